@@ -1,0 +1,1 @@
+"""Figures: metrics, intervals, agreement and comparison."""

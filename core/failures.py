@@ -1,0 +1,92 @@
+"""Why a session has no reply or no verdict. A failure is stored as a fact and never becomes a score."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from core.i18n import Message
+
+Party = Literal["bot", "judge", "simulator", "model", "turnscore"]
+
+
+class Cause(StrEnum):
+    KEY = "key"
+    MODEL = "model"
+    QUOTA = "quota"
+    ADDRESS = "address"
+    UNREACHABLE = "unreachable"
+    RATE_LIMITED = "rate_limited"
+    TIMEOUT = "timeout"
+    DROPPED = "dropped"
+    SERVER = "server"
+    REJECTED = "rejected"
+    TOO_LONG = "too_long"
+    TOO_LARGE = "too_large"
+    MALFORMED = "malformed"
+    CUT_OFF = "cut_off"
+    UNREADABLE = "unreadable"
+    NO_EXPECTED = "no_expected"
+    NO_HISTORY = "no_history"
+    STORE = "store"
+    INTERNAL = "internal"
+
+
+CAUSES = {
+    Cause.KEY: Message("the API key is wrong or missing"),
+    Cause.MODEL: Message("the model name is unknown"),
+    Cause.QUOTA: Message("the quota is spent"),
+    Cause.ADDRESS: Message("the address is wrong"),
+    Cause.UNREACHABLE: Message("the server cannot be reached"),
+    Cause.RATE_LIMITED: Message("the server keeps refusing calls as too many"),
+    Cause.TIMEOUT: Message("the call timed out"),
+    Cause.DROPPED: Message("the connection dropped"),
+    Cause.SERVER: Message("the server reported an error"),
+    Cause.REJECTED: Message("the request was refused"),
+    Cause.TOO_LONG: Message("the conversation is too long for the model"),
+    Cause.TOO_LARGE: Message("the response is too large"),
+    Cause.MALFORMED: Message("the response is not in the expected format"),
+    Cause.CUT_OFF: Message("the answer was cut off"),
+    Cause.UNREADABLE: Message("the answer could not be read"),
+    Cause.NO_EXPECTED: Message("the case has no expected answer, which the key-content judge needs"),
+    Cause.NO_HISTORY: Message("the case has no historical reply"),
+    Cause.STORE: Message("results could not be stored; check the free disk space"),
+    Cause.INTERNAL: Message("an internal error occurred"),
+}
+PARTIES: dict[Party, Message] = {
+    "bot": Message("Bot"),
+    "judge": Message("Judge"),
+    "simulator": Message("Simulated user"),
+    "model": Message("Model"),
+    "turnscore": Message("turnscore"),
+}
+# Every other session would fail the same way, so these stop the task.
+FATAL = {Cause.KEY, Cause.MODEL, Cause.QUOTA, Cause.ADDRESS, Cause.UNREACHABLE, Cause.RATE_LIMITED, Cause.STORE}
+
+
+class Failure(Struct, frozen=True):
+    party: Party
+    cause: Cause
+    detail: str = ""  # the other side's own words, with any key removed
+
+    @property
+    def fatal(self) -> bool:
+        return self.cause in FATAL
+
+    @property
+    def message(self) -> Message:
+        party, cause = PARTIES[self.party], CAUSES[self.cause]
+        if self.detail:
+            return Message("{party}: {cause} ({detail})", party=party, cause=cause, detail=self.detail)
+        return Message("{party}: {cause}", party=party, cause=cause)
+
+
+class CallError(Exception):
+    """Raised inside a job, which turns it into a `Failure` before it returns."""
+
+    def __init__(self, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
+        super().__init__(cause, detail)
+        self.cause, self.detail, self.retry_after = cause, detail, retry_after
+
+    def blame(self, party: Party) -> Failure:
+        return Failure(party, self.cause, self.detail)

@@ -1,0 +1,48 @@
+"""Text in three languages. The English is the key; `data/locales/*.toml` gives the two Chinese forms."""
+
+import tomllib
+from functools import cache
+from typing import Literal
+
+from core.paths import DATA
+
+Language = Literal["en", "zh-CN", "zh-TW"]
+LANGUAGES: dict[Language, str] = {"en": "English", "zh-CN": "简体中文", "zh-TW": "繁體中文"}
+
+
+@cache
+def catalogue() -> dict[str, list[str]]:
+    files = sorted((DATA / "locales").glob("*.toml"))
+    return {english: chinese for file in files for english, chinese in tomllib.loads(file.read_text("utf-8")).items()}
+
+
+class Message:
+    """A sentence whose language is chosen by whoever shows it. Its values may be messages too."""
+
+    def __init__(self, english: str, /, **values: object) -> None:
+        self.english, self.values = english, values
+
+    def text(self, language: Language = "en") -> str:
+        template = self.english
+        if language != "en" and template in catalogue():
+            template = catalogue()[template][language == "zh-TW"]
+        values = {k: v.text(language) if isinstance(v, Message) else v for k, v in self.values.items()}
+        return template.format_map(values)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+class UserError(Exception):
+    """A refusal meant for the user's eyes. Any other exception that reaches a page or command is a bug."""
+
+    def __init__(self, english: str, /, **values: object) -> None:
+        self.message = Message(english, **values)
+        super().__init__(str(self.message))
+
+
+def language_of_locale(locale: str | None) -> Language:
+    parts = (locale or "").lower().replace("_", "-").split("-")
+    if parts[0] != "zh":
+        return "en"
+    return "zh-TW" if "hans" not in parts and {"hant", "tw", "hk", "mo"} & set(parts) else "zh-CN"

@@ -1,0 +1,1 @@
+"""Turning a transcript into a verdict."""

@@ -1,0 +1,1 @@
+"""Calls to models and bots: HTTP, pacing, retries and structured replies."""

@@ -1,0 +1,1 @@
+"""Playing and scoring a task's sessions in the background."""

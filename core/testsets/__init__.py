@@ -1,0 +1,1 @@
+"""Test sets as files: reading, mapping columns and writing."""

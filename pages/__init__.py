@@ -1,0 +1,1 @@
+"""One file per view; `widgets` holds what they share."""
