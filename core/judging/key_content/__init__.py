@@ -1,0 +1,49 @@
+"""The judge that needs no model: does a reply hold the key content of the expected answer?"""
+
+from core.failures import Cause, Failure
+from core.i18n import Language, Message
+from core.judging.key_content.matching import Match, alternatives, best_match
+from core.judging.language import language_of
+from core.values import Grade, Thresholds, Transcript, Turn, Verdict
+
+
+def coverage(question: str | None, expected: str, reply: str) -> float:
+    """The share of the key content in the reply, from 0 to 1; 0 for a wrong number or a reversed yes or no."""
+    return float(best_match(question, expected, reply).coverage)
+
+
+def judge(transcript: Transcript, thresholds: Thresholds) -> Verdict:
+    turns = transcript.turns
+    language = language_of(" ".join(f"{turn.question or ''} {turn.reply}" for turn in turns))
+    replies = tuple(_grade(turn, thresholds, language) for turn in turns)
+    scored = [(grade.score, number) for number, grade in enumerate(replies, 1) if grade.score is not None]
+    if not scored:
+        return Verdict(failure=Failure("judge", Cause.NO_EXPECTED))
+    score, number = min(scored)
+    reason = replies[number - 1].reason
+    if len(turns) > 1 and score == 2:
+        reason = Message("Every reply with an expected answer holds its key content.").text(language)
+    elif len(turns) > 1:
+        reason = Message("Turn {turn} scores lowest. {reason}", turn=number, reason=reason).text(language)
+    return Verdict(Grade(score, reason), replies)
+
+
+def _grade(turn: Turn, thresholds: Thresholds, language: Language) -> Grade:
+    if not turn.expected or not alternatives(turn.expected):
+        return Grade(None)
+    match = best_match(turn.question, turn.expected, turn.reply)
+    score = 2 if match.coverage >= thresholds.usable else 1 if match.coverage >= thresholds.basic else 0
+    return Grade(0 if match.fault else score, _reason(match, language))
+
+
+def _reason(match: Match, language: Language) -> str:
+    if match.fault:
+        return match.fault.text(language)
+    comma, space = (", ", " ") if language == "en" else ("、", "")
+    # Rounded down, so that a reply just under a threshold never shows the threshold's own figure.
+    parts = [Message("Key content covered: {percent}%.", percent=int(match.coverage * 100 + 1e-9))]
+    if match.matched:
+        parts.append(Message("Matched: {phrases}.", phrases=comma.join(match.matched)))
+    if match.missing:
+        parts.append(Message("Missing: {phrases}.", phrases=comma.join(match.missing)))
+    return space.join(part.text(language) for part in parts)

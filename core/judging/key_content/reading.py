@@ -1,0 +1,155 @@
+"""Text as the terms that can be compared: stemmed words, Chinese characters and quantities, each affirmed or denied."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import Stemmer
+
+from core.judging.key_content import words
+from core.judging.key_content.quantities import Quantity, quantities
+from core.judging.language import HAN, simplified
+
+Token = tuple[str, int, int, Quantity | None]  # the word, its start and end, and its value if it is a number
+REFUSAL = "<refusal>"
+EMPTY = words.FILLER | words.YES
+IS_HAN = re.compile(f"[{HAN}]").match
+LOOKALIKES = str.maketrans("’‘øłđı。", "''oldi;")
+
+
+@dataclass(slots=True)
+class Term:
+    key: str
+    start: int
+    end: int
+    point: int  # terms between two commas or "and"s make one key point
+    quantity: Quantity | None = None
+    is_character: bool = False
+    pairs: tuple[str, ...] = ()  # a character with each neighbour: they stand in for Chinese words
+    denied: bool = False
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        return self.pairs or (self.key,)
+
+
+@dataclass(slots=True)
+class Clause:
+    terms: list[Term] = field(default_factory=list)
+    negation: int | None = None  # how many terms stand before it
+    conditional: bool = False
+    limits: set[str] = field(default_factory=set)
+    says_yes: bool = False
+    says_no: bool = False
+
+
+@dataclass(slots=True)
+class Reading:
+    text: str  # what the terms' positions refer to
+    clauses: list[Clause]
+    terms: list[Term]
+    forms: set[str]
+
+
+@cache
+def _fold(char: str) -> str:
+    """One character for one, so that a position in folded text is the same in the original."""
+    if IS_HAN(char):
+        return simplified(char)[0]
+    base = unicodedata.normalize("NFD", char.lower())[0]
+    return (base if base.isascii() else char.lower()[0]).translate(LOOKALIKES)
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))  # a stemmer must not be shared between threads
+
+
+CANONICAL = {_stem(word): _stem(group[0]) for group in words.SYNONYMS for word in group}
+KNOWN = {word for group in words.SYNONYMS for word in group}.union(
+    words.FILLER,
+    words.JOINERS,
+    words.BREAKS,
+    words.CONDITIONS,
+    words.LIMITS,
+    words.NEGATIONS,
+    words.PREFIXES,
+    words.YES,
+)
+TOKEN = re.compile(
+    rf"(?=[{HAN}])(?:{words.any_of(word for word in KNOWN if IS_HAN(word))}|.)"
+    rf"|(?:{words.any_of(word for word in KNOWN if word.isascii() and len(word) > 1 and not word.isalpha())})\b"
+    rf"|un(?=(?:used|opened|worn|washed|damaged|paid|shipped)\b)|[^\W\d_{HAN}]+(?:'[a-z]+)?"
+    r"|[,;!?\n()、/&—]|[.:](?!\w)| - "
+)
+# List numbers, citation marks and invisible characters say nothing.
+NOISE = re.compile(r"^ ?\d\d?(?:[.)] |[、)]|\.(?!\d))|\[\d\d?\]|[\u200b-\u200d\ufeff\xad*]", re.MULTILINE)
+
+
+def _tokens(text: str) -> Iterator[Token]:
+    position = 0
+    for quantity in [*quantities(text), None]:
+        for match in TOKEN.finditer(text, position, quantity.start if quantity else len(text)):
+            yield match[0], match.start(), match.end(), None
+        if quantity:
+            yield f"{quantity.unit}:{quantity.values[1].normalize()}", quantity.start, quantity.end, quantity
+            position = quantity.end
+
+
+def _split(text: str) -> Iterator[list[Token]]:
+    clause: list[Token] = []
+    for token in _tokens(text):
+        ends = token[0] in words.BREAKS or token[0] in ",;!?\n().:—" or token[0] == " - "
+        if clause and (ends or token[0] in words.CONDITIONS):
+            yield clause
+            clause = []
+        if not ends:
+            clause.append(token)
+    if clause:
+        yield clause
+
+
+def _clause(tokens: list[Token], text: str) -> Clause:
+    start, end = tokens[0][1], tokens[-1][2]
+    if refusal := words.REFUSAL.search(text, start, end):
+        return Clause([Term(REFUSAL, *refusal.span(), start)])
+    clause, point, prefixed = Clause(), start, 0.0
+    for word, start, end, quantity in tokens:
+        clause.says_yes |= word in words.YES
+        if word in words.NEGATIONS or word.endswith("n't"):
+            clause.negation, clause.says_no = len(clause.terms), True
+        elif word in words.PREFIXES or word == "un":
+            prefixed, clause.says_no = 1, True
+        elif word in words.CONDITIONS:
+            clause.conditional = True
+        elif word in words.LIMITS:
+            clause.limits.add(word)
+        elif word in words.JOINERS:
+            point = start
+        elif (base := word.partition("'")[0]) not in EMPTY and word not in EMPTY:
+            stem = base if quantity else _stem(base)
+            is_character = stem not in CANONICAL and bool(IS_HAN(word))
+            clause.terms.append(
+                Term(CANONICAL.get(stem, stem), start, end, point, quantity, is_character, denied=prefixed > 0)
+            )
+            prefixed -= 0.5 if is_character else 1
+    return clause
+
+
+def _pair(terms: list[Term]) -> None:
+    for left, right in pairwise(terms):
+        if left.is_character and right.is_character and left.end == right.start:
+            left.pairs += (left.key + right.key,)
+            right.pairs += (left.key + right.key,)
+
+
+def read(text: str) -> Reading:
+    text = NOISE.sub("", re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text)))
+    folded = text.lower() if text.isascii() else "".join(map(_fold, text))
+    clauses = [_clause(tokens, folded) for tokens in _split(folded)]
+    terms = [term for clause in clauses for term in clause.terms]
+    _pair(terms)
+    return Reading(text, clauses, terms, {form for term in terms for form in (term.key, *term.pairs)})
