@@ -1,25 +1,20 @@
 """Files to cases. An import is all or nothing."""
 
-import csv
-import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from core.i18n import Message
-from core.values import Case, ScriptTurn, Value
-
-
-class Choices(Value, frozen=True):
-    """What the user says about the files, as the command line's flags give it."""
-
-    columns: Sequence[str] = ()  # --map FIELD=COLUMN
-    header_row: int | None = None  # --header-row, counted from 1
-    no_header: bool = False
-    bot_speakers: Sequence[str] = ()
+from core.i18n import Message, UserError
+from core.testsets.assembling import Assembly
+from core.testsets.choices import Choices as Choices
+from core.testsets.choices import choose
+from core.testsets.columns import Mapping, body, cell_at, column_names, find_header, header
+from core.testsets.reading import read_file
+from core.testsets.sheet import Sheet
+from core.values import Case, Value
 
 
 class Report(Value, frozen=True):
     rows: int  # read into cases
-    skipped: list[Message]
+    skipped: list[Message]  # each names its file, sheet, row and cause
     repeats: int  # cases equal to an earlier one of this import; they are kept
     ignored: list[Message]  # the columns that no field reads, a line a sheet
 
@@ -29,13 +24,50 @@ class Imported(Value, frozen=True):
     report: Report
 
 
-def read_cases(files: Sequence[tuple[str, bytes]], choices: Choices = Choices()) -> Imported:  # noqa: B008
-    cases, count = [], 0
-    for _, data in files:
-        sessions: dict[str | int, list[ScriptTurn]] = {}
-        for row in csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")):
-            count += 1
-            turn = ScriptTurn(row["question"], row.get("ground_truth") or None, row.get("historical_reply") or None)
-            sessions.setdefault(row.get("session_id") or count, []).append(turn)
-        cases += [Case(tuple(t), session_id=k if isinstance(k, str) else None) for k, t in sessions.items()]
-    return Imported(cases, Report(count, [], len(cases) - len({case.turns for case in cases}), []))
+def read_cases(files: Sequence[tuple[str, bytes]], choices: Choices = Choices()) -> Imported:  # noqa: B008 - frozen
+    """A whole import for the command line, which refuses where a page would ask."""
+    mapped: list[tuple[Sheet, Mapping | None]] = []
+    for name, data in files:
+        guesses = [(sheet, choose(sheet, choices)) for sheet in read_file(name, data)]
+        any_sure = any(guess.sure for _, guess in guesses)
+        for sheet, guess in guesses:
+            # Beside a sheet of cases, one with no header at all is taken for notes, and reported.
+            if guess.doubt and not (any_sure and find_header(sheet) is None):
+                raise UserError(
+                    "{problem}. Say how to read it with --map FIELD=COLUMN, --header-row N, --no-header or "
+                    "--bot-speaker NAME.",
+                    problem=sheet.note(None, guess.doubt),
+                )
+            mapped.append((sheet, guess.mapping if guess.sure else None))
+    return assemble(mapped)
+
+
+def assemble(mapped: Iterable[tuple[Sheet, Mapping | None]]) -> Imported:
+    """The cases of these sheets, in order. A sheet with no mapping is left out, and reported."""
+    cases, rows, skipped, ignored, files = [], 0, [], [], {}
+    for sheet, mapping in mapped:
+        files[sheet.file] = True
+        if mapping is None:
+            cause = Message("no columns are mapped, so its {count} rows are left out", count=len(sheet.rows))
+            skipped.append(sheet.note(None, cause))
+            continue
+        assembly = Assembly(sheet, mapping)
+        cases += assembly.cases
+        rows += assembly.rows
+        skipped += [sheet.note(row, cause) for row, cause in sorted(assembly.skipped, key=lambda each: each[0])]
+        if names := _ignored(sheet, mapping):
+            ignored.append(sheet.note(None, Message("ignored columns: {columns}", columns=", ".join(names))))
+    if not cases:
+        raise UserError("{files}: no row holds a question or a scenario", files=", ".join(files))
+    repeats = len(cases) - len({(case.turns, case.scenario) for case in cases})
+    return Imported(cases, Report(rows, skipped, repeats, ignored))
+
+
+def _ignored(sheet: Sheet, mapping: Mapping) -> list[str]:
+    """The unmapped columns that hold anything."""
+    rows, titles = body(sheet, mapping.header_row), header(sheet, mapping.header_row)
+    return [
+        cell_at(titles, index).strip() or name
+        for index, name in enumerate(column_names(sheet, mapping.header_row))
+        if index not in mapping.columns.values() and any(cell_at(cells, index).strip() for _, cells in rows)
+    ]

@@ -1,0 +1,43 @@
+"""A file's bytes to sheets of text cells."""
+
+import re
+from pathlib import PurePath
+
+from charset_normalizer import from_bytes
+
+from core.i18n import Message
+from core.testsets.delimited import read_delimited
+from core.testsets.jsonl import read_jsonl
+from core.testsets.sheet import MAX_CELL_CHARS, MAX_MEGABYTES, MAX_ROWS, Sheet, refusal, too_large
+from core.testsets.workbooks import OLE, ZIP, read_workbook
+from core.values import storable
+
+EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
+
+
+def read_file(name: str, data: bytes) -> list[Sheet]:
+    """Every sheet that holds anything. The content decides the format, since exports are often misnamed."""
+    if len(data) > MAX_MEGABYTES * 2**20:
+        raise refusal(name, None, Message("it is larger than {limit} MB; split it", limit=MAX_MEGABYTES))
+    sheets = read_workbook(name, data) if data.startswith((ZIP, OLE)) else _read_text(name, data)
+    sheets = [sheet for sheet in sheets if sheet.rows]
+    if not sheets:
+        raise refusal(name, None, Message("it is empty"))
+    if sum(len(sheet.rows) - 1 for sheet in sheets) > MAX_ROWS:
+        raise too_large(name)
+    for sheet in sheets:
+        for number, cells in sheet.rows:
+            if max(map(len, cells)) > MAX_CELL_CHARS:
+                raise sheet.refusal(number, Message("a cell has more than {limit:,} characters", limit=MAX_CELL_CHARS))
+    return sheets
+
+
+def _read_text(name: str, data: bytes) -> list[Sheet]:
+    decoded = from_bytes(data, cp_isolation=ENCODINGS).best()
+    if decoded is None or data.startswith(b"%PDF"):
+        raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
+    text = storable(str(decoded)).lstrip("\ufeff")
+    if "json" in PurePath(name).suffix.lower() or re.match(r'\s*\{\s*"', text):
+        return read_jsonl(name, text)
+    return [read_delimited(name, text)]
