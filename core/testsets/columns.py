@@ -125,20 +125,20 @@ def find_header(sheet: Sheet) -> int | None:
     """The top row that names the most fields, if any names one."""
     if sheet.keyed:
         return 0
-    top = sheet.rows[:TOP_ROWS]
-    counts = [len(_candidates([plain(cell) for cell in cells], exact=True)) for _, cells in top]
-    best = next((i for i, (_, cells) in enumerate(top) if _names_enough(cells) and counts[i] > 1), None)
-    best = counts.index(max(counts)) if best is None else best
-    number, cells = top[best]
-    if counts[best] > 1:
-        return number
-    # One known word may be a coincidence: an answer among rows of data, or a speaker in a log with no header.
-    size = sum(map(bool, cells))
-    data_above = sum(sum(map(bool, above)) >= size for _, above in top[:best]) > (0 if size > 1 else 3)
-    word = next((index for index, cell in enumerate(cells) if plain(cell) in KNOWN), None)
-    if word is None or data_above:
-        return None
-    return None if any(plain(cell_at(below, word)) in BOTS | USERS for _, below in top[best + 1 :][:3]) else number
+    top = [cells for _, cells in sheet.rows[:TOP_ROWS]]
+    counts = [len(_candidates([plain(cell) for cell in cells], exact=True)) for cells in top]
+    enough = (index for index, cells in enumerate(top) if counts[index] > 1 and _names_enough(cells))
+    best = next(enough, counts.index(max(counts)))
+    # Known words may be a coincidence: a speaker in a log with no header, or one answer among rows of data.
+    parties = BOTS | USERS
+    speaking = any(
+        plain(cell) in parties and plain(cell_at(below, index)) in parties
+        for index, cell in enumerate(top[best])
+        for below in top[best + 1 : best + 2]
+    )
+    size = sum(map(bool, top[best]))
+    data_above = sum(sum(map(bool, above)) >= size for above in top[:best]) > (0 if size > 1 else 3)
+    return None if speaking or counts[best] < (2 if data_above else 1) else sheet.rows[best][0]
 
 
 def _names_enough(cells: list[str]) -> bool:
@@ -164,7 +164,8 @@ def _settle(columns: Columns, chosen: set[Field], names: list[str], rows: list[R
     question = columns.get(Field.QUESTION)
     # Beside a speaker and a text, "user" or "utterance" is no question.
     outranked = question is not None and (cell_at(names, question) in USERS or question == columns.get(Field.TEXT))
-    if is_call_log(columns) and (question is None or outranked or chosen & {Field.SPEAKER, Field.TEXT}):
+    messages = Field.CASE in columns or chosen & {Field.SPEAKER, Field.TEXT}
+    if is_call_log(columns) and Field.QUESTION not in chosen and (question is None or outranked or messages):
         dropped |= {Field.QUESTION, Field.HISTORICAL_REPLY, Field.SCENARIO, Field.OUTCOME, Field.PERSONA}
     else:
         dropped |= {Field.SPEAKER, Field.TEXT}

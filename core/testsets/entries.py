@@ -77,6 +77,8 @@ def _data_rows(sheet: Sheet, mapping: Mapping, skip: Callable[[int, Message], No
             skip(number, Message("it is another header row"))
         elif row is rows[-1] and _is_total(cells):
             skip(number, Message("it is a row of totals"))
+        elif row is rows[-1] and cells == ["```"] and sheet.rows[0][1][0].startswith("```"):
+            skip(number, Message("it has no question"))  # the end of a table copied from a chat
         else:
             yield row
 
@@ -108,8 +110,8 @@ def _word(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _turn(text: str) -> int:
-    if found := re.fullmatch(r"(?:turn|round|第|#)? ?(\d{1,9})(?:[.,]0*)? ?[轮輪]?", _word(text)):
-        return int(found[1])
+    if found := re.fullmatch(r"(?:turn|round|第|#)? ?(\d{1,9}(?:\.0*)?(?:e\+0\d)?)(?:,0+)? ?[轮輪]?", _word(text)):
+        return int(float(found[1]))
     raise UserError("the turn “{value}” is not a whole number", value=text[:40])
 
 

@@ -13,7 +13,7 @@ from core.testsets.workbooks import OLE, ZIP, read_workbook
 from core.values import storable
 
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
 
 
 def read_file(name: str, data: bytes) -> list[Sheet]:
@@ -34,7 +34,9 @@ def read_file(name: str, data: bytes) -> list[Sheet]:
 
 
 def _read_text(name: str, data: bytes) -> list[Sheet]:
-    decoded = from_bytes(data, cp_isolation=ENCODINGS).best()
+    # Test data is full of odd symbols, so no reading is too messy to count, and valid UTF-8 beats a tidier one.
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if decoded is None or data.startswith(b"%PDF"):
         raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
     text = storable(str(decoded)).lstrip("\ufeff")

@@ -1,0 +1,270 @@
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from datetime import datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from core.i18n import UserError
+from core.paths import ROOT
+from core.testsets.columns import Field, Mapping, column_names, guess
+from core.testsets.importing import Choices, assemble, read_cases
+from core.testsets.reading import read_file
+from core.values import Case, Marks, Scenario, ScriptTurn
+
+
+def read(data, name="set.csv", **choices):
+    return read_cases([(name, data.encode() if isinstance(data, str) else data)], Choices(**choices))
+
+
+def said(imported):
+    return [[(t.question, t.expected, t.historical_reply) for t in case.turns] for case in imported.cases]
+
+
+def skipped(imported):
+    return [str(message) for message in imported.report.skipped]
+
+
+def workbook(merged=(), **sheets):
+    book, out = Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+    book.save(out)
+    return out.getvalue()
+
+
+def lines(*records):
+    return "\n".join(map(json.dumps, records))
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk", "big5"])
+def test_encodings_and_delimiters(encoding, delimiter):
+    text = "問題,預期答案\r\n如何申請退款？,請到會員中心辦理\r\n".replace(",", delimiter)
+    assert said(read(text.encode(encoding))) == [[("如何申請退款？", "請到會員中心辦理", None)]]
+
+
+def test_valid_utf8_is_never_taken_for_gbk():
+    assert said(read("question\n你question")) == [[("你question", None, None)]]
+
+
+def test_western_excel_csv():
+    assert said(read("question\nWhat’s a café?".encode("cp1252"))) == [[("What’s a café?", None, None)]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " QUESTION ,Ground Truth\n\n,,\nHi,Hello",
+        "Export of May, final\n\nquestion,answer\nHi,Hello\nTotal,1",
+        "```csv\nquestion,answer\nHi,Hello\n```",
+        "sep=;\nquestion;answer;\nHi;Hello;",
+        'question, answer\nHi, "Hello"',
+        'question,answer\n"Hi" ,"Hello" ',
+        "问题（必填）,回答\nname,content\nHi,Hello\n问题（必填）,回答",
+        "query_id,query,expected_points,notes\n1,Hi,Hello,x",
+        "场景,问题,预期结果\n售后,Hi,Hello",
+        "answer,ground_truth,question\nNo,Hello,Hi",
+    ],
+)
+def test_untidy_files_read_as_the_clean_one(text):
+    assert read(text).cases == [Case((ScriptTurn("Hi", "Hello"),))]
+
+
+@pytest.mark.parametrize("text", ["007", "N/A", "1e5", "{{x}}", "=1+1", "'tis", '"Pro" or "Max"', "yes, and, no"])
+def test_text_is_kept_as_typed(text):
+    assert said(read(f"question,answer\nHi,{text}\n")) == [[("Hi", text, None)]]
+
+
+def test_turns_are_grouped_and_ordered():
+    imported = read("session_id,turn,question\na,2E+00,a2\nb,1,b1\n,2.0,b2\na,第1轮,a1\n,1,c1\n,2,c2\n,,d1")
+    assert [(case.session_id, [turn.question for turn in case.turns]) for case in imported.cases] == [
+        ("a", ["a1", "a2"]),
+        ("b", ["b1", "b2"]),
+        (None, ["c1", "c2"]),
+        (None, ["d1"]),
+    ]
+
+
+def test_the_report_accounts_for_every_row():
+    imported = read("My title\nquestion,answer,owner\nHi,Hello,QA\n,Orphan,QA\nHi,Hello,QA")
+    assert (len(imported.cases), imported.report.rows, imported.report.repeats) == (2, 2, 1)
+    assert skipped(imported) == ["set.csv, row 1: it is above the header", "set.csv, row 4: it has no question"]
+    assert list(map(str, imported.report.ignored)) == ["set.csv: ignored columns: owner"]
+
+
+def test_a_call_log_where_the_bot_speaks_first():
+    imported = read("会话ID,角色,内容\n1,机器人,您好\n1,用户,喂\n,用户,哪位\n1,机器人,银行\n1,机器人,客服\n1,用户,再见")
+    assert said(imported) == [[(None, None, "您好"), ("喂\n哪位", None, "银行\n客服"), ("再见", None, None)]]
+
+
+def test_unknown_speakers_need_a_choice():
+    log = "session,speaker,text\n1,left,Hi\n1,right,Hello"
+    with pytest.raises(UserError, match=r"which speaker is the bot \(left, right\)"):
+        read(log)
+    with pytest.raises(UserError, match="no speaker has that name"):
+        read(log, bot_speakers=["middle"])
+    assert said(read(log, bot_speakers=["Right"])) == [[("Hi", None, "Hello")]]
+
+
+def test_scenarios_beside_scripts():
+    cases = read("question,scenario,expected_outcome,persona\nHi,,,\n,Late parcel,A date,Curt").cases
+    assert cases == [Case((ScriptTurn("Hi"),)), Case(scenario=Scenario("Late parcel", "A date", "Curt"))]
+
+
+@pytest.mark.parametrize(
+    ("text", "choices"),
+    [
+        ("in,out\nHi,Hello", {"columns": ["question=in", "expected=B"]}),
+        ("title\nout,in\nHello,Hi", {"columns": ["question=2", "ground_truth=a"], "header_row": 2}),
+        ("Hi,Hello", {"no_header": True}),
+        ("question,answer,bot\nHi,No,Hello", {"columns": ["expected=bot"]}),
+        ("question,answer,bot\nHi,Hello,No", {"columns": ["historical_reply="]}),
+    ],
+)
+def test_flags_choose_the_mapping(text, choices):
+    assert said(read(text, **choices)) == [[("Hi", "Hello", None)]]
+
+
+def test_a_page_gets_a_mapping_to_offer():
+    (sheet,) = read_file("set.csv", b"How much is it?,Five dollars\n")
+    best = guess(sheet)
+    assert not best.sure
+    assert best.mapping == Mapping(None, {Field.QUESTION: 0, Field.EXPECTED: 1})
+    assert column_names(sheet, None) == ["A: How much is it?", "B: Five dollars"]
+    assert said(assemble([(sheet, best.mapping)])) == [[("How much is it?", "Five dollars", None)]]
+
+
+def test_scores_are_read_only_when_mapped():
+    text = "session_id,question,bot,score,reason\na,Q,R,2,Right\nb,Q1,R1,0,Wrong\nb,Q2,R2,,\nc,Q,R,,"
+    assert [case.marks for case in read(text).cases] == [None] * 3
+    marks = [case.marks for case in read(text, columns=["score=score", "reason=reason"]).cases]
+    assert marks == [Marks(2, "Right", (2,)), Marks(None, "Wrong", (0, None)), None]
+
+
+@pytest.mark.parametrize(
+    ("text", "choices", "cause"),
+    [
+        ("", {}, "set.csv: it is empty"),
+        ("question,answer\n", {}, "no row holds a question"),
+        ("Hi,Hello\nBye,See you", {}, "no header is recognised; row 1"),
+        ("Hi,Hello\nBye,See you", {"columns": ["question=A"]}, "no header is recognised"),
+        ("1,user,Hi\n1,bot,Hello", {}, "no header is recognised"),
+        ("1,user,text\n1,bot,Hello", {}, "no header is recognised"),
+        ("Hi,Hello\nSay it,question\nBye,Bye", {}, "no header is recognised"),
+        ("question,question\na,b", {}, "columns A, B could each be"),
+        ("question\nHi", {"columns": ["expected=C"]}, "no column “C”"),
+        ("question\nHi", {"columns": ["colour=A"]}, "is not FIELD=COLUMN"),
+        ("session_id,turn,question\na,1,x\na,1,y", {}, "row 3: row 2 is already turn 1"),
+        ("session_id,turn,question\na,1,x\na,,y", {}, "row 3: it has no turn number"),
+        ("session_id,turn,question\n,2,x", {}, "row 2: turn 2 has no session"),
+        ("turn,question\n1.5,x", {}, "row 2: the turn “1.5”"),
+        ('question,answer\n"Hi,Hello\nBye,Bye', {}, "row 2: a quotation mark"),
+        ("question,answer,tags\nHi, you,Hello,x", {}, "row 2: it has more cells"),
+        ("question,flaky\nHi,maybe", {}, "neither true nor false"),
+        ("question,stars\nHi,5", {"columns": ["score=stars"]}, "row 2: the score “5”"),
+        ("session,question,s\na,x,1\na,y,2", {"columns": ["session_score=C"]}, "row 3: its score contradicts"),
+        ("scenario,expected_outcome\nLate parcel,", {}, "row 2: the scenario has no expected outcome"),
+        ('{"question": "a"}\n{"question": ', {}, "row 2: it is not valid JSON"),
+        (b"PK\x03\x04 cut off", {}, "it is damaged"),
+        pytest.param("session,question\n" + "a,x\n" * 501, {}, "more than 500 turns", id="turns"),
+        pytest.param("question\n" + "x" * 32_001, {}, "row 2: a cell has more than 32,000", id="cell"),
+        pytest.param("question\n" + "x\n" * 200_001, {}, "more than 200,000 rows", id="rows"),
+    ],
+)
+def test_refusals_name_the_cause(text, choices, cause):
+    with pytest.raises(UserError, match=cause):
+        read(text, **choices)
+
+
+def test_workbooks_read_as_they_show():
+    rows = [["session_id", "question", "answer"], [7, 0.1 + 0.2, True], [None, datetime(2024, 5, 1), "#N/A"]]
+    imported = read(workbook(["A2:A3"], Cases=rows, Notes=[["Ask before editing"]]), "set.xlsx")
+    assert imported.cases == [Case((ScriptTurn("0.3", "TRUE"), ScriptTurn("2024-05-01", "#N/A")), session_id="7")]
+    assert skipped(imported) == ["set.xlsx, sheet Notes: no columns are mapped, so its 1 rows are left out"]
+
+
+def test_sheets_and_files_keep_their_sessions_apart():
+    rows = [["session_id", "turn", "question"], [1, 1, "Hi"]]
+    files = [("a.xlsx", workbook(One=rows, Two=rows)), ("b.csv", b"session_id,question\n1,Hi")]
+    assert said(read_cases(files)) == [[("Hi", None, None)]] * 3
+
+
+def test_oversized_files_are_refused_unread():
+    with pytest.raises(UserError, match="larger than 50 MB"):
+        read(bytes(50 * 2**20 + 1))
+    book, out = Workbook(), io.BytesIO()
+    book.active["A1"], book.active["XFD100000"] = "question", "stray"
+    book.save(out)
+    with pytest.raises(UserError, match="20,000,000 cells"):
+        read(out.getvalue())
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, archive.open("x", "w") as part:
+        for _ in range(301):
+            part.write(bytes(2**20))
+    with pytest.raises(UserError, match="unpacks to more than"):
+        read(out.getvalue())
+
+
+def test_openai_logs():
+    messages = [
+        {"role": "system", "content": "Be kind. " * 9000},
+        {"role": "user", "content": [{"type": "text", "text": "Hi"}, {"type": "image_url", "image_url": {}}]},
+        {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]},
+        {"role": "tool", "content": "42"},
+        {"role": "assistant", "content": "Hello"},
+    ]
+    call = {"request": {"messages": messages[:2]}, "response": {"choices": [{"message": messages[-1]}]}}
+    assert (
+        said(read(lines({"messages": messages, "prompt": "v2"}, call, messages), "log.jsonl"))
+        == [[("Hi", None, "Hello")]] * 3
+    )
+
+
+def test_flat_objects_keep_their_text():
+    text = '{"Question": "a\\ud800\\u0000", "answer": 1e5}\n{"question": "b", "answer": ["x", "y"]}'
+    assert said(read(text, "set.jsonl")) == [[("a\ufffd\ufffd", "1e5", None)], [("b", "x | y", None)]]
+
+
+def test_labelled_sessions():
+    turns = [{"user": "Hi", "bot": "", "label": 0, "reasons": ["Mute", "Rude"]}, {"user": "", "bot": "Eh", "label": 1}]
+    flags = ["score=label", "session_score=session_label", "reason=reasons"]
+    (case,) = read(lines({"id": "s1", "turns": turns, "label": 2}), "set.jsonl", columns=flags).cases
+    script = (ScriptTurn("Hi", None, ""), ScriptTurn("", None, "Eh"))
+    assert case == Case(script, session_id="s1", marks=Marks(2, "Mute\nRude", (0, 1)))
+
+
+def test_a_task_export_imports_as_recorded_sessions():
+    session = {"session_id": "s1", "score": 2, "flaky": True, "turns": [{"question": "Q", "reply": "R", "score": 1}]}
+    expected = Case((ScriptTurn("Q", None, "R"),), session_id="s1", flaky=True)
+    assert read(lines(session, session), "task.jsonl").cases == [expected] * 2
+
+
+PIECES = ["question", "turn", "session", "speaker", "text", "bot", "user", "1", "2", '"turns":', *'{}[]:",,;\t\n\n\r ']
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.sampled_from(["a.csv", "a.jsonl"]))
+def test_any_text_gives_cases_or_a_refusal(text, name):
+    try:
+        cases = read(text, name).cases
+    except UserError as error:
+        assert name in str(error)
+    else:
+        assert all(any(turn.question for turn in case.turns) for case in cases)
+
+
+def test_a_csv_loads_no_heavy_library():
+    code = (
+        "import sys; from core.testsets.importing import read_cases; read_cases([('a.csv', b'question\\nHi')]);"
+        "print({'pandas', 'numpy', 'openpyxl', 'python_calamine'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"

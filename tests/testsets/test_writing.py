@@ -1,0 +1,62 @@
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl import load_workbook
+
+from core.i18n import LANGUAGES
+from core.testsets.importing import read_cases
+from core.testsets.template import examples, template
+from core.testsets.writing import CUT, write_cases, write_table
+from core.values import Case, Scenario, ScriptTurn
+
+PIECES = [*"=+-@'\",;| \t\r\n\x01[]a你😀", "007", "_x0041_", "#N/A", "question", "Total", "TRUE"]
+anything = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
+texts = anything.filter(str.strip)
+names = texts.map(str.strip)
+openings = st.lists(st.builds(ScriptTurn, st.none(), st.none(), texts), max_size=1)
+turns = st.lists(st.builds(ScriptTurn, texts, st.none() | texts, st.none() | anything), min_size=1, max_size=3)
+common = {
+    "session_id": st.sampled_from([None, "1", "2"]) | names,
+    "tags": st.lists(names, max_size=2, unique=True).map(tuple),
+    "enabled": st.booleans(),
+    "flaky": st.booleans(),
+}
+scripts = st.builds(Case, turns=st.builds(lambda a, b: (*a, *b), openings, turns), **common)
+scenarios = st.builds(Case, scenario=st.builds(Scenario, texts, texts, st.just("") | texts), **common)
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "jsonl"])
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@given(st.lists(scripts | scenarios, min_size=1, max_size=4))
+def test_an_export_imports_as_the_same_cases(format, cases):
+    assert read_cases([(f"set.{format}", write_cases(cases, format))]).cases == cases
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_template_imports(format, language):
+    imported = read_cases([(f"template.{format}", template(format, language))])
+    assert imported.cases == examples(language)
+    assert imported.report.skipped == imported.report.ignored == []
+
+
+def test_json_lines_hold_only_what_is_unusual():
+    line = write_cases([Case((ScriptTurn("Q", "A"),), session_id="s1")], "jsonl")
+    turn = {"question": "Q", "expected": "A", "historical_reply": None}
+    assert json.loads(line) == {"session_id": "s1", "turns": [turn]}
+
+
+def test_csv_has_a_bom_and_no_formula():
+    data = write_table(["=h"], [["=1", "+1", "-1", "@a", "\t=1", -1, None, "你"]], "csv")
+    assert data == "\ufeff'=h\r\n'=1,'+1,'-1,'@a,'\t=1,-1,,你\r\n".encode()
+
+
+def test_xlsx_has_no_formula_and_shows_a_cut():
+    data = write_table(["h"], [["=1+1", "#N/A", -1, "😀" * 20_000]], "xlsx")
+    *cells, long = load_workbook(io.BytesIO(data)).active[2]
+    assert [(cell.value, cell.data_type) for cell in cells] == [("=1+1", "s"), ("#N/A", "s"), (-1, "n")]
+    assert long.value.endswith("😀" + CUT)
+    assert len(long.value.encode("utf-16-le")) <= 2 * 32_767
