@@ -185,8 +185,11 @@ def _settle(columns: Columns, chosen: set[Field], names: list[str], rows: list[R
 def _has_scenarios(columns: Columns, rows: list[Row]) -> bool:
     if not columns.keys() >= {Field.SCENARIO, Field.OUTCOME}:
         return False
-    question, scenario = columns[Field.QUESTION], columns[Field.SCENARIO]
-    return any(cell_at(cells, scenario).strip() and not cell_at(cells, question).strip() for _, cells in rows)
+    question, scenario, outcome = columns[Field.QUESTION], columns[Field.SCENARIO], columns[Field.OUTCOME]
+    described = [cells for _, cells in rows if cell_at(cells, scenario).strip()]
+    unasked = [cells for cells in described if not cell_at(cells, question).strip()]
+    # Among questions that name their category, a row with nothing else is a section's heading.
+    return 0 < len(unasked) == len(described) or any(cell_at(cells, outcome).strip() for cells in unasked)
 
 
 def _is_session(columns: Columns, index: int, rows: list[Row]) -> bool:

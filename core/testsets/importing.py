@@ -24,7 +24,7 @@ class Imported(Value, frozen=True):
     report: Report
 
 
-def read_cases(files: Sequence[tuple[str, bytes]], choices: Choices = Choices()) -> Imported:  # noqa: B008 - frozen
+def read_cases(files: Sequence[tuple[str, bytes]], choices: Choices = Choices()) -> Imported:
     """A whole import for the command line, which refuses where a page would ask."""
     mapped: list[tuple[Sheet, Mapping | None]] = []
     for name, data in files:

@@ -8,7 +8,16 @@ from charset_normalizer import from_bytes
 from core.i18n import Message
 from core.testsets.delimited import read_delimited
 from core.testsets.jsonl import read_jsonl
-from core.testsets.sheet import MAX_CELL_CHARS, MAX_MEGABYTES, MAX_ROWS, Sheet, refusal, too_large
+from core.testsets.sheet import (
+    MAX_CELL_CHARS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_MEGABYTES,
+    MAX_ROWS,
+    Sheet,
+    refusal,
+    too_large,
+)
 from core.testsets.workbooks import OLE, ZIP, read_workbook
 from core.values import storable
 
@@ -27,6 +36,11 @@ def read_file(name: str, data: bytes) -> list[Sheet]:
     if sum(len(sheet.rows) - 1 for sheet in sheets) > MAX_ROWS:
         raise too_large(name)
     for sheet in sheets:
+        widest = max(len(cells) for _, cells in sheet.rows)
+        if widest > MAX_COLUMNS:
+            raise sheet.refusal(None, Message("it has more than {limit:,} columns", limit=MAX_COLUMNS))
+        if widest * len(sheet.rows) > MAX_CELLS:
+            raise too_large(name)
         for number, cells in sheet.rows:
             if max(map(len, cells)) > MAX_CELL_CHARS:
                 raise sheet.refusal(number, Message("a cell has more than {limit:,} characters", limit=MAX_CELL_CHARS))

@@ -72,7 +72,7 @@ def test_western_excel_csv():
         'question,answer\n"Hi" ,"Hello" ',
         "问题（必填）,回答\nname,content\nHi,Hello\n问题（必填）,回答",
         "query_id,query,expected_points,notes\n1,Hi,Hello,x",
-        "场景,问题,预期结果\n售后,Hi,Hello",
+        "场景,问题,预期结果\n售后,,\n售后,Hi,Hello",
         "answer,ground_truth,question\nNo,Hello,Hi",
     ],
 )
@@ -177,6 +177,7 @@ def test_scores_are_read_only_when_mapped():
         ('{"question": "a"}\n{"question": ', {}, "row 2: it is not valid JSON"),
         (b"PK\x03\x04 cut off", {}, "it is damaged"),
         pytest.param("session,question\n" + "a,x\n" * 501, {}, "more than 500 turns", id="turns"),
+        pytest.param("question" + "," * 20_000, {}, "more than 16,384 columns", id="columns"),
         pytest.param("question\n" + "x" * 32_001, {}, "row 2: a cell has more than 32,000", id="cell"),
         pytest.param("question\n" + "x\n" * 200_001, {}, "more than 200,000 rows", id="rows"),
     ],
