@@ -76,8 +76,8 @@ class Endpoint(Value, frozen=True):
     url: str = ""
     model: str = ""
     prompt: str = ""
-    parameters: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies defaults; sent in the request body
-    options: dict[str, str] = {}  # noqa: RUF012 - what one platform alone needs
+    parameters: dict[str, Any] = {}
+    options: dict[str, str] = {}
     timeout: float = 120
     retries: int = 6
     context_chars: int = 60_000  # the most conversation text put in one prompt
@@ -97,7 +97,7 @@ class Criteria(Value, frozen=True):
     thresholds: Thresholds = Thresholds()
 
 
-class Usage(Value, frozen=True):
+class Usage(Value, frozen=True, omit_defaults=False):
     calls: int = 0
     tokens_in: int = 0
     tokens_out: int = 0
@@ -108,7 +108,6 @@ class Usage(Value, frozen=True):
 
 class Reply(Value, frozen=True):
     text: str
-    seconds: float | None = None
     first_token_seconds: float | None = None
     usage: Usage = Usage()
 
@@ -134,6 +133,11 @@ class Transcript(Value, frozen=True):
     usage: Usage = Usage()
     failure: Failure | None = None
 
+    @property
+    def key(self) -> str:
+        """Equal where a judge would be shown the same thing."""
+        return digest([(turn.question, turn.reply, turn.expected) for turn in self.turns], self.opening, self.outcome)
+
 
 class Grade(Value, frozen=True):
     score: int | None  # None for a reply that the judge does not score
@@ -148,3 +152,13 @@ class Verdict(Value, frozen=True):
     usage: Usage = Usage()
     failure: Failure | None = None
     reused: bool = False
+
+
+class Target(Value, frozen=True):
+    """An endpoint with its key, ready to be called. Never stored."""
+
+    endpoint: Endpoint
+    key: str = ""
+
+    def __repr__(self) -> str:
+        return f"Target({self.endpoint!r})"

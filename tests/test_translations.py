@@ -14,9 +14,10 @@ DEFINERS = {ROOT / "core/i18n.py", ROOT / "pages/widgets/text.py"}
 
 
 def marked_calls():
-    for path in {ROOT / "app.py", *ROOT.glob("core/**/*.py"), *ROOT.glob("pages/**/*.py")} - DEFINERS:
+    for path in {ROOT / "app.py", *ROOT.glob("core/**/*.py"), *ROOT.glob("pages/**/*.py")}:
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", None) in MARKERS:
+            marked = isinstance(node, ast.Call) and getattr(node.func, "id", None) in MARKERS
+            if marked and (path not in DEFINERS or isinstance(node.args[0], ast.Constant)):
                 yield path, node
 
 

@@ -1,0 +1,14 @@
+"""Figures as text. A figure over nothing is a dash, never 0."""
+
+EMPTY = "–"
+
+
+def percent(rate: float | None) -> str:
+    """Only none and all read as 0.0% and 100.0%."""
+    if rate is None:
+        return EMPTY
+    return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
+
+
+def decimal(value: float | None) -> str:
+    return EMPTY if value is None else f"{value:.2f}"

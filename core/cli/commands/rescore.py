@@ -1,0 +1,25 @@
+from argparse import ArgumentParser, Namespace
+
+from core.cli import flags
+from core.cli.console import Console
+from core.cli.outcome import finish
+from core.running import control
+from core.store.rules import find_rule
+from core.store.scorings import get_scoring
+from core.store.tasks import get_task
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("task", metavar="TASK", help="its ID or name; it keeps its rule and judge unless given others")
+    flags.add_judge(parser)
+    flags.add_rule(parser)
+    flags.add_running(parser)
+
+
+def run(options: Namespace, console: Console) -> int:
+    store, keys = console.store, console.keys
+    task = get_task(store, options.task)
+    current = get_scoring(store, task.scoring_id)
+    rule = find_rule(store, options.rule) if options.rule else current.rule
+    control.rescore(store, task.id, rule, flags.judge_of(store, options, current.judge), keys, options.concurrency)
+    return finish(console, task.id, options)

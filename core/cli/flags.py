@@ -1,0 +1,75 @@
+"""Flags that several commands share, and what they resolve to."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import PurePath
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from core.i18n import UserError
+from core.llm.settings import tidy_endpoint
+from core.store.database import Store
+from core.store.endpoints import Role, find_version, version_for
+from core.store.planning import DEFAULT_CONCURRENCY
+from core.store.records import Version
+from core.values import Endpoint
+
+F = TypeVar("F", bound=str)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON value on standard output")
+
+
+def add_running(parser: ArgumentParser) -> None:
+    parser.add_argument("--concurrency", type=int, metavar="N", help=f"sessions at once ({DEFAULT_CONCURRENCY})")
+    parser.add_argument(
+        "--max-missing", type=count, default=0, metavar="N", help="exit 1 with more failed or unscored sessions (0)"
+    )
+    add_json(parser)
+
+
+def add_judge(parser: ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--judge", metavar="NAME", help="a stored judge model, or key-content")
+    which.add_argument("--judge-url", metavar="URL", help="its key comes from TURNSCORE_JUDGE_KEY")
+    parser.add_argument("--judge-model", metavar="M")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for a call to an endpoint given by URL (120)")
+    parser.add_argument("--retries", type=count, metavar="N", help="of a failed call to an endpoint given by URL (6)")
+
+
+def add_rule(parser: ArgumentParser) -> None:
+    parser.add_argument("--rule", metavar="NAME", help="a stored rule; NAME@2 is its second version")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
+
+
+def judge_of(store: Store, options: Namespace, default: Version | None) -> Version | None:
+    """None is the key-content judge."""
+    if bool(options.judge_url) != bool(options.judge_model):
+        raise UserError("--judge-url and --judge-model go together.")
+    if options.judge_url:
+        return version_at(store, "judge", Endpoint(url=options.judge_url, model=options.judge_model), options)
+    if options.judge:
+        return None if options.judge == "key-content" else find_version(store, "judge", options.judge)
+    return default
+
+
+def version_at(store: Store, role: Role, endpoint: Endpoint, options: Namespace) -> Version:
+    """An endpoint given by URL is stored under its model's name, without its key, so the dashboard knows it too."""
+    limits = {name: getattr(options, name) for name in ("timeout", "retries") if getattr(options, name) is not None}
+    endpoint = tidy_endpoint(replace(endpoint, **limits))
+    return version_for(store, role, endpoint, endpoint.model or urlsplit(endpoint.url).netloc)
+
+
+def format_of(path: str | None, known: tuple[F, ...]) -> F:
+    """By the file's ending. Standard output takes the first."""
+    ending = PurePath(path).suffix[1:].lower() if path else known[0]
+    if ending not in known:
+        raise UserError("The output file must end in one of: {endings}", endings=", ".join(f".{e}" for e in known))
+    return known[known.index(ending)]

@@ -1,0 +1,33 @@
+"""Reading test set files named on the command line."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from core.cli.console import Console
+from core.testsets.choices import Choices
+from core.testsets.fields import Field
+from core.testsets.importing import Imported, read_cases
+from core.testsets.sheet import MAX_MEGABYTES
+
+
+def add_mapping(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a file whose columns are not recognised")
+    group.add_argument(
+        "--map",
+        action="append",
+        default=[],
+        metavar="FIELD=COLUMN",
+        help=f"a column by header, letter or number. Fields: {', '.join(Field)}",
+    )
+    header = group.add_mutually_exclusive_group()
+    header.add_argument("--header-row", type=int, metavar="N")
+    header.add_argument("--no-header", action="store_true")
+    group.add_argument("--bot-speaker", action="append", default=[], metavar="NAME", help="the bot, in a call log")
+
+
+def import_files(console: Console, paths: Sequence[str], options: Namespace) -> Imported:
+    choices = Choices(options.map, options.header_row, options.no_header, options.bot_speaker)
+    imported = read_cases([console.read(path, MAX_MEGABYTES * 2**20) for path in paths], choices)
+    for note in (*imported.report.ignored, *imported.report.skipped):
+        console.note(str(note))
+    return imported

@@ -1,0 +1,57 @@
+"""Following a task to its end and reporting it."""
+
+from argparse import Namespace
+from typing import Any
+
+from core.analysis.formats import decimal, percent
+from core.analysis.summary import task_summary
+from core.cli.console import Console
+from core.running import control
+from core.store.scorings import scorings_of
+from core.store.tasks import get_task
+
+
+def await_task(console: Console, task_id: int) -> dict[str, Any]:
+    """The summary of the scoring that ran. Ctrl-C stops the task and keeps what it has."""
+    if work := control.work_on(console.store, task_id):
+        try:
+            console.follow(work, f"Task {task_id}")
+        except KeyboardInterrupt:
+            console.note("Stopping…")
+            control.stop(console.store, task_id)
+            work.finished.wait()
+    return task_summary(console.store, get_task(console.store, task_id), scorings_of(console.store, task_id)[0])
+
+
+def finish(console: Console, task_id: int, options: Namespace) -> int:
+    summary = await_task(console, task_id)
+    missing = summary["failed"] + summary["unscored"] + summary["waiting"]
+    gates = {
+        "finished": {"passed": summary["status"] == "done", "status": summary["status"]},
+        "max_missing": {"passed": missing <= options.max_missing, "limit": options.max_missing, "missing": missing},
+    }
+    failed = [name for name, gate in gates.items() if not gate["passed"]]
+    console.show({**summary, "gates": gates, "failed_gates": failed}, describe(summary))
+    if summary["error"]:
+        console.note(f"turnscore: the task stopped. {summary['error']}")
+    if missing:
+        console.note(f"{missing} of {summary['total']} sessions have no score. To retry: turnscore resume {task_id}")
+    return 1 if failed else 0
+
+
+def describe(summary: dict[str, Any]) -> str:
+    lines = [
+        "Task {task}: {name} ({status})\nRule: {rule}   Judge: {judge}".format_map(summary),
+        f"{'':10}{'scored':>8}{'usable':>9}{'high-usable':>13}{'mean':>7}",
+    ]
+    for unit in ("sessions", "replies"):
+        row = summary[unit]
+        rates = f"{percent(row['usable_rate']):>9}{percent(row['high_usable_rate']):>13}"
+        lines.append(f"{unit.title():10}{row['scored']:>8}{rates}{decimal(row['mean']):>7}")
+    lines.append(
+        f"Test success {percent(summary['test_success_rate'])}, scoring success "
+        f"{percent(summary['scoring_success_rate'])}; {summary['failed']} failed, {summary['unscored']} unscored"
+    )
+    if summary["reused"]:
+        lines.append(f"{summary['reused']} verdicts were reused from identical conversations")
+    return "\n".join(lines + [f"  {each['sessions']} × {each['example']}" for each in summary["failures"]])

@@ -1,0 +1,83 @@
+"""One chat completion through the `openai` SDK, over our own HTTP layer."""
+
+import json
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import openai
+
+from core.failures import CallError, Cause
+from core.llm import http
+from core.llm.refusals import refusal
+from core.values import Target, Usage, Value, storable
+
+Messages = Sequence[Mapping[str, str]]
+
+# Some chat templates open the block themselves, so only its end arrives.
+THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)\s*|\A(?:(?!<think>).)*?\n</think>\s*", re.DOTALL)
+
+
+class Completion(Value, frozen=True):
+    text: str
+    cut_off: bool
+    usage: Usage
+
+
+def complete(target: Target, messages: Messages, parameters: Mapping[str, Any]) -> Completion:
+    """A single attempt. The SDK's typed wrappers cost more CPU than the rest of a run, so this posts plain JSON."""
+    body = {**parameters, "model": target.endpoint.model, "messages": messages}
+    with _creating:
+        client = _client(target.key, target.endpoint.timeout)
+    url = _completions_url(target.endpoint.url)
+    return _completion(client.post(url, cast_to=httpx2.Response, content=json.dumps(body).encode()).content)
+
+
+def without_thinking(text: str) -> str:
+    return THINKING.sub("", text, count=1) if "think" in text else text
+
+
+def _completions_url(base: str) -> str:
+    address = urlsplit(base)
+    return address._replace(
+        path=address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    ).geturl()
+
+
+def _completion(content: bytes) -> Completion:
+    try:
+        body = json.loads(content)
+        if body.get("error"):
+            raise refusal(200, {}, content)
+        choice, usage = body["choices"][0], body.get("usage") or {}
+        text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+        if isinstance(text, list):
+            text = "".join(part.get("text", "") for part in text)
+        tokens = Usage(1, int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0))
+        return Completion(storable(without_thinking(text)), choice.get("finish_reason") == "length", tokens)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise CallError(Cause.MALFORMED, storable(content[:2000].decode(errors="replace"))) from None
+
+
+class _Transport(httpx2.BaseTransport):
+    """Sends the endpoint's own key and no other header: the SDK adds some from the OPENAI_* environment."""
+
+    def __init__(self, key: str, timeout: float) -> None:
+        self._headers, self._timeout = {"Authorization": f"Bearer {key}"} if key else {}, timeout
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        chunks = http.post(str(request.url), self._headers, request.content, self._timeout)
+        return httpx2.Response(200, content=chunks)
+
+
+_creating = threading.Lock()
+
+
+@lru_cache(maxsize=64)
+def _client(key: str, timeout: float) -> openai.OpenAI:
+    transport = httpx2.Client(transport=_Transport(key, timeout), trust_env=False)
+    return openai.OpenAI(api_key="unused", max_retries=0, http_client=transport)

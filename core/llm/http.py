@@ -1,0 +1,85 @@
+"""The one HTTP layer: pooled connections, a deadline for the whole response, and a cap on its size."""
+
+import ipaddress
+import ssl
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import truststore
+import urllib3
+from urllib3 import exceptions
+
+from core.failures import CallError, Cause
+from core.llm.refusals import refusal
+
+MAX_RESPONSE_BYTES = 8_000_000
+CONNECT_SECONDS = 15
+KEPT_CONNECTIONS = 256
+
+
+def post(url: str, headers: Mapping[str, str], body: bytes, timeout: float) -> Iterator[bytes]:
+    """The response's bytes as they arrive. Redirects are refused, so a key goes to `url` and nowhere else."""
+    deadline, address = time.monotonic() + timeout, urlsplit(url)
+    try:
+        response = _pool(address.scheme, address.hostname or "").urlopen(
+            "POST",
+            url,
+            body=body,
+            headers={"Content-Type": "application/json", "User-Agent": "turnscore", **headers},
+            timeout=urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS), read=timeout),
+            retries=False,
+            redirect=False,
+            preload_content=False,
+        )
+        try:
+            chunks = _chunks(response, deadline)
+            if response.status >= 300:
+                raise refusal(response.status, response.headers, b"".join(chunks))
+            yield from chunks
+        finally:
+            response.close()  # a fully read response has already given its connection back
+            response.release_conn()
+    except exceptions.HTTPError as error:
+        raise _network_error(error) from None
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def _chunks(response: urllib3.BaseHTTPResponse, deadline: float) -> Iterator[bytes]:
+    size = 0
+    while chunk := response.read1(65_536):
+        size += len(chunk)
+        if size > MAX_RESPONSE_BYTES:
+            raise CallError(Cause.TOO_LARGE, f"> {MAX_RESPONSE_BYTES // 10**6} MB")
+        if time.monotonic() > deadline:
+            raise CallError(Cause.TIMEOUT)
+        yield chunk
+
+
+def _network_error(error: exceptions.HTTPError) -> CallError:
+    if isinstance(error, exceptions.ConnectTimeoutError | exceptions.ProxyError):
+        return CallError(Cause.UNREACHABLE, str(error.__cause__ or error))
+    if isinstance(error, exceptions.ReadTimeoutError):
+        return CallError(Cause.TIMEOUT)
+    if isinstance(error, exceptions.SSLError) and isinstance(error.args[0], ssl.SSLCertVerificationError):
+        return CallError(Cause.ADDRESS, str(error))
+    return CallError(Cause.DROPPED, str(error))
+
+
+@cache
+def _pool(scheme: str, host: str) -> urllib3.PoolManager:
+    tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    proxy = getproxies().get(scheme)
+    if not proxy or is_loopback(host) or proxy_bypass(host):
+        return urllib3.PoolManager(maxsize=KEPT_CONNECTIONS, ssl_context=tls)
+    login = urllib3.util.parse_url(proxy).auth
+    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+    return urllib3.ProxyManager(proxy, proxy_headers=headers, maxsize=KEPT_CONNECTIONS, ssl_context=tls)

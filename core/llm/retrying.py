@@ -1,0 +1,45 @@
+"""Making one call succeed: paced, and tried again while the failure may pass."""
+
+import random
+from collections import Counter
+from collections.abc import Callable
+from typing import TypeVar
+
+from core.failures import CallError, Cause
+from core.llm.pacing import pacer_for
+from core.llm.stopping import Signal, StoppedError, pause
+from core.values import Target
+
+T = TypeVar("T")
+
+# Each cause's share of the endpoint's `retries`: a timeout is dear, and a 429 is no fault.
+PATIENCE = {Cause.SERVER: 1, Cause.DROPPED: 1, Cause.UNREACHABLE: 1, Cause.TIMEOUT: 1 / 3, Cause.RATE_LIMITED: 3}
+FIRST_WAIT, LONGEST_WAIT, LONGEST_RETRY_AFTER = 0.25, 10, 60
+DETAIL_CHARS = 400
+
+
+def retrying(target: Target, stop: Signal, call: Callable[[], T]) -> T:
+    pacer, failures = pacer_for(target.endpoint.url.rstrip("/")), Counter[Cause]()
+    while not stop.is_set():
+        left_at = pacer.admit(stop)
+        try:
+            return call()
+        except CallError as error:
+            if error.cause is Cause.RATE_LIMITED:
+                pacer.refused(left_at)
+            failures[error.cause] += 1
+            if failures[error.cause] > target.endpoint.retries * PATIENCE.get(error.cause, 0):
+                raise without_key(error, target.key) from None
+            pause(stop, _wait(failures[error.cause], error.retry_after))
+    raise StoppedError
+
+
+def without_key(error: CallError, key: str) -> CallError:
+    """Servers quote a wrong key back, and the detail is stored and shown."""
+    detail = error.detail.replace(key, "***") if key else error.detail
+    return CallError(error.cause, detail[:DETAIL_CHARS])
+
+
+def _wait(failures: int, retry_after: float | None) -> float:
+    backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (failures - 1)) * random.uniform(0.5, 1)
+    return max(backoff, retry_after) if retry_after and retry_after <= LONGEST_RETRY_AFTER else backoff

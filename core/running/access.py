@@ -1,0 +1,39 @@
+"""Which key goes to which address."""
+
+import os
+from urllib.parse import urlsplit
+
+from core.llm.settings import tidy_key
+from core.store.database import Store
+from core.store.keys import get_key
+from core.store.records import Version
+from core.values import Endpoint, Target, Value
+
+OPENAI = "https://api.openai.com/v1"
+
+
+class Keys(Value, frozen=True):
+    """Keys that a command brings along. They come before the stored ones, and are never stored."""
+
+    bot: str = ""
+    judge: str = ""
+
+    def __repr__(self) -> str:
+        return "Keys()"
+
+
+def target_of(store: Store, version: Version, given: str = "") -> Target:
+    return target_for(store, version.endpoint_id, version.endpoint, given)
+
+
+def target_for(store: Store, endpoint_id: int | None, endpoint: Endpoint, given: str = "") -> Target:
+    stored = "" if given or endpoint_id is None else get_key(store, endpoint_id, endpoint.url)
+    return Target(endpoint, given or stored or _openai_key(endpoint))
+
+
+def _openai_key(endpoint: Endpoint) -> str:
+    home, address = urlsplit(os.environ.get("OPENAI_BASE_URL") or OPENAI), urlsplit(endpoint.url)
+    same_server = (home.scheme, home.netloc.lower()) == (address.scheme, address.netloc.lower())
+    inside = f"{address.path}/".startswith(f"{home.path.rstrip('/')}/")
+    key = os.environ.get("OPENAI_API_KEY", "")
+    return tidy_key(key) if endpoint.kind == "openai" and same_server and inside else ""

@@ -1,0 +1,102 @@
+"""What people do with tasks: start, stop, resume, re-score and delete."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from core.i18n import UserError
+from core.running import background
+from core.running.access import Keys, target_of
+from core.running.background import Work
+from core.running.coordinator import Run
+from core.running.jobs import Cast
+from core.store import tasks
+from core.store.database import Store
+from core.store.planning import Plan, check_concurrency, create_task
+from core.store.queue import requeue_failures
+from core.store.records import RuleVersion, Task, Version
+from core.store.scorings import add_scoring, scorings_of
+from core.store.sessions import Filter, session_numbers
+
+
+def work_on(store: Store, task_id: int) -> Work | None:
+    return background.running(store, ("task", task_id))
+
+
+def submit(store: Store, plans: Sequence[Plan], start_now: bool = True) -> list[int]:
+    """Creates a task for each plan, or none at all."""
+    with store.write():
+        task_ids = [create_task(store, plan) for plan in plans]
+    for task_id in task_ids if start_now else ():
+        start(store, task_id)
+    return task_ids
+
+
+def start(store: Store, task_id: int, keys: Keys = Keys(), concurrency: int | None = None) -> Work:
+    """Starts or resumes a task, and tries its failed and unscored sessions again."""
+    with background.starting:
+        task = _idle(store, task_id, concurrency)
+        with store.write():
+            requeue_failures(store, scorings_of(store, task_id)[0])
+            run = _prepare(store, replace(task, rescoring=False), keys)
+        return background.start(store, ("task", task_id), run)
+
+
+def rescore(
+    store: Store,
+    task_id: int,
+    rule: RuleVersion,
+    judge: Version | None,
+    keys: Keys = Keys(),
+    concurrency: int | None = None,
+) -> Work:
+    """Adds a scoring of the sessions already played. The old figures stand until it is complete."""
+    with background.starting:
+        task = _idle(store, task_id, concurrency)
+        with store.write():
+            add_scoring(store, task_id, rule, judge)
+            if not session_numbers(store, scorings_of(store, task_id)[0], Filter(states=("to_score",))):
+                raise UserError("This task has no played sessions to score.")
+            run = _prepare(store, replace(task, rescoring=True), keys)
+        return background.start(store, ("task", task_id), run)
+
+
+def resume_interrupted(store: Store) -> None:
+    """Goes on with the tasks that were running when the process ended."""
+    for task in tasks.list_tasks(store):
+        if task.status == "running":
+            background.start(store, ("task", task.id), _prepare(store, task, Keys()))
+
+
+def stop(store: Store, task_id: int) -> None:
+    if work := work_on(store, task_id):
+        tasks.mark_ended(store, task_id, "stopped")
+        work.stop.set()
+
+
+def delete(store: Store, task_id: int) -> None:
+    if work := work_on(store, task_id):
+        stop(store, task_id)
+        work.finished.wait()
+    with background.starting:
+        if work_on(store, task_id):
+            raise UserError("This task is still running.")
+        tasks.delete_task(store, task_id)
+
+
+def _idle(store: Store, task_id: int, concurrency: int | None) -> Task:
+    if work_on(store, task_id):
+        raise UserError("This task is still running.")
+    task = tasks.get_task(store, task_id)
+    if concurrency is None:
+        return task
+    check_concurrency(concurrency)
+    return replace(task, concurrency=concurrency)
+
+
+def _prepare(store: Store, task: Task, keys: Keys) -> Run:
+    scoring = scorings_of(store, task.id)[0]
+    cast = Cast(target_of(store, task.bot, keys.bot) if task.bot else None)
+    judge = target_of(store, scoring.judge, keys.judge) if scoring.judge else None
+    tasks.mark_running(store, task.id, task.rescoring, task.concurrency)
+    return Run(store, task, scoring, cast, judge)

@@ -1,0 +1,97 @@
+"""One run of a task: play and score whatever has no result yet. Start, resume, retry and re-score are all this."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from core.failures import Cause, Failure
+from core.running import jobs
+from core.running.background import Work
+from core.running.window import Window
+from core.store import queue
+from core.store.database import Store, StoreError
+from core.store.records import Scoring, Task
+from core.store.scorings import complete_scoring, scorings_of
+from core.store.sessions import Filter, Session, get_sessions, session_numbers
+from core.store.tasks import mark_ended
+from core.values import Target, Transcript, Usage, Verdict
+
+BATCH = 1_000
+
+
+class Run:
+    def __init__(self, store: Store, task: Task, scoring: Scoring, cast: jobs.Cast, judge: Target | None) -> None:
+        self._store, self._task, self._scoring, self._cast, self._judge = store, task, scoring, cast, judge
+        self._failure: Failure | None = None
+
+    def __call__(self, work: Work) -> None:
+        self._work, self._window = work, Window(self._task.concurrency, work.stop)
+        try:
+            with queue.Recorder(self._store, self._scoring) as self._recorder, self._window:
+                for session, earlier in self._pending():
+                    if not self._window.wait_for_room():
+                        break
+                    self._begin(session, earlier)
+            self._finish()
+        except Exception as error:
+            cause = Cause.STORE if isinstance(error, StoreError) else Cause.INTERNAL
+            mark_ended(self._store, self._task.id, "failed", Failure("turnscore", cause, type(error).__name__))
+            raise
+
+    def _pending(self) -> Iterator[tuple[Session, dict[str, Verdict]]]:
+        """Sessions to do, a batch in memory at a time, each with the verdicts that it could reuse."""
+        wanted = Filter(states=("to_score",) if self._task.rescoring else ("to_play", "to_score"))
+        numbers, total = (
+            session_numbers(self._store, self._scoring, wanted),
+            session_numbers(self._store, self._scoring),
+        )
+        self._work.begin(len(total) - len(numbers), len(total))
+        # A re-score always asks anew, and the key-content judge costs nothing.
+        reuses = self._judge and self._scoring.id == scorings_of(self._store, self._task.id)[-1].id
+        for start in range(0, len(numbers), BATCH):
+            batch = numbers[start : start + BATCH]
+            earlier = queue.earlier_verdicts(self._store, self._scoring, batch) if reuses else {}
+            for session in get_sessions(self._store, self._scoring, batch):
+                yield session, earlier
+
+    def _begin(self, session: Session, earlier: dict[str, Verdict]) -> None:
+        if session.transcript:
+            self._score(session.number, earlier, session.transcript)
+        else:
+            job = partial(jobs.play, self._cast, session.case, self._work.stop)
+            self._window.submit(job, partial(self._played, session.number, earlier))
+
+    def _played(self, number: int, earlier: dict[str, Verdict], transcript: Transcript) -> None:
+        self._recorder.played(number, transcript)
+        if transcript.failure:
+            self._settled(transcript.failure)
+        else:
+            self._score(number, earlier, transcript)
+
+    def _score(self, number: int, earlier: dict[str, Verdict], transcript: Transcript) -> None:
+        if earlier and (verdict := earlier.get(transcript.key)):
+            self._scored(number, transcript, replace(verdict, reused=True, usage=Usage()))
+        else:
+            job = partial(jobs.score, self._judge, self._scoring.rule.criteria, transcript, self._work.stop)
+            self._window.submit(job, partial(self._scored, number, transcript))
+
+    def _scored(self, number: int, transcript: Transcript, verdict: Verdict) -> None:
+        self._recorder.scored(number, transcript, verdict)
+        self._settled(verdict.failure)
+
+    def _settled(self, failure: Failure | None) -> None:
+        self._work.done += 1
+        if failure and failure.fatal and not self._work.stop.is_set():
+            self._failure = failure
+            self._work.stop.set()
+
+    def _finish(self) -> None:
+        """Whoever stopped a run has already said whether it is to go on at the next start."""
+        with self._store.write():
+            if self._failure:
+                mark_ended(self._store, self._task.id, "failed", self._failure)
+            elif self._work.done == self._work.total:
+                complete_scoring(self._store, self._scoring)
+                unplayed = session_numbers(self._store, self._scoring, Filter(states=("to_play",)))
+                mark_ended(self._store, self._task.id, "stopped" if unplayed else "done")

@@ -1,0 +1,124 @@
+"""Creating a task, which copies the cases that it will run."""
+
+from msgspec.structs import asdict
+from sqlalchemy import ColumnElement, Select, String, cast, func, literal, select
+
+from core.authors import current_author
+from core.i18n import UserError
+from core.store.database import Store
+from core.store.names import tidy_name
+from core.store.records import RuleVersion, Scope, TaskType, Version
+from core.store.results import results
+from core.store.scorings import add_scoring, get_scoring
+from core.store.sets import get_set
+from core.store.tables.columns import now
+from core.store.tables.reviews import verifications
+from core.store.tables.sets import cases
+from core.store.tables.tasks import sessions, tasks
+from core.values import Value
+
+DEFAULT_CONCURRENCY, MOST_CONCURRENCY = 16, 256
+TRIAL_CASES = 10
+
+
+class Plan(Value, frozen=True, kw_only=True):
+    name: str
+    type: TaskType
+    set_id: int
+    rule: RuleVersion
+    bot: Version | None = None
+    judge: Version | None = None  # None is the key-content judge
+    simulator: Version | None = None
+    concurrency: int = DEFAULT_CONCURRENCY
+    scope: Scope = "all"
+    earlier_scoring_id: int | None = None  # where the scope is the cases that scored below 2 there
+
+
+class Size(Value, frozen=True):
+    sessions: int
+    questions: int
+    with_expected: int  # sessions, as is with_history
+    with_history: int
+
+
+def size_of(store: Store, plan: Plan) -> Size:
+    chosen = _chosen(store, plan).subquery()
+
+    def having(field: str) -> ColumnElement[int]:
+        return func.count().filter(func.len(func.json_extract(chosen.c.content, f"$.turns[*].{field}")) > 0)
+
+    questions = func.coalesce(func.sum(chosen.c.questions), 0)
+    return Size(*store.rows(select(func.count(), questions, having("expected"), having("historical_reply")))[0])
+
+
+def create_task(store: Store, plan: Plan) -> int:
+    bot = None if plan.type == "recorded" else plan.bot
+    with store.write():
+        case_set = get_set(store, plan.set_id)
+        if case_set is None:
+            raise UserError("Its test set has been deleted, so it cannot run again.")
+        _check(plan, size_of(store, plan))
+        task_id = store.insert(
+            tasks,
+            name=tidy_name(plan.name),
+            type=plan.type,
+            status="ready",
+            set_id=case_set.id,
+            set_name=case_set.name,
+            scope=plan.scope,
+            bot=bot,
+            simulator=plan.simulator,
+            concurrency=plan.concurrency,
+            demo=case_set.demo and plan.judge is None and (bot is None or bot.demo),
+        )
+        _copy_cases(store, task_id, plan)
+        if plan.type == "recorded":
+            _copy_marks(store, task_id)
+        keys = func.list_sort(func.list(sessions.c.case_key))
+        cases_hash = store.scalar(select(func.md5(cast(keys, String))).where(sessions.c.task_id == task_id))
+        scoring_id = add_scoring(store, task_id, plan.rule, plan.judge)
+        store.execute(tasks.update().where(tasks.c.id == task_id).values(scoring_id=scoring_id, cases_hash=cases_hash))
+        return task_id
+
+
+def check_concurrency(concurrency: int) -> None:
+    if not 1 <= concurrency <= MOST_CONCURRENCY:
+        raise UserError("Concurrency must be from 1 to {most}.", most=MOST_CONCURRENCY)
+
+
+def _check(plan: Plan, size: Size) -> None:
+    check_concurrency(plan.concurrency)
+    if plan.type != "recorded" and plan.bot is None:
+        raise UserError("Choose the bot to test.")
+    if not size.sessions:
+        raise UserError("The test set has no enabled cases for this task.")
+    if plan.type == "recorded" and not size.with_history:
+        raise UserError("The test set has no historical replies to score.")
+
+
+def _chosen(store: Store, plan: Plan) -> Select[*tuple[object, ...]]:
+    query = select(cases).where(cases.c.set_id == plan.set_id, cases.c.enabled)
+    query = query.where(cases.c.scenario == (plan.type == "simulation"))
+    if plan.type == "replay":
+        query = query.where(cases.c.questions > 0)
+    if plan.earlier_scoring_id is not None:
+        earlier = results([get_scoring(store, plan.earlier_scoring_id)])
+        query = query.where(cases.c.key.in_(select(earlier.c.case_key).where(earlier.c.score < 2, ~earlier.c.excluded)))
+    # Keys are hashes, so a trial is spread over the set and is the same each time.
+    return query.order_by(cases.c.key, cases.c.id).limit(TRIAL_CASES) if plan.scope == "trial" else query
+
+
+def _copy_cases(store: Store, task_id: int, plan: Plan) -> None:
+    chosen = _chosen(store, plan).subquery().c
+    number = func.row_number().over(order_by=(chosen.position, chosen.id))
+    session_id = func.coalesce(chosen.session_id, cast(number, String))
+    rows = select(literal(task_id), number, chosen.content, chosen.key, session_id, chosen.tags, chosen.flaky)
+    store.execute(sessions.insert().from_select(list(sessions.c), rows))
+
+
+def _copy_marks(store: Store, task_id: int) -> None:
+    """Scores that came with the historical replies become the task's verifications."""
+    marked = func.json_exists(sessions.c.content, "$.marks")
+    shared = {"task_id": task_id, "author": current_author(), "created_at": now()}
+    found = store.rows(select(sessions.c.number, sessions.c.content).where(sessions.c.task_id == task_id, marked))
+    store.insert_many(verifications, ({**shared, "number": n, **asdict(case.marks)} for n, case in found))

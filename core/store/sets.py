@@ -1,0 +1,83 @@
+"""Test sets."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, func, select
+
+from core.i18n import UserError
+from core.store.cases import add_cases
+from core.store.database import Store
+from core.store.names import free_name, id_of, named, unique_name
+from core.store.tables.sets import cases, sets
+from core.values import Case, Value, digest
+
+
+class CaseSet(Value, frozen=True):
+    id: int
+    name: str
+    description: str
+    bot_ids: tuple[int, ...]
+    content_hash: str | None
+    demo: bool
+    author: str
+    created_at: datetime
+    updated_at: datetime
+    size: int
+    single_turn: int  # enabled cases, as is multi_turn
+    multi_turn: int
+
+
+def create_set(store: Store, name: str, description: str = "", bot_ids: Sequence[int] = (), demo: bool = False) -> int:
+    with store.write():
+        name = unique_name(store, sets, name, None)
+        return store.insert(sets, name=name, description=description, bot_ids=tuple(bot_ids), demo=demo)
+
+
+def set_for(store: Store, name: str, content: Sequence[Case]) -> int:
+    """The set that was stored with exactly this content, or a new one."""
+    content_hash = digest(content)
+    with store.write():
+        set_id: int | None = store.scalar(select(sets.c.id).where(sets.c.content_hash == content_hash))
+        if set_id is None:
+            set_id = create_set(store, free_name(store, sets, name))
+            add_cases(store, set_id, content, "imported")
+            store.execute(sets.update().where(sets.c.id == set_id).values(content_hash=content_hash))
+        return set_id
+
+
+def list_sets(store: Store) -> list[CaseSet]:
+    return _sets(store)
+
+
+def get_set(store: Store, set_id: int | None) -> CaseSet | None:
+    return next(iter(_sets(store, sets.c.id == set_id)), None)
+
+
+def find_set(store: Store, reference: str) -> CaseSet:
+    found = _sets(store, named(sets, reference)) or _sets(store, sets.c.id == id_of(reference))
+    if not found:
+        raise UserError("There is no file or test set “{name}”.", name=reference)
+    return found[0]
+
+
+def delete_set(store: Store, set_id: int) -> None:
+    """Tasks keep their own copy of the cases."""
+    store.execute(cases.delete().where(cases.c.set_id == set_id), sets.delete().where(sets.c.id == set_id))
+
+
+def _sets(store: Store, *where: ColumnElement[bool]) -> list[CaseSet]:
+    single = ~cases.c.scenario & (cases.c.questions <= 1)
+    counts = (
+        select(
+            cases.c.set_id,
+            func.count().label("size"),
+            func.count().filter(cases.c.enabled & single).label("single_turn"),
+            func.count().filter(cases.c.enabled & ~single).label("multi_turn"),
+        )
+        .group_by(cases.c.set_id)
+        .subquery()
+    )
+    query = select(sets, *(func.coalesce(column, 0).label(column.name) for column in list(counts.c)[1:]))
+    query = query.outerjoin(counts, counts.c.set_id == sets.c.id).where(*where)
+    return store.all(CaseSet, query.order_by(sets.c.id.desc()))

@@ -1,0 +1,91 @@
+"""Tasks and their results. The store is the queue: a session with no transcript or verdict row is still to do."""
+
+from sqlalchemy import ARRAY, Column, Double, Integer, String, Table
+
+from core.failures import Failure
+from core.store.records import RuleVersion, Version
+from core.store.tables.columns import Json, Moment, created, flag, identity, key_part, metadata
+from core.values import Case, Transcript, Verdict
+
+
+def _usage() -> list[Column[int]]:
+    return [Column(name, Integer) for name in ("calls", "tokens_in", "tokens_out")]
+
+
+tasks = Table(
+    "tasks",
+    metadata,
+    identity("tasks"),
+    Column("name", String),
+    Column("type", String),
+    Column("status", String),
+    Column("failure", Json(Failure)),
+    Column("set_id", Integer),
+    Column("set_name", String),
+    Column("scope", String),
+    Column("cases_hash", String),
+    Column("bot", Json(Version)),
+    Column("simulator", Json(Version)),
+    Column("concurrency", Integer),
+    Column("scoring_id", Integer),
+    flag("rescoring"),
+    flag("demo"),
+    *created(),
+    Column("started_at", Moment),
+    Column("finished_at", Moment),
+)
+
+scorings = Table(
+    "scorings",
+    metadata,
+    identity("scorings"),
+    Column("task_id", Integer),
+    Column("rule", Json(RuleVersion)),
+    Column("judge", Json(Version)),
+    Column("method", String),
+    *created(),
+    Column("completed_at", Moment),
+)
+
+# In these three, `content` is the whole value; the columns after it repeat what queries filter and count by.
+sessions = Table(
+    "sessions",
+    metadata,
+    key_part("task_id"),
+    key_part("number"),
+    Column("content", Json(Case)),
+    Column("case_key", String),
+    Column("session_id", String),
+    Column("tags", ARRAY(String)),
+    flag("flaky"),
+)
+
+transcripts = Table(
+    "transcripts",
+    metadata,
+    key_part("task_id"),
+    key_part("number"),
+    Column("played_at", Moment),
+    Column("content", Json(Transcript)),
+    Column("failure", Json(Failure)),
+    Column("user_turns", Integer),
+    Column("bot_turns", Integer),
+    Column("seconds", ARRAY(Double)),
+    Column("first_token_seconds", ARRAY(Double)),
+    *_usage(),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    key_part("scoring_id"),
+    key_part("number"),
+    Column("task_id", Integer),
+    Column("conversation_hash", String),
+    Column("content", Json(Verdict)),
+    Column("failure", Json(Failure)),
+    Column("score", Integer),
+    Column("replies", ARRAY(Integer)),
+    flag("reused"),
+    *_usage(),
+)

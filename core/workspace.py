@@ -1,0 +1,48 @@
+"""Opening the user's store, with what a new one starts with."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from core import paths
+from core.i18n import Language, UserError
+from core.store import rules
+from core.store.database import Store
+from core.store.endpoints import versions_of
+from core.store.records import RuleVersion, Version
+from core.store.settings import get_setting, set_setting
+from core.values import Criteria
+
+
+def open_store(home: Path) -> Store:
+    store = Store(home)
+    with store.write():
+        if not get_setting(store, "starter_rules_added", False):
+            for rule in tomllib.loads((paths.DATA / "rules.toml").read_text("utf-8"))["rules"]:
+                criteria = Criteria(*(rule[name].strip() for name in ("usable", "basic", "unusable")))
+                rules.save_rule(store, None, rule["name"], criteria, "starter", language=rule["language"])
+            set_setting(store, "starter_rules_added", True)
+    return store
+
+
+@cache
+def shared_store() -> Store:
+    """This process's store. DuckDB admits one process at a time."""
+    return open_store(paths.home())
+
+
+def default_rule(store: Store, language: Language = "en") -> RuleVersion:
+    """The first starter rule in the language, or else the oldest rule."""
+    found = sorted(rules.list_rules(store), key=lambda rule: rule.language != language)
+    if not found:
+        raise UserError("There are no rules. Create one on the Rules page.")
+    return found[0]
+
+
+def default_judge(store: Store) -> Version | None:
+    """None is the key-content judge."""
+    return next(iter(versions_of(store, get_setting(store, "default_judge", 0))), None)
+
+
+def set_default_judge(store: Store, endpoint_id: int | None) -> None:
+    set_setting(store, "default_judge", endpoint_id or 0)

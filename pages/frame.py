@@ -1,0 +1,67 @@
+"""What surrounds every view: the menu, the language switch, the demo notice and errors."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from core import demo
+from core.failures import Cause, Failure
+from core.i18n import LANGUAGES, UserError
+from core.store.database import StoreError
+from core.workspace import shared_store
+from pages import routes
+from pages.widgets.text import language, say, t
+
+STYLE = Path(__file__).with_name("style.css")
+
+
+def show() -> None:
+    st.set_page_config(page_icon=str(Path(__file__).with_name("logo.svg")), layout="wide", initial_sidebar_state=220)
+    _keep_language()
+    st.html(STYLE)
+    view = st.navigation([routes.page(name) for name in routes.VIEWS])
+    with st.sidebar:
+        st.session_state.language_switch = language()
+        st.selectbox(
+            t("Language"), list(LANGUAGES), format_func=LANGUAGES.__getitem__, key="language_switch", on_change=_switch
+        )
+        _demo_notice()
+    if notice := st.session_state.pop("notice", None):
+        st.toast(notice)
+    view.run()
+
+
+def show_error(error: Exception) -> bool:
+    if isinstance(error, UserError):
+        st.error(say(error.message))
+    elif isinstance(error, StoreError):
+        st.error(say(Failure("turnscore", Cause.STORE).message))
+    else:
+        st.error(t("Something went wrong. The details are in the server's log."))
+    return True
+
+
+def _keep_language() -> None:
+    """A chosen language stays in the URL, so that it survives a reload."""
+    if "language" not in st.session_state and st.query_params.get("lang") in LANGUAGES:
+        st.session_state.language = st.query_params["lang"]
+    if st.session_state.get("language") not in (None, st.query_params.get("lang")):
+        st.query_params["lang"] = st.session_state.language
+
+
+def _switch() -> None:
+    st.session_state.language = st.session_state.language_switch
+
+
+def _demo_notice() -> None:
+    if demo.is_present(shared_store()):
+        with st.container(border=True):
+            st.caption(
+                t(
+                    "Items marked Demo are samples. Removing them deletes the demo bot and its test sets, rules and "
+                    "tasks."
+                )
+            )
+            if st.button(t("Remove the demo"), icon=":material/delete:"):
+                demo.remove(shared_store())
+                routes.go(routes.HOME)

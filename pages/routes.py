@@ -1,0 +1,54 @@
+"""Every view: its module in `pages`, which is also its URL, its title and its place in the menu."""
+
+from importlib import import_module
+from typing import NamedTuple, NoReturn
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from core.i18n import Message
+from pages.widgets.text import language
+
+
+class View(NamedTuple):
+    title: Message
+    icon: str | None = None  # only the views in the menu have one
+
+
+HOME = "tasks"
+VIEWS = {
+    "tasks": View(Message("Tasks"), "checklist"),
+    "new_task": View(Message("New task")),
+    "task": View(Message("Task")),
+    "session": View(Message("Session")),
+    "sets": View(Message("Test sets"), "dataset"),
+    "rules": View(Message("Rules"), "rule"),
+    "bots": View(Message("Bots"), "smart_toy"),
+    "judges": View(Message("Judge models"), "gavel"),
+}
+
+
+def page(name: str) -> StreamlitPage:
+    view = VIEWS[name]
+    return st.Page(
+        lambda: import_module(f"pages.{name}").show(),
+        title=view.title.text(language()),
+        icon=view.icon and f":material/{view.icon}:",
+        url_path=name,
+        default=name == HOME,
+        visibility="visible" if view.icon else "hidden",
+    )
+
+
+def link(view: str, label: str, icon: str | None = None, /, **params: object) -> None:
+    st.page_link(page(view), label=label, icon=f":material/{icon}:" if icon else "", query_params=_texts(params))
+
+
+def go(view: str, /, **params: object) -> NoReturn:
+    st.switch_page(page(view), query_params=_texts(params))
+
+
+def _texts(params: dict[str, object]) -> dict[str, str]:
+    """With the chosen language, which a link opened in a new tab would otherwise lose."""
+    params = {"lang": st.session_state.get("language"), **params}
+    return {name: str(value) for name, value in params.items() if value not in (None, "")}

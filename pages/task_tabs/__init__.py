@@ -1,0 +1,1 @@
+"""The tabs of a task, each with `show(task, scoring, figures)`."""

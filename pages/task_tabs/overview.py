@@ -1,0 +1,102 @@
+"""A task's figures: how usable, then how the run went."""
+
+import streamlit as st
+
+from core.analysis.figures import Figures, Quality
+from core.analysis.formats import EMPTY, decimal, percent
+from core.store.records import Scoring, Task
+from core.store.tallies import Timing, costs_of, failure_counts
+from core.values import Usage
+from core.workspace import shared_store
+from pages import routes
+from pages.widgets.charts import show_distribution
+from pages.widgets.layout import row
+from pages.widgets.scores import left_out
+from pages.widgets.text import duration, say, t
+
+
+def show(task: Task, scoring: Scoring, figures: Figures) -> None:
+    sessions, replies = st.columns(2, border=True)
+    with sessions:
+        _quality(t("Sessions"), figures.sessions, figures)
+    with replies:
+        _quality(t("Replies"), figures.replies, figures)
+    if figures.flaky or figures.excluded or figures.verified:
+        st.caption(
+            t(
+                "{verified:,} verified sessions count with the verified score. {excluded:,} excluded sessions are in "
+                "no figure. {flaky:,} flaky cases are left out of the two rates.",
+                verified=figures.verified,
+                excluded=figures.excluded,
+                flaky=figures.flaky,
+            )
+        )
+    with st.container(border=True):
+        _run(task, scoring, figures)
+
+
+def _quality(title: str, quality: Quality, figures: Figures) -> None:
+    st.subheader(title, anchor=False)
+    with row(wrap=False):
+        st.metric(t("Usable rate"), percent(quality.usable.value), help=t("The share that scored 1 or 2."))
+        st.metric(t("High-usable rate"), percent(quality.high_usable.value), help=t("The share that scored 2."))
+        st.metric(t("Mean"), decimal(quality.mean))
+    if quality.scored:
+        show_distribution(quality, key=f"distribution-{title}")
+    missing = left_out(figures)
+    st.caption(t("{n:,} scored", n=quality.scored) + (missing and f" · {t('Sessions left out:')} {missing}"))
+
+
+def _run(task: Task, scoring: Scoring, figures: Figures) -> None:
+    costs = costs_of(shared_store(), scoring)
+    st.subheader(t("The run"), anchor=False)
+    with st.grid(6, min_column_width=150):
+        st.metric(
+            t("Test success rate"),
+            percent(figures.test_success_rate),
+            help=t("Sessions played to the end, over sessions attempted."),
+        )
+        st.metric(
+            t("Scoring success rate"),
+            percent(figures.scoring_success_rate),
+            help=t("Sessions with a valid verdict, over sessions played to the end."),
+        )
+        _timing(t("Median response time"), costs.response)
+        if costs.first_token:
+            _timing(t("Median time to first token"), costs.first_token)
+        _tokens(t("Bot tokens"), costs.bot)
+        _tokens(t("Judge tokens"), costs.judge)
+    if costs.reused:
+        st.caption(t("{n:,} verdicts were reused from identical conversations, at no cost.", n=costs.reused))
+    for failure, count in failure_counts(shared_store(), scoring):
+        st.warning(f"**{count:,} ×** {say(failure.message)}")
+    for state, count, label in (
+        ("failed", figures.failed, t("See the failed sessions")),
+        ("unscored", figures.unscored, t("See the unscored sessions")),
+    ):
+        if count:
+            routes.link("task", label, "arrow_forward", id=task.id, tab="sessions", state=state)
+
+
+def _timing(label: str, timing: Timing | None) -> None:
+    with st.container(gap=None):
+        st.metric(label, duration(timing.median) if timing else EMPTY)
+        if timing:
+            st.caption(
+                t("95% within {p95}; longest {longest}", p95=duration(timing.p95), longest=duration(timing.longest))
+            )
+
+
+def _tokens(label: str, usage: Usage) -> None:
+    total = usage.tokens_in + usage.tokens_out
+    with st.container(gap=None):
+        st.metric(label, f"{total:,}" if total else EMPTY)
+        if usage.calls:
+            st.caption(
+                t(
+                    "{calls:,} calls; {sent:,} in, {received:,} out",
+                    calls=usage.calls,
+                    sent=usage.tokens_in,
+                    received=usage.tokens_out,
+                )
+            )

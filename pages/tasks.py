@@ -1,0 +1,61 @@
+"""The task list."""
+
+import streamlit as st
+
+from core.analysis.figures import Figures, figures_by_scoring
+from core.analysis.formats import decimal, percent
+from core.store.records import Scoring, Task
+from core.store.scorings import current_scorings
+from core.store.tasks import list_tasks
+from core.workspace import shared_store
+from pages import routes
+from pages.widgets import url
+from pages.widgets.layout import heading, row
+from pages.widgets.scores import left_out
+from pages.widgets.task_actions import task_actions
+from pages.widgets.task_card import STATUSES, badges, byline, show_state
+from pages.widgets.text import escape, say, t, t_plain
+
+PAGE = 8
+
+
+def show() -> None:
+    store = shared_store()
+    if heading(t("Tasks")).button(t("New task"), type="primary", icon=":material/add:"):
+        routes.go("new_task")
+    with row():
+        search = url.search(t_plain("Search by name"))
+        status = url.switch(t("Status"), "status", {"": t("All"), **{key: say(text) for key, text in STATUSES.items()}})
+    tasks = [task for task in list_tasks(store, search) if status in ("", task.status)]
+    if not tasks:
+        st.info(
+            t("Nothing matches.")
+            if search or status
+            else t("No tasks yet. Add a bot and a test set, then choose New task.")
+        )
+    shown = url.page_of(tasks, PAGE)
+    scorings = current_scorings(store, shown)
+    figures = figures_by_scoring(store, list(scorings.values()))
+    for task in shown:
+        _card(task, scorings[task.id], figures[scorings[task.id].id])
+    url.pager(len(tasks), PAGE)
+
+
+def _card(task: Task, scoring: Scoring, figures: Figures) -> None:
+    with st.container(border=True, key=f"task-{task.id}"):
+        about, numbers = st.columns([3, 2], vertical_alignment="center")
+        with about.container(gap="xsmall"):
+            with row(gap="xsmall"):
+                routes.link("task", f"**{escape(task.name)}**", id=task.id)
+                st.markdown(badges(task, figures))
+            st.caption(byline(task, scoring))
+            with row(gap="xsmall"):
+                task_actions(task, scoring, figures)
+        with numbers.container(gap=None):
+            with row(wrap=False):
+                st.metric(t("Usable rate"), percent(figures.sessions.usable.value))
+                st.metric(t("High-usable rate"), percent(figures.sessions.high_usable.value))
+                st.metric(t("Mean"), decimal(figures.sessions.mean))
+            scored = t("{scored:,} of {total:,} sessions scored", scored=figures.sessions.scored, total=figures.total)
+            st.caption(" · ".join(filter(None, (scored, left_out(figures)))))
+        show_state(task)

@@ -1,0 +1,54 @@
+"""The parts that most views are made of."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.i18n import UserError
+from pages.widgets.text import say, t
+
+
+def row(**options: Any) -> DeltaGenerator:
+    return st.container(**{"horizontal": True, "vertical_alignment": "center", **options})
+
+
+def heading(title: str) -> DeltaGenerator:
+    """The view's title. What is written to the result stands at its right."""
+    bar = row()
+    bar.title(title, anchor=False)
+    return bar
+
+
+def demo_mark(demo: bool) -> str:
+    return f" :violet-badge[{t('Demo')}]" if demo else ""
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Shows a refusal in place, and lets the rest of the page be drawn."""
+    try:
+        yield
+    except UserError as error:
+        st.error(say(error.message))
+
+
+def confirm_delete(what_goes: str, delete: Callable[[], None]) -> None:
+    @st.dialog(t("Delete for good?"))
+    def dialog() -> None:
+        st.write(what_goes)
+        with row(horizontal_alignment="right"):
+            if st.button(t("Cancel")):
+                st.rerun()
+            if st.button(t("Delete"), type="primary"):
+                delete()
+                st.rerun()
+
+    dialog()
+
+
+def notify(text: str) -> None:
+    """A toast that waits for the next run, so it survives a rerun or a change of view."""
+    st.session_state.notice = text

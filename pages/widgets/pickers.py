@@ -1,0 +1,39 @@
+"""Choosing a rule and a judge, and naming them."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import streamlit as st
+
+from core.analysis.summary import KEY_CONTENT
+from core.store import endpoints, rules
+from core.store.records import RuleVersion, Version
+from core.workspace import shared_store
+from pages.widgets.text import language, t
+
+T = TypeVar("T")
+
+
+def pick(label: str, items: Sequence[T], name: Callable[[T], str], default: T | None = None, key: str = "") -> T:
+    """By name, which tells the items apart and stays the same when the list around it changes."""
+    by_name = {name(item): item for item in items}
+    names, wanted = list(by_name), None if default is None else name(default)
+    index = names.index(wanted) if wanted in by_name else 0
+    return by_name[st.selectbox(label, names, index, key=f"pick-{key}-{label}-{wanted}")]
+
+
+def judge_label(judge: Version | None) -> str:
+    return judge.label if judge else KEY_CONTENT.text(language())
+
+
+def pick_rule(default: RuleVersion, key: str = "") -> RuleVersion:
+    """A default that has been deleted is still on offer, since its task has a copy."""
+    versions = rules.list_versions(shared_store())
+    known = next((version for version in versions if version.id == default.id), None)
+    return pick(t("Rule"), versions if known else [default, *versions], lambda rule: rule.label, known or default, key)
+
+
+def pick_judge(default: Version | None, key: str = "") -> Version | None:
+    """None is the key-content judge."""
+    judges: list[Version | None] = [None, *endpoints.list_versions(shared_store(), "judge")]
+    return pick(t("Judge"), judges, judge_label, default, key)

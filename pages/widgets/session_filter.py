@@ -1,0 +1,56 @@
+"""A task's session filter, which lives in the URL so that the list and the session view share it."""
+
+import streamlit as st
+
+from core.store.sessions import Filter
+from core.values import SCORES
+from pages.widgets import url
+from pages.widgets.layout import row
+from pages.widgets.scores import STATES, score_label
+from pages.widgets.text import language, t, t_plain
+
+PARAMS = ("q", "score", "state", "tag", "judge", "person")
+
+
+def filter_params() -> dict[str, str]:
+    return {name: st.query_params[name] for name in PARAMS if name in st.query_params}
+
+
+def current_filter() -> Filter:
+    params = filter_params()
+    state = params.get("state", "")
+
+    def scores(name: str) -> tuple[int, ...]:
+        return tuple(score for score in SCORES if str(score) in params.get(name, ""))
+
+    return Filter(
+        search=params.get("q", ""),
+        scores=scores("score"),
+        states=tuple(known for known in STATES if known == state),
+        verified={"verified": True, "unverified": False}.get(state),
+        excluded=True if state == "excluded" else None,
+        tag=params.get("tag"),
+        judge_score=next(iter(scores("judge")), None),
+        verified_score=next(iter(scores("person")), None),
+    )
+
+
+def show_filter() -> Filter:
+    scores = {"": t_plain("Any score"), "01": t_plain("Below 2")} | {str(score): score_label(score) for score in SCORES}
+    states = {"": t_plain("Any state")} | {str(state): label.text(language()) for state, label in STATES.items()}
+    states |= {"verified": t_plain("Verified"), "unverified": t_plain("Not verified"), "excluded": t_plain("Excluded")}
+    with row():
+        url.search(t_plain("Search by session ID or text"))
+        url.choice(st.selectbox, t("Score"), "score", scores, label_visibility="collapsed", width=190)
+        url.choice(st.selectbox, t("State"), "state", states, label_visibility="collapsed", width=190)
+        wanted = current_filter()
+        linked = {  # set by links from charts, and shown here so that they can be cleared
+            "tag": wanted.tag and t("Tag: {tag}", tag=wanted.tag),
+            "judge": wanted.judge_score is not None and t("Judge: {score}", score=score_label(wanted.judge_score)),
+            "person": wanted.verified_score is not None
+            and t("Verified: {score}", score=score_label(wanted.verified_score)),
+        }
+        for name, label in linked.items():
+            if label:
+                st.button(label, icon=":material/close:", on_click=url.put, kwargs={name: None})
+    return wanted

@@ -1,0 +1,57 @@
+"""Text on the page: in the reader's language, and never read as Markdown where it comes from outside."""
+
+import re
+from datetime import datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import streamlit as st
+
+from core.i18n import Language, Message, language_of_locale
+
+PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+
+def language() -> Language:
+    chosen: Language | None = st.session_state.get("language")
+    return chosen or language_of_locale(st.context.locale)
+
+
+def t(english: str, /, **values: object) -> str:
+    """For labels, captions and other places that read Markdown. Text values are escaped."""
+    shown = {k: say(v) if isinstance(v, Message) else escape(v) if isinstance(v, str) else v for k, v in values.items()}
+    return t_plain(english, **shown)
+
+
+def t_plain(english: str, /, **values: object) -> str:
+    """For options, placeholders, grids, charts and other places that show text as it is."""
+    return Message(english, **values).text(language())
+
+
+def say(message: Message) -> str:
+    """A message from core, for a place that reads Markdown."""
+    return escape(message.text(language()))
+
+
+def escape(text: str) -> str:
+    """Streamlit turns :name: into icons and emoji even when it is escaped, so a word joiner follows a colon."""
+    return re.sub(r":(?=[\w+\\])(?!\d)", ":\u2060", PUNCTUATION.sub(r"\\\g<0>", text))
+
+
+def local(moment: datetime) -> datetime:
+    """In the browser's time zone."""
+    try:
+        return moment.astimezone(ZoneInfo(st.context.timezone or "UTC"))
+    except (ZoneInfoNotFoundError, ValueError):
+        return moment
+
+
+def when(moment: datetime | None) -> str:
+    return f"{local(moment):%Y-%m-%d %H:%M}" if moment else ""
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return t_plain("{n:.0f} ms", n=seconds * 1000)
+    if seconds < 90:
+        return t_plain("{n:.1f} s", n=seconds)
+    return t_plain("{n:.0f} min", n=seconds / 60) if seconds < 5400 else t_plain("{n:.1f} h", n=seconds / 3600)

@@ -1,0 +1,76 @@
+"""Widgets whose state lives in the URL, as tokens that mean the same in every language."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from core.store.names import id_of
+from pages.widgets.text import language, t
+
+T = TypeVar("T")
+
+
+def number(name: str) -> int:
+    """0 where the URL has none."""
+    return id_of(st.query_params.get(name, ""))
+
+
+def put(**params: object) -> None:
+    for name, value in params.items():
+        if value in (None, ""):
+            st.query_params.pop(name, None)
+        else:
+            st.query_params[name] = str(value)
+
+
+def choice(widget: Callable[..., Any], label: str, name: str, options: Mapping[str, str], **kwargs: Any) -> str:
+    """A selectbox, radio or segmented control over tokens and their labels. The first option is the default."""
+    token = st.query_params.get(name, "")
+    token = token if token in options else next(iter(options))
+    widget(label, list(options), format_func=options.__getitem__, **_bound(name, token), **kwargs)
+    return token
+
+
+def switch(label: str, name: str, options: Mapping[str, str]) -> str:
+    """A row of buttons, one of which is always chosen."""
+    return choice(st.segmented_control, label, name, options, required=True, label_visibility="collapsed")
+
+
+def search(placeholder: str, name: str = "q") -> str:
+    text = st.query_params.get(name, "")
+    key = f"url-{name}"
+    if st.session_state.get(key) != text:  # setting it on every run would undo what is being typed
+        st.session_state[key] = text
+    st.text_input(
+        t("Search"),
+        type="search",
+        placeholder=placeholder,
+        label_visibility="collapsed",
+        live="400ms",
+        key=key,
+        on_change=lambda: put(**{"page": None, name: st.session_state[key]}),
+    )
+    return text
+
+
+def page_of(items: Sequence[T], size: int) -> Sequence[T]:
+    start = (_page(len(items), size) - 1) * size
+    return items[start : start + size]
+
+
+def pager(count: int, size: int) -> None:
+    if count > size:
+        st.pagination(math.ceil(count / size), **_bound("page", _page(count, size)))
+
+
+def _page(count: int, size: int) -> int:
+    return max(1, min(number("page"), math.ceil(count / size)))
+
+
+def _bound(name: str, value: object) -> dict[str, Any]:
+    """Any other change goes back to the first page."""
+    key = f"url-{name}-{language()}"
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: put(**{"page": None, name: st.session_state[key]})}

@@ -1,0 +1,44 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from core.running import background
+from core.workspace import open_store
+from tests.support import Command, Server, fake_endpoint
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.startswith(("TURNSCORE_", "OPENAI_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TURNSCORE_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("core.llm.retrying.FIRST_WAIT", 0.001)
+
+
+@pytest.fixture
+def store(tmp_path):
+    opened = open_store(tmp_path / "home")
+    yield opened
+    background.interrupt_all(opened)
+    opened.close()
+
+
+@pytest.fixture
+def serve():
+    """Starts loopback servers: `serve(handler)`, where `handler(request)` returns a `Response` or a reply's text."""
+    with ExitStack() as stack:
+        yield lambda *handler: stack.enter_context(Server(*handler))
+
+
+@pytest.fixture
+def fake():
+    """Starts the benchmark's fake endpoint with the given flags, and returns its URL."""
+    with ExitStack() as stack:
+        yield lambda *flags: stack.enter_context(fake_endpoint(*flags))
+
+
+@pytest.fixture
+def turnscore(tmp_path):
+    return Command(tmp_path)

@@ -1,0 +1,191 @@
+"""Real servers on loopback, the real command, and short ways to set up a task."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from benchmarks.fake_endpoint import answer
+from core.paths import ROOT
+from core.running import control
+from core.store.cases import add_cases
+from core.store.endpoints import version_for
+from core.store.planning import Plan, create_task
+from core.store.scorings import get_scoring
+from core.store.sessions import iter_sessions
+from core.store.sets import create_set
+from core.store.tasks import get_task
+from core.values import Case, Endpoint, ScriptTurn
+from core.workspace import default_rule
+
+
+@dataclass
+class Request:
+    path: str
+    headers: object
+    body: dict
+
+    @property
+    def model(self):
+        return self.body.get("model")
+
+    @property
+    def last(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def data(self):
+        """What a model was given as data."""
+        return json.loads(self.last.partition("<data>")[2].partition("</data>")[0])
+
+
+@dataclass
+class Response:
+    """`body` is JSON, bytes, or an iterator of byte chunks. Status None drops the connection."""
+
+    status: int | None = 200
+    body: object = b""
+    headers: dict = field(default_factory=dict)
+
+
+def completion(text, finish_reason="stop"):
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
+    return Response(200, {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 5}})
+
+
+def error(status, message, **headers):
+    return Response(status, {"error": {"message": message}}, {k.replace("_", "-"): v for k, v in headers.items()})
+
+
+def tagged(request):
+    """The benchmark's bot and judge: a reply carries a hash of its history, and the hash decides its score."""
+    return answer(request.model, request.body["messages"])
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        request = Request(self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.requests.append(request)
+        response = self.server.handler(request)
+        with suppress(ConnectionError):
+            self.send(response if isinstance(response, Response) else completion(response))
+
+    def send(self, response):
+        body = json.dumps(response.body).encode() if isinstance(response.body, dict | list) else response.body
+        self.close_connection = response.status is None or not isinstance(body, bytes)
+        if response.status:
+            self.send_response(response.status)
+            framing = {"Connection": "close"} if self.close_connection else {"Content-Length": len(body)}
+            for name, value in (framing | response.headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.writelines([body] if isinstance(body, bytes) else body)
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, handler=tagged):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.handler, self.requests = handler, []
+        # Pacing and refused parameters are remembered by URL, and a port can come round again.
+        self.url = f"http://127.0.0.1:{self.server_port}/{uuid.uuid4().hex[:6]}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.socket.close()
+
+    def calls(self, model):
+        return [request for request in self.requests if request.model == model]
+
+
+@contextmanager
+def fake_endpoint(*flags):
+    command = [sys.executable, ROOT / "benchmarks/fake_endpoint.py", *map(str, flags)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+class Command:
+    """`turnscore` in a process of its own, run in `folder` with its store in `folder/home`."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def start(self, *arguments, output=subprocess.PIPE, **environment):
+        command = [sys.executable, "-c", "from core.cli.main import run_and_exit; run_and_exit()", *map(str, arguments)]
+        env = os.environ | {"PYTHONPATH": str(ROOT), "TURNSCORE_HOME": str(self.folder / "home")} | environment
+        return subprocess.Popen(command, cwd=self.folder, env=env, stdout=output, stderr=output, encoding="utf-8")
+
+    def __call__(self, *arguments, exits=0, **environment):
+        process = self.start(*arguments, **environment)
+        out, err = process.communicate(timeout=180)
+        assert process.returncode == exits, out + err
+        return subprocess.CompletedProcess(arguments, exits, out, err)
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def export(self, task):
+        return [json.loads(line) for line in self("export", task).stdout.split("\n") if line]
+
+
+def endpoint_flags(url):
+    return ["--bot-url", url, "--bot-model", "bot", "--judge-url", url, "--judge-model", "judge"]
+
+
+def scripts(count, turns=1, **fields):
+    return [
+        Case(tuple(ScriptTurn(f"question {n}.{turn}") for turn in range(turns)), session_id=f"s{n}", **fields)
+        for n in range(count)
+    ]
+
+
+def make_task(store, cases, url=None, *, bot=True, judge=True, limits=None, **plan):
+    """Models "bot" and "judge" at `url`. With no bot it is a recorded task, and with no judge key content scores."""
+
+    def version(role, wanted):
+        return version_for(store, role, Endpoint(url=url, model=role, **limits or {}), role) if url and wanted else None
+
+    set_id = create_set(store, uuid.uuid4().hex)
+    add_cases(store, set_id, cases, "typed")
+    fields = {"name": "A task", "set_id": set_id, "rule": default_rule(store), "bot": version("bot", bot)}
+    fields |= {"type": "replay" if fields["bot"] else "recorded", "judge": version("judge", judge)}
+    return create_task(store, Plan(**fields | plan))
+
+
+def run_task(store, task_id):
+    """Runs it to its end, and returns its sessions."""
+    assert control.start(store, task_id).finished.wait(120)
+    return sessions_of(store, task_id)
+
+
+def scoring_of(store, task_id):
+    return get_scoring(store, get_task(store, task_id).scoring_id)
+
+
+def sessions_of(store, task_id):
+    return list(iter_sessions(store, scoring_of(store, task_id)))
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
