@@ -15,14 +15,23 @@ class View(NamedTuple):
     icon: str | None = None  # only the views in the menu have one
 
 
-HOME = "tasks"
+HOME = "trends"
 VIEWS = {
+    "trends": View(Message("Trends"), "monitoring"),
     "tasks": View(Message("Tasks"), "checklist"),
     "new_task": View(Message("New task")),
     "task": View(Message("Task")),
     "session": View(Message("Session")),
+    "review": View(Message("Review"), "fact_check"),
+    "compare": View(Message("Compare tasks"), "compare_arrows"),
     "sets": View(Message("Test sets"), "dataset"),
+    "set": View(Message("Test set")),
+    "generate": View(Message("Generate cases")),
+    "knowledge": View(Message("Knowledge bases"), "menu_book"),
     "rules": View(Message("Rules"), "rule"),
+    "rule": View(Message("Rule")),
+    "optimise": View(Message("Optimise the rule")),
+    "compare_rules": View(Message("Compare rule versions")),
     "bots": View(Message("Bots"), "smart_toy"),
     "judges": View(Message("Judge models"), "gavel"),
 }

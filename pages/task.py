@@ -17,7 +17,12 @@ from pages.widgets.task_actions import task_actions
 from pages.widgets.task_card import badges, byline, show_state
 from pages.widgets.text import escape, say, t, t_plain, when
 
-TABS = {"overview": Message("Overview"), "sessions": Message("Sessions")}
+TABS = {
+    "overview": Message("Overview"),
+    "sessions": Message("Sessions"),
+    "findings": Message("Findings"),
+    "agreement": Message("Agreement"),
+}
 
 
 def show() -> None:

@@ -24,9 +24,6 @@ def add_json(parser: ArgumentParser) -> None:
 
 def add_running(parser: ArgumentParser) -> None:
     parser.add_argument("--concurrency", type=int, metavar="N", help=f"sessions at once ({DEFAULT_CONCURRENCY})")
-    parser.add_argument(
-        "--max-missing", type=count, default=0, metavar="N", help="exit 1 with more failed or unscored sessions (0)"
-    )
     add_json(parser)
 
 

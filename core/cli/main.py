@@ -15,8 +15,9 @@ COMMANDS = {
     "run": "play a test set against a bot and score it",
     "resume": "finish a task that was interrupted, stopped or failed",
     "rescore": "score a task again, with any rule or judge",
+    "compare": "compare two tasks, case by case",
     "export": "write a task's results",
-    "sets": "import and export test sets",
+    "sets": "import, export and generate test sets",
 }
 
 

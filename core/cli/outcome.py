@@ -1,11 +1,11 @@
 """Following a task to its end and reporting it."""
 
-from argparse import Namespace
 from typing import Any
 
 from core.analysis.formats import decimal, percent
 from core.analysis.summary import task_summary
 from core.cli.console import Console
+from core.cli.gates import Gates
 from core.running import control
 from core.store.scorings import scorings_of
 from core.store.tasks import get_task
@@ -23,18 +23,14 @@ def await_task(console: Console, task_id: int) -> dict[str, Any]:
     return task_summary(console.store, get_task(console.store, task_id), scorings_of(console.store, task_id)[0])
 
 
-def finish(console: Console, task_id: int, options: Namespace) -> int:
+def finish(console: Console, task_id: int, gates: Gates) -> int:
     summary = await_task(console, task_id)
-    missing = summary["failed"] + summary["unscored"] + summary["waiting"]
-    gates = {
-        "finished": {"passed": summary["status"] == "done", "status": summary["status"]},
-        "max_missing": {"passed": missing <= options.max_missing, "limit": options.max_missing, "missing": missing},
-    }
-    failed = [name for name, gate in gates.items() if not gate["passed"]]
-    console.show({**summary, "gates": gates, "failed_gates": failed}, describe(summary))
+    results = gates.check(summary)
+    failed = [name for name, gate in results.items() if not gate["passed"]]
+    console.show({**summary, "gates": results, "failed_gates": failed}, describe(summary))
     if summary["error"]:
         console.note(f"turnscore: the task stopped. {summary['error']}")
-    if missing:
+    if missing := results["max_missing"]["missing"]:
         console.note(f"{missing} of {summary['total']} sessions have no score. To retry: turnscore resume {task_id}")
     return 1 if failed else 0
 

@@ -1,12 +1,9 @@
 """The two jobs of a task. They take and return plain values and never touch the store, so any executor runs them."""
 
-import time
-
-from core.bots import Conversation, conversation_type
-from core.failures import CallError, Cause, Failure
-from core.llm.retrying import retrying
+from core.failures import Cause, Failure
 from core.llm.stopping import Signal
-from core.values import Case, Criteria, Reply, Target, Transcript, Turn, Usage, Value, Verdict
+from core.running.talking import talk
+from core.values import Case, Criteria, Target, Transcript, Turn, Value, Verdict
 
 
 class Cast(Value, frozen=True):
@@ -32,26 +29,8 @@ def score(judge: Target | None, criteria: Criteria, transcript: Transcript, stop
 
 def _replay(bot: Target, case: Case, stop: Signal) -> Transcript:
     opening = next((turn.historical_reply for turn in case.turns if turn.question is None), None)
-    conversation = conversation_type(bot.endpoint.kind)(bot.endpoint, bot.key, opening)
-    turns: list[Turn] = []
-    usage, failure = Usage(), None
-    try:
-        for turn in case.turns:
-            if turn.question is not None:
-                reply, seconds = _ask(bot, conversation, turn.question, stop)
-                turns.append(Turn(turn.question, reply.text, turn.expected, seconds, reply.first_token_seconds))
-                usage += reply.usage
-    except CallError as error:
-        failure = error.blame("bot")
-    return Transcript(tuple(turns), opening, usage=usage, failure=failure)
-
-
-def _ask(bot: Target, conversation: Conversation, question: str, stop: Signal) -> tuple[Reply, float]:
-    def attempt() -> tuple[Reply, float]:
-        start = time.perf_counter()
-        return conversation.send(question), round(time.perf_counter() - start, 4)
-
-    return retrying(bot, stop, attempt)
+    script = [turn for turn in case.turns if turn.question is not None]
+    return talk(bot, lambda turns: script[len(turns)] if len(turns) < len(script) else None, stop, opening)
 
 
 def _recorded(case: Case) -> Transcript:

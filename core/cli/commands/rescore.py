@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from core.cli import flags
 from core.cli.console import Console
+from core.cli.gates import Gates, add_gates
 from core.cli.outcome import finish
 from core.running import control
 from core.store.rules import find_rule
@@ -14,12 +15,14 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_judge(parser)
     flags.add_rule(parser)
     flags.add_running(parser)
+    add_gates(parser)
 
 
 def run(options: Namespace, console: Console) -> int:
+    gates = Gates(console, options)
     store, keys = console.store, console.keys
     task = get_task(store, options.task)
     current = get_scoring(store, task.scoring_id)
     rule = find_rule(store, options.rule) if options.rule else current.rule
     control.rescore(store, task.id, rule, flags.judge_of(store, options, current.judge), keys, options.concurrency)
-    return finish(console, task.id, options)
+    return finish(console, task.id, gates)

@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from core.cli import flags
 from core.cli.console import Console
+from core.cli.gates import Gates, add_gates
 from core.cli.outcome import finish
 from core.i18n import UserError
 from core.running import control
@@ -11,11 +12,13 @@ from core.store.tasks import get_task, list_tasks
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("task", nargs="?", metavar="TASK", help="its ID or name (the latest task)")
     flags.add_running(parser)
+    add_gates(parser)
 
 
 def run(options: Namespace, console: Console) -> int:
+    gates = Gates(console, options)
     task = get_task(console.store, options.task) if options.task else next(iter(list_tasks(console.store)), None)
     if task is None:
         raise UserError("There is no task to resume.")
     control.start(console.store, task.id, console.keys, options.concurrency)
-    return finish(console, task.id, options)
+    return finish(console, task.id, gates)
