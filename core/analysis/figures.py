@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from core.analysis.intervals import Interval, clustered_interval
 from core.store.database import Store
 from core.store.records import Scoring
 from core.store.tallies import Tally, tallies
@@ -18,6 +19,11 @@ class Rate(Value, frozen=True):
     def value(self) -> float | None:
         hits = sum(hits * sessions for hits, _, sessions in self.clusters)
         return _share(hits, sum(items * sessions for _, items, sessions in self.clusters))
+
+    @property
+    def interval(self) -> Interval | None:
+        """95%. A session is a cluster of one, for which this is plain Clopper-Pearson."""
+        return clustered_interval(self.clusters)
 
 
 class Quality(Value, frozen=True):
@@ -63,6 +69,14 @@ def figures_by_scoring(store: Store, of: Sequence[Scoring], judge_only: bool = F
     for tally in tallies(store, of, judge_only):
         grouped[tally.scoring_id].append(tally)
     return {scoring.id: summarise(grouped[scoring.id]) for scoring in of}
+
+
+def figures_by_tag(store: Store, scoring: Scoring, judge_only: bool = False) -> dict[str, Figures]:
+    """In the tags' order. A session counts under each of its tags, and one without tags under none."""
+    grouped = defaultdict(list)
+    for tally in tallies(store, [scoring], judge_only, by_tag=True):
+        grouped[str(tally.tag)].append(tally)
+    return {tag: summarise(grouped[tag]) for tag in sorted(grouped)}
 
 
 def summarise(everything: Sequence[Tally]) -> Figures:

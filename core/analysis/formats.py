@@ -1,5 +1,7 @@
 """Figures as text. A figure over nothing is a dash, never 0."""
 
+from core.analysis.intervals import Interval
+
 EMPTY = "–"
 
 
@@ -12,3 +14,7 @@ def percent(rate: float | None) -> str:
 
 def decimal(value: float | None) -> str:
     return EMPTY if value is None else f"{value:.2f}"
+
+
+def percent_range(interval: Interval | None) -> str:
+    return EMPTY if interval is None else f"{percent(interval.low)}–{percent(interval.high)}"
