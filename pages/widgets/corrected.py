@@ -1,0 +1,43 @@
+"""The rates that a random audit has corrected."""
+
+import streamlit as st
+
+from core.analysis.audit import corrected_rates
+from core.analysis.formats import percent, percent_range
+from core.store.records import Scoring, Task
+from core.workspace import shared_store
+from pages import routes
+from pages.widgets.layout import row
+from pages.widgets.text import t
+
+
+def show_corrected(task: Task, scoring: Scoring) -> None:
+    """Draws nothing without an audit."""
+    rates = corrected_rates(shared_store(), scoring)
+    if rates is None:
+        return
+    with st.container(border=True):
+        st.subheader(t("If people had verified every session"), anchor=False)
+        with row():
+            for label, rate in (
+                (t("Corrected usable rate"), rates.usable),
+                (t("Corrected high-usable rate"), rates.high_usable),
+            ):
+                with st.container(gap=None):
+                    st.metric(label, percent(rate.rate))
+                    st.caption(t("Very likely within {range}", range=percent_range(rate.interval)))
+        notes = [
+            t(
+                "The judge's scores of {total:,} sessions, corrected by how people differed from it on {n:,} drawn at "
+                "random. The ranges are 95% intervals.",
+                total=rates.sessions,
+                n=rates.usable.audited,
+            )
+        ]
+        if rates.usable.more_audits:
+            notes.append(t("About {n:,} more audits would halve them.", n=rates.usable.more_audits))
+        if rates.audit.held_back:
+            notes.append(t("{n:,} more will count once the skipped ones are verified.", n=rates.audit.held_back))
+        st.caption(" ".join(notes))
+        if rates.usable.more_audits:
+            routes.link("review", t("Continue the random audit"), "casino", task=task.id, queue="audit")

@@ -1,0 +1,34 @@
+"""Sessions counted by two scores, each cell a button."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from core.values import SCORES
+from pages.widgets.scores import score_html
+
+WIDTH = 620
+
+
+def clicked_cell(counts: Sequence[Sequence[int]], rows: str, columns: str, key: str) -> tuple[int, int] | None:
+    """Shows `counts[row's score][column's score]` under two Markdown titles, and returns the scores that were clicked.
+
+    `key` becomes part of a CSS class, so it holds only letters, digits and hyphens.
+    """
+    clicked, most, styles = None, max(map(max, counts)) or 1, []
+    with st.container(width=WIDTH, gap="xsmall"):
+        corner, *heads = st.columns(4, gap="xsmall", vertical_alignment="bottom")
+        corner.caption(f"{columns} →  \n{rows} ↓")
+        for head, score in zip(heads, SCORES, strict=True):
+            head.html(f'<div style="text-align: center">{score_html(score)}</div>')
+        for row in SCORES:
+            head, *cells = st.columns(4, gap="xsmall", vertical_alignment="center")
+            head.html(score_html(row))
+            for cell, column in zip(cells, SCORES, strict=True):
+                count, name = counts[row][column], f"{key}-{row}-{column}"
+                if cell.button(f"**{count:,}**", key=name, disabled=not count, width="stretch"):
+                    clicked = row, column
+                hue, depth = "76 123 232" if row == column else "230 120 40", count and 0.1 + 0.4 * count / most
+                styles.append(f".st-key-{name} button {{ height: 3.4rem; background: rgb({hue} / {depth:.2f}); }}")
+    st.html(f"<style>{''.join(styles)}</style>")
+    return clicked
