@@ -22,3 +22,6 @@ rule_versions = Table(
     Column("origin", String),
     *created(),
 )
+
+# The optimisations behind a version, its ancestors' included. It outlives the rule, as scorings' copies do.
+lineage = Table("lineage", metadata, Column("rule_version_id", Integer), Column("optimisation_id", Integer))

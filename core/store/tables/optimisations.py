@@ -1,0 +1,45 @@
+"""Optimisations, and every answer that they have paid for."""
+
+from sqlalchemy import Column, Integer, String, Table
+
+from core.failures import Failure
+from core.store.optimisation_records import Example, Proof
+from core.store.records import RuleVersion, Version
+from core.store.tables.columns import Json, created, identity, metadata
+from core.values import Criteria, Verdict
+
+
+def _owned(name: str, *columns: Column[int] | Column[str]) -> Table:
+    return Table(f"optimisation_{name}", metadata, Column("optimisation_id", Integer), *columns)
+
+
+optimisations = Table(
+    "optimisations",
+    metadata,
+    identity("optimisations"),
+    Column("rule_id", Integer),
+    Column("rule", Json(RuleVersion)),
+    Column("judge", Json(Version)),
+    *(Column(name, Integer) for name in ("budget", "calls", "learned", "held_out", "spare")),
+    Column("status", String),
+    Column("failure", Json(Failure)),
+    Column("proposal", Json(Criteria)),
+    Column("proof", Json(Proof)),
+    Column("saved_as", Integer),
+    *created(),
+)
+
+# These two quote conversations, so their rows go with the task.
+examples = _owned(
+    "examples",
+    Column("task_id", Integer),
+    Column("position", Integer),
+    Column("part", String),
+    Column("content", Json(Example)),
+)
+trials = _owned("trials", Column("task_id", Integer), Column("key", String), Column("content", Json(Verdict)))
+
+proposals = _owned("proposals", Column("key", String), Column("content", Json(Criteria)))
+
+# Never deleted: a copy of the rule, or another task with the same case, still needs to know.
+learned_cases = _owned("learned_cases", Column("case_key", String))

@@ -1,0 +1,59 @@
+"""Trying the draft in the form on a few stored sessions."""
+
+import streamlit as st
+
+from core.running.drafts import FEW, try_draft
+from core.store.records import RuleVersion, Task
+from core.store.scorings import current_scorings
+from core.store.sessions import Session
+from core.store.tasks import list_tasks
+from core.values import Criteria, Grade, Verdict
+from core.workspace import shared_store
+from pages.rule_parts.evidence import show_evidence
+from pages.widgets.layout import explained, row
+from pages.widgets.pickers import pick, pick_judge
+from pages.widgets.text import t, t_plain, when
+
+
+def show_trial(draft: Criteria, rule: RuleVersion | None) -> None:
+    store = shared_store()
+    st.subheader(t("Try before saving"), anchor=False)
+    tasks = [task for task in list_tasks(store) if task.status != "ready"]
+    if not tasks:
+        st.caption(t("Once a task has run, you can try a draft on its sessions here."))
+        return
+    scorings = current_scorings(store, tasks)
+    own = next((task for task in tasks if rule and scorings[task.id].rule.rule_id == rule.rule_id), None)
+    with row(vertical_alignment="bottom"):
+        scoring = scorings[pick(t("Task"), tasks, _label, own).id]
+        judge = pick_judge(scoring.judge)
+        pressed = st.button(t("Try on {n} sessions", n=FEW), icon=":material/science:")
+    # What was tried stays in view while the draft is edited, since that is what it is read for.
+    key = f"rule-trial-{rule and rule.rule_id}-{scoring.id}"
+    if pressed:
+        with explained(), st.spinner(t("Calling…")):
+            st.session_state[key] = (draft, judge), try_draft(store, draft, judge, scoring)
+    if key in st.session_state:
+        tried, outcomes = st.session_state[key]
+        _outcomes(outcomes, stale=tried != (draft, judge))
+
+
+def _outcomes(outcomes: list[tuple[Session, Verdict]], stale: bool) -> None:
+    if stale:
+        st.warning(t("The draft or the judge has changed since this try."))
+    scored = [(session, verdict) for session, verdict in outcomes if not verdict.failure]
+    changed = sum(verdict.session.score != session.judge_score for session, verdict in scored)
+    text = t("The draft changes the judge's score on {changed} of {n} scored sessions.", changed=changed, n=len(scored))
+    st.caption(text)
+    for session, verdict in outcomes:
+        grades = {
+            t_plain("Verified"): Grade(session.verified_score, session.verified_reason or ""),
+            t_plain("Stored verdict"): session.verdict.session if session.verdict else Grade(None),
+            t_plain("This draft"): verdict.session,
+        }
+        if session.transcript:
+            show_evidence(session.transcript, grades, verdict.failure)
+
+
+def _label(task: Task) -> str:
+    return f"#{task.id} {task.name} · {when(task.created_at)}"
