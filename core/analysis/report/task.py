@@ -1,0 +1,100 @@
+"""The report of one task. To add a section, write a function here and list it in `task_report`."""
+
+from core.analysis.comparison import MOST_TAGS
+from core.analysis.figures import Figures, figures_by_tag, figures_of
+from core.analysis.formats import percent
+from core.analysis.report.blocks import Block, Conversations, Facts, Note, Section, Table, Text
+from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
+from core.analysis.report.render import moment, render_report
+from core.i18n import Language, Message
+from core.store.database import Store
+from core.store.records import Scoring, Task
+from core.store.sessions import Filter, get_sessions, session_numbers
+from core.store.tallies import costs_of, failure_counts
+from core.values import SCORES
+
+MOST_SESSIONS = 30
+
+
+def task_report(store: Store, task: Task, scoring: Scoring, language: Language = "en") -> bytes:
+    figures = figures_of(store, scoring)
+    sections = [
+        _result(figures),
+        _tags(store, scoring),
+        _run(store, task, scoring, figures),
+        _rule(scoring),
+        _worst(store, scoring),
+    ]
+    return render_report(task.name, sections, language)
+
+
+def _result(figures: Figures) -> Section:
+    blocks: list[Block] = []
+    if figures.missing:
+        gaps = Message(
+            "This result is incomplete: of {total:,} sessions, {failed:,} failed, {unscored:,} are unscored and "
+            "{waiting:,} are still to do. They are in no quality figure.",
+            total=figures.total,
+            failed=figures.failed,
+            unscored=figures.unscored,
+            waiting=figures.waiting,
+        )
+        blocks.append(Note(gaps, "warning"))
+    units = ((Message("Sessions"), figures.sessions), (Message("Replies"), figures.replies))
+    rows = [[unit, f"{quality.scored:,}", *quality_cells(quality)] for unit, quality in units]
+    blocks += [Table(["", Message("Scored"), *QUALITY_HEAD], rows), Note(INTERVALS, "faint")]
+    if figures.flaky or figures.excluded or figures.verified:
+        counted = Message(
+            "{verified:,} verified sessions count with the verified score. {excluded:,} excluded sessions are in "
+            "no figure. {flaky:,} flaky cases are left out of the two rates.",
+            verified=figures.verified,
+            excluded=figures.excluded,
+            flaky=figures.flaky,
+        )
+        blocks.append(Note(counted, "faint"))
+    return Section(Message("How usable it is"), blocks)
+
+
+def _tags(store: Store, scoring: Scoring) -> Section:
+    tagged = figures_by_tag(store, scoring)
+    shown = sorted(tagged, key=lambda tag: -tagged[tag].total)[:MOST_TAGS]
+    shown.sort(key=lambda tag: (tagged[tag].sessions.usable.value is None, tagged[tag].sessions.usable.value))
+    rows = [[tag, scored_cell(tagged[tag]), *quality_cells(tagged[tag].sessions)] for tag in shown]
+    note = Note(Message("Sessions under the commonest tags (at most {n}), the weakest first.", n=MOST_TAGS), "faint")
+    return Section(Message("By tag"), [note, Table(["", Message("Scored"), *QUALITY_HEAD], rows)] if rows else [])
+
+
+def _run(store: Store, task: Task, scoring: Scoring, figures: Figures) -> Section:
+    response = costs_of(store, scoring).response
+    facts: list[tuple[Text, Text | None]] = [
+        (Message("Bot version"), task.bot and task.bot.label),
+        (Message("Test set"), task.set_name),
+        (Message("Rule"), scoring.rule.label),
+        (Message("Judge"), judge_text(scoring)),
+        (Message("Time"), moment(task.created_at)),
+        (Message("Test success rate"), percent(figures.test_success_rate)),
+        (Message("Scoring success rate"), percent(figures.scoring_success_rate)),
+        (Message("Median response time"), response and Message("{n:.0f} ms", n=response.median * 1000)),
+    ]
+    failures = [
+        Note(Message("{n:,} × {cause}", n=count, cause=failure.message), "warning")
+        for failure, count in failure_counts(store, scoring)
+    ]
+    return Section(Message("The run"), [Facts([(name, value) for name, value in facts if value]), *failures])
+
+
+def _rule(scoring: Scoring) -> Section:
+    """The key-content judge does not read the criteria."""
+    criteria = scoring.rule.criteria
+    texts = zip(SCORES.values(), (criteria.usable, criteria.basic, criteria.unusable), strict=True)
+    return Section(Message("Rule"), [Facts(list(texts))] if scoring.judge else [])
+
+
+def _worst(store: Store, scoring: Scoring) -> Section:
+    low = [n for score in (0, 1) for n in session_numbers(store, scoring, Filter(scores=(score,), excluded=False))]
+    sessions = get_sessions(store, scoring, low[:MOST_SESSIONS])
+    shown = Message(
+        "{shown} of the {n:,} sessions that scored below 2, the lowest first.", shown=len(sessions), n=len(low)
+    )
+    talks = [Conversations([(Message("Session {id}", id=session.session_id), session)]) for session in sessions]
+    return Section(Message("The worst sessions"), [Note(shown, "faint"), *talks] if talks else [])
