@@ -68,6 +68,13 @@ def tagged(request):
     return answer(request.model, request.body["messages"])
 
 
+def serve_verdict(request, *scores):
+    """A judge's answer with these scores, or one score for every turn. The session scores as its last reply."""
+    scores = scores if len(scores) > 1 else scores * len(request.data["conversation"])
+    turns = [{"turn": n, "reason": "Because.", "score": score} for n, score in enumerate(scores, 1)]
+    return json.dumps({"turns": turns, "session": {"reason": "Because.", "score": scores[-1]}})
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

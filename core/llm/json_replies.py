@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 OBJECT_START = re.compile(r'\{\s*"')
+THINKING = re.compile(r"\A[^{]*<think>.*?</think>", re.DOTALL)
+NOT_WORDS = re.compile(r"\\[nrt]|\W")
 MOST_OBJECTS = 200  # each try may scan the rest of the text
 LONGEST_REPAIR = 30_000
-_decoder = json.JSONDecoder(strict=False)
 
 
 class UnreadableError(ValueError):
@@ -22,7 +23,7 @@ def read_json(text: str, read: Callable[[dict[str, Any]], T]) -> T:
     problem = UnreadableError("it held no complete JSON object")
     for find in (_strict_objects, _repaired_objects):
         answers: list[T] = []
-        for position, candidate in enumerate(find(text)):
+        for position, candidate in enumerate(find(THINKING.sub("", text))):
             try:
                 answers.append(read(candidate))
             except UnreadableError as error:
@@ -35,15 +36,24 @@ def read_json(text: str, read: Callable[[dict[str, Any]], T]) -> T:
 
 
 def _strict_objects(text: str) -> Iterator[dict[str, Any]]:
-    position = 0
+    decoder, position = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflicts), 0
     for _ in range(MOST_OBJECTS):
         if not (start := OBJECT_START.search(text, position)):
             return
         try:
-            found, position = _decoder.raw_decode(text, start.start())
+            found, position = decoder.raw_decode(text, start.start())
             yield found
+            if len(found) == 1:  # perhaps a wrapper around the answer
+                yield from (inner for inner in found.values() if isinstance(inner, dict))
         except (ValueError, RecursionError):
             position = start.end()
+
+
+def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if any(found[name] != value for name, value in pairs):
+        raise ValueError("one name has two values")
+    return found
 
 
 def _repaired_objects(text: str) -> Iterator[dict[str, Any]]:
@@ -57,4 +67,10 @@ def _repaired_objects(text: str) -> Iterator[dict[str, Any]]:
             found = json_repair.loads(body)
         except (ValueError, RecursionError):
             return
-        yield from (item for item in (found if isinstance(found, list) else [found]) if isinstance(item, dict))
+        # Repair reads `1 or 2` as 1, so it counts only where every word and digit is still there.
+        if isinstance(found, dict) and _words(json.dumps(found, ensure_ascii=False)) == _words(body):
+            yield found
+
+
+def _words(text: str) -> str:
+    return NOT_WORDS.sub("", text).lower()

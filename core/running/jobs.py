@@ -1,9 +1,18 @@
 """The two jobs of a task. They take and return plain values and never touch the store, so any executor runs them."""
 
+import logging
+from collections.abc import Callable
+from traceback import format_tb
+from typing import TypeVar
+
 from core.failures import Cause, Failure
-from core.llm.stopping import Signal
+from core.llm.stopping import Signal, StoppedError
 from core.running.talking import talk
 from core.values import Case, Criteria, Target, Transcript, Turn, Value, Verdict
+
+R = TypeVar("R", Transcript, Verdict)
+
+log = logging.getLogger("turnscore")
 
 
 class Cast(Value, frozen=True):
@@ -13,10 +22,25 @@ class Cast(Value, frozen=True):
 
 
 def play(cast: Cast, case: Case, stop: Signal) -> Transcript:
-    return _replay(cast.bot, case, stop) if cast.bot else _recorded(case)
+    return _guarded(Transcript, lambda: _replay(cast.bot, case, stop) if cast.bot else _recorded(case))
 
 
 def score(judge: Target | None, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:
+    return _guarded(Verdict, lambda: _judge(judge, criteria, transcript, stop))
+
+
+def _guarded(result: type[R], job: Callable[[], R]) -> R:
+    """A fault of ours on one odd session must not cost the others."""
+    try:
+        return job()
+    except StoppedError:
+        raise
+    except Exception as error:
+        log.error("A job raised %s at\n%s", type(error).__name__, "".join(format_tb(error.__traceback__)))
+        return result(failure=Failure("turnscore", Cause.INTERNAL, type(error).__name__))
+
+
+def _judge(judge: Target | None, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:
     """With no judge model, the key-content judge scores. Each is imported on use, to keep start-up short."""
     if judge:
         from core.judging import model_judge

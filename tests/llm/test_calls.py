@@ -1,0 +1,162 @@
+import socket
+import threading
+import time
+from email.utils import formatdate
+
+import pytest
+
+from core.failures import Cause
+from core.llm import http, retrying
+from core.running import jobs
+from core.values import Case, Endpoint, ScriptTurn, Target
+from tests.support import Response, completion, error
+
+
+def play(url, *questions, key="", **endpoint):
+    case = Case(tuple(map(ScriptTurn, questions or ["hello"])))
+    return jobs.play(jobs.Cast(Target(Endpoint(url=url, model="bot", **endpoint), key)), case, threading.Event())
+
+
+def in_turn(*responses):
+    remaining = iter(responses)
+    return lambda request: next(remaining, responses[-1])
+
+
+def test_a_session_carries_its_prompt_parameters_and_history(serve):
+    server = serve(lambda request: f"re: {request.last}")
+    transcript = play(server.url, "a {b}", '"c"', key="k", prompt="Be kind", parameters={"top_p": 0.5})
+    assert [turn.reply for turn in transcript.turns] == ["re: a {b}", 're: "c"']
+    assert [m["content"] for m in server.requests[1].body["messages"]] == ["Be kind", "a {b}", "re: a {b}", '"c"']
+    assert server.requests[1].body["top_p"] == 0.5
+    assert server.requests[1].headers["Authorization"] == "Bearer k"
+    assert (transcript.usage.calls, transcript.usage.tokens_in, transcript.usage.tokens_out) == (2, 20, 10)
+    assert all(turn.seconds > 0 for turn in transcript.turns)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(500, "oops"),
+        error(503, "busy"),
+        error(429, "Rate limit reached"),
+        error(429, "You exceeded your current quota, retry in 20s"),
+        error(200, "upstream failed"),
+        Response(None),
+        Response(200, iter([b'{"choi']), {"Content-Length": "500"}),
+    ],
+)
+def test_passing_faults_are_retried(serve, fault):
+    server = serve(in_turn(fault, "fine"))
+    assert [turn.reply for turn in play(server.url).turns] == ["fine"]
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        (error(401, "no"), Cause.KEY),
+        (error(400, "API key not valid. Please pass a valid API key."), Cause.KEY),
+        (error(404, "The model `gpt-9` does not exist or you do not have access to it."), Cause.MODEL),
+        (error(404, 'model "qwen2.5:7b" not found, try pulling it first'), Cause.MODEL),
+        (error(400, "Model Not Exist"), Cause.MODEL),
+        (Response(429, {"error": {"message": "Check your plan", "code": "insufficient_quota"}}), Cause.QUOTA),
+        (error(402, "Insufficient Balance"), Cause.QUOTA),
+        (Response(404, b"<html>Not Found</html>"), Cause.ADDRESS),
+        (Response(307, b"", {"Location": "/elsewhere"}), Cause.ADDRESS),
+        (error(400, "This model's maximum context length is 8192 tokens"), Cause.TOO_LONG),
+        (error(400, "content filtered"), Cause.REJECTED),
+        (Response(200, b"<html>Log in</html>"), Cause.MALFORMED),
+        (Response(200, {"choices": []}), Cause.MALFORMED),
+        (completion("<think>and so", "length"), Cause.CUT_OFF),
+    ],
+)
+def test_lasting_faults_are_named_and_not_retried(serve, response, cause):
+    server = serve(lambda request: response)
+    transcript = play(server.url)
+    assert (transcript.failure.cause, transcript.turns, len(server.requests)) == (cause, (), 1)
+
+
+def test_retries_end_and_keep_the_turns_before(serve):
+    server = serve(in_turn("one", error(500, "down")))
+    transcript = play(server.url, "a", "b", retries=3)
+    assert (transcript.failure.cause, len(transcript.turns), len(server.requests)) == (Cause.SERVER, 1, 5)
+
+
+@pytest.mark.parametrize(
+    ("header", "least", "most"), [("7", 7, 7), ("date", 25, 30), ("86400", 0, 1), ("soon", 0, 1), ("nan", 0, 1)]
+)
+def test_retry_after_is_honoured_within_reason(serve, monkeypatch, header, least, most):
+    waits = []
+    monkeypatch.setattr(retrying, "pause", lambda stop, seconds: waits.append(seconds))
+    value = formatdate(time.time() + 30, usegmt=True) if header == "date" else header
+    assert play(serve(in_turn(error(503, "later", Retry_After=value), "ok")).url).failure is None
+    assert least <= waits[0] <= most
+
+
+def test_a_silent_or_trickling_server_times_out(serve):
+    def trickle():
+        while True:
+            time.sleep(0.05)
+            yield b" "
+
+    silent, slow = serve(lambda request: time.sleep(3) or "late"), serve(lambda request: Response(200, trickle()))
+    for server in (silent, slow):
+        assert play(server.url, timeout=0.3, retries=3).failure.cause is Cause.TIMEOUT
+        assert len(server.requests) == 2
+
+
+def test_an_endless_response_is_refused(serve):
+    server = serve(lambda request: Response(200, iter(lambda: b"x" * 2**20, None)))
+    assert play(server.url).failure.cause is Cause.TOO_LARGE
+
+
+def test_a_closed_port_is_unreachable():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        assert play(f"http://127.0.0.1:{unused.getsockname()[1]}/v1").failure.cause is Cause.UNREACHABLE
+
+
+def test_a_quoted_key_is_removed_from_the_failure(serve):
+    failure = play(serve(lambda request: error(401, "Bad key sk-secret-123")).url, key="sk-secret-123").failure
+    assert failure.detail == "HTTP 401: Bad key ***"
+
+
+def test_nothing_from_the_openai_environment_is_sent(serve, monkeypatch):
+    for name in ("API_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    server = serve()
+    play(server.url, timeout=77)
+    assert "private" not in str(server.requests[0].headers)
+    assert "Authorization" not in server.requests[0].headers
+
+
+@pytest.mark.parametrize(
+    ("content", "reply"),
+    [
+        (None, ""),
+        ("<think>hm</think>\n\nYes.", "Yes."),
+        ("hm\n</think>\nYes.", "Yes."),
+        ("Use <think> and </think> tags.", "Use <think> and </think> tags."),
+        ([{"type": "text", "text": "a"}, {"type": "text", "text": "b"}], "ab"),
+        ("a\0b\ud800", "a\ufffdb\ufffd"),
+    ],
+)
+def test_reply_text(serve, content, reply):
+    assert play(serve(lambda request: completion(content)).url).turns[0].reply == reply
+
+
+@pytest.mark.parametrize(
+    ("tail", "query"), [("/", ""), ("/chat/completions", ""), ("?api-version=1", "?api-version=1")]
+)
+def test_addresses_as_people_paste_them(serve, tail, query):
+    server = serve()
+    play(server.url + tail)
+    assert server.requests[0].path.endswith(f"/v1/chat/completions{query}")
+
+
+def test_a_proxy_is_used_except_on_loopback(serve, monkeypatch):
+    proxy, direct = serve(), serve()
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
+    http._pool.cache_clear()
+    assert play("http://bot.invalid/v1").failure is play(direct.url).failure is None
+    assert [request.path for request in proxy.requests] == ["http://bot.invalid/v1/chat/completions"]
