@@ -3,7 +3,6 @@
 import streamlit as st
 
 from core.analysis.figures import Figures, figures_by_scoring
-from core.analysis.formats import decimal, percent
 from core.store.records import Scoring, Task
 from core.store.scorings import current_scorings
 from core.store.tasks import list_tasks
@@ -11,7 +10,7 @@ from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
 from pages.widgets.layout import heading, row
-from pages.widgets.scores import left_out
+from pages.widgets.scores import left_out, show_quality
 from pages.widgets.task_actions import task_actions
 from pages.widgets.task_card import STATUSES, badges, byline, show_state
 from pages.widgets.text import escape, say, t, t_plain
@@ -52,10 +51,7 @@ def _card(task: Task, scoring: Scoring, figures: Figures) -> None:
             with row(gap="xsmall"):
                 task_actions(task, scoring, figures)
         with numbers.container(gap=None):
-            with row(wrap=False):
-                st.metric(t("Usable rate"), percent(figures.sessions.usable.value))
-                st.metric(t("High-usable rate"), percent(figures.sessions.high_usable.value))
-                st.metric(t("Mean"), decimal(figures.sessions.mean))
+            show_quality(figures.sessions)
             scored = t("{scored:,} of {total:,} sessions scored", scored=figures.sessions.scored, total=figures.total)
             st.caption(" · ".join(filter(None, (scored, left_out(figures)))))
         show_state(task)

@@ -1,7 +1,7 @@
 """A task's figures, as docs/metrics.md defines them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from core.analysis.intervals import Interval, clustered_interval
 from core.store.database import Store
@@ -59,6 +59,11 @@ class Figures(Value, frozen=True):
     def missing(self) -> int:
         return self.failed + self.unscored + self.waiting
 
+    @property
+    def unverified(self) -> int:
+        """The judge's scores that no person has looked at. Of figures with verified scores."""
+        return self.sessions.scored - self.verified
+
 
 def figures_of(store: Store, scoring: Scoring, judge_only: bool = False) -> Figures:
     return summarise(tallies(store, [scoring], judge_only))
@@ -77,6 +82,12 @@ def figures_by_tag(store: Store, scoring: Scoring, judge_only: bool = False) -> 
     for tally in tallies(store, [scoring], judge_only, by_tag=True):
         grouped[str(tally.tag)].append(tally)
     return {tag: summarise(grouped[tag]) for tag in sorted(grouped)}
+
+
+def weakest_first(by_tag: Mapping[str, Figures]) -> list[str]:
+    """By the sessions' usable rate. Tags without one come last."""
+    rates = {tag: figures.sessions.usable.value for tag, figures in by_tag.items()}
+    return sorted(rates, key=lambda tag: (rates[tag] is None, rates[tag] or 0, -by_tag[tag].total))
 
 
 def summarise(everything: Sequence[Tally]) -> Figures:

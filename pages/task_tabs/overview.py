@@ -3,15 +3,20 @@
 import streamlit as st
 
 from core.analysis.figures import Figures, Quality
-from core.analysis.formats import EMPTY, decimal, percent
+from core.analysis.formats import EMPTY, percent
+from core.analysis.trends import Point, all_points, previous_point
 from core.store.records import Scoring, Task
+from core.store.scorings import scorings_of
 from core.store.tallies import Timing, costs_of, failure_counts
 from core.values import Usage
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.charts import show_distribution
+from pages.widgets.corrected import show_corrected
 from pages.widgets.layout import row
-from pages.widgets.scores import left_out
+from pages.widgets.report_download import report_button
+from pages.widgets.scores import left_out, show_quality
+from pages.widgets.tag_rates import show_tags
 from pages.widgets.text import duration, say, t
 
 
@@ -31,16 +36,30 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
                 flaky=figures.flaky,
             )
         )
+    _next_steps(task, scoring, figures)
+    show_corrected(task, scoring)
+    show_tags(task, scoring)
     with st.container(border=True):
         _run(task, scoring, figures)
 
 
+def _next_steps(task: Task, scoring: Scoring, figures: Figures) -> None:
+    store = shared_store()
+    with row():
+        if figures.unverified:
+            routes.link("review", t("{n:,} sessions to verify", n=figures.unverified), "fact_check", task=task.id)
+        if previous := previous_point(all_points(store), Point(task, scoring)):
+            label = t("Compare with the task before: {name}", name=previous.task.name)
+            routes.link("compare", label, "compare_arrows", tasks=f"{previous.task.id},{task.id}")
+        if len({each.method for each in scorings_of(store, task.id)}) > 1:
+            routes.link("compare_rules", t("Compare rule versions"), "rule", task=task.id)
+        st.space("stretch")
+        report_button(task, scoring)
+
+
 def _quality(title: str, quality: Quality, figures: Figures) -> None:
     st.subheader(title, anchor=False)
-    with row(wrap=False):
-        st.metric(t("Usable rate"), percent(quality.usable.value), help=t("The share that scored 1 or 2."))
-        st.metric(t("High-usable rate"), percent(quality.high_usable.value), help=t("The share that scored 2."))
-        st.metric(t("Mean"), decimal(quality.mean))
+    show_quality(quality)
     if quality.scored:
         show_distribution(quality, key=f"distribution-{title}")
     missing = left_out(figures)

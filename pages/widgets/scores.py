@@ -2,12 +2,15 @@
 
 from html import escape
 
-from core.analysis.figures import Figures
-from core.analysis.formats import EMPTY
+import streamlit as st
+
+from core.analysis.figures import Figures, Quality
+from core.analysis.formats import EMPTY, decimal, percent, percent_range
+from core.analysis.intervals import Interval
 from core.i18n import Message
 from core.store.results import State
 from core.values import SCORES
-from pages.widgets.text import language, t
+from pages.widgets.text import language, t, t_plain
 
 COLOURS = {2: "#21916b", 1: "#d99a1b", 0: "#d9485a"}
 STATES: dict[State, Message] = {
@@ -27,12 +30,32 @@ def score_html(score: int) -> str:
     return f'<span class="score" style="--colour: {COLOURS[score]}">{escape(score_label(score))}</span>'
 
 
-def left_out(figures: Figures) -> str:
+def show_share(label: str, share: float | None, interval: Interval | None, meaning: str) -> None:
+    beneath = t("The range beneath is the 95% interval: where the rate on many more such cases would probably lie.")
+    text = interval and percent_range(interval)
+    st.metric(label, percent(share), text, delta_color="off", delta_arrow="off", help=f"{meaning} {beneath}")
+
+
+def show_quality(quality: Quality) -> None:
+    """The three figures in a row."""
+    usable, high = quality.usable, quality.high_usable
+    with st.container(horizontal=True, wrap=False):
+        show_share(t("Usable rate"), usable.value, usable.interval, t("The share that scored 1 or 2."))
+        show_share(t("High-usable rate"), high.value, high.interval, t("The share that scored 2."))
+        st.metric(t("Mean"), decimal(quality.mean))
+
+
+def gaps(figures: Figures) -> str:
     """The sessions that a quality figure does not cover, to stand next to it. Empty where there are none."""
     counts = (
-        (figures.failed, t("{n:,} failed", n=figures.failed)),
-        (figures.unscored, t("{n:,} unscored", n=figures.unscored)),
-        (figures.waiting, t("{n:,} still to do", n=figures.waiting)),
+        (figures.failed, t_plain("{n:,} failed", n=figures.failed)),
+        (figures.unscored, t_plain("{n:,} unscored", n=figures.unscored)),
+        (figures.waiting, t_plain("{n:,} still to do", n=figures.waiting)),
     )
-    missing = " · ".join(text for count, text in counts if count)
+    return " · ".join(text for count, text in counts if count)
+
+
+def left_out(figures: Figures) -> str:
+    """`gaps`, for a place that reads Markdown."""
+    missing = gaps(figures)
     return missing and f":orange[{missing}]"

@@ -1,0 +1,82 @@
+"""Tasks over time, joined into lines only where their results can be compared."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from core.analysis.figures import Figures, figures_by_scoring
+from core.store.database import Store
+from core.store.history import complete_scorings, partly_played
+from core.store.records import Scoring, Task
+from core.store.tasks import list_tasks
+from core.values import Value
+
+
+class Point(Value, frozen=True):
+    task: Task
+    scoring: Scoring
+
+    @property
+    def line(self) -> tuple[object, ...]:
+        return subject_of(self.task), self.scoring.method
+
+
+class Reading(Value, frozen=True):
+    """A point's figures."""
+
+    judged: Figures  # by the judge's own scores, which are the ones to compare
+    verified: Figures  # with people's scores where they gave any
+
+
+def bot_id_of(task: Task) -> int | None:
+    return task.bot.endpoint_id if task.bot else None
+
+
+def subject_of(task: Task) -> tuple[object, ...]:
+    """What was tested, whichever version of the bot it was."""
+    return bot_id_of(task), task.type, task.set_id
+
+
+def all_points(store: Store) -> list[Point]:
+    """Oldest first. Trials, reruns of low scores and unfinished tasks cover only part of a set, so they are none."""
+    unfinished = partly_played(store)
+    tasks = {task.id: task for task in list_tasks(store) if task.scope == "all" and task.id not in unfinished}
+    return [Point(tasks[each.task_id], each) for each in complete_scorings(store) if each.task_id in tasks]
+
+
+def lines_of(points: Iterable[Point]) -> list[list[Point]]:
+    """The line that was added to last comes first."""
+    lines = defaultdict(list)
+    for point in points:
+        lines[point.line].append(point)
+    return sorted(lines.values(), key=lambda line: (line[-1].task.id, line[-1].scoring.id), reverse=True)
+
+
+def previous_point(points: Sequence[Point], of: Point) -> Point | None:
+    return next((point for point in reversed(points) if point.line == of.line and point.task.id < of.task.id), None)
+
+
+def latest_points(points: Iterable[Point]) -> list[Point]:
+    """The latest task of each bot on each set, by its current scoring. Each bot has one before any has a second."""
+    ordered = sorted(points, key=lambda point: (point.task.id, point.scoring.id == point.task.scoring_id))
+    latest = sorted({subject_of(point.task): point for point in ordered}.values(), key=lambda point: -point.task.id)
+    seen, places = Counter[int | None](), {}
+    for point in latest:
+        places[point.task.id] = seen[bot_id_of(point.task)]
+        seen[bot_id_of(point.task)] += 1
+    return sorted(latest, key=lambda point: places[point.task.id])
+
+
+def broken_since(tasks: Sequence[Task], points: Sequence[Point], latest: Point) -> Task | None:
+    """Of tasks listed latest first, a later run that ended without a result, which an older figure must not hide."""
+    finished = {point.task.id for point in points}
+    later = (task for task in tasks if task.id > latest.task.id and subject_of(task) == subject_of(latest.task))
+    ended = (task for task in later if task.scope == "all" and task.status not in ("ready", "running"))
+    return next((task for task in ended if task.id not in finished), None)
+
+
+def readings(store: Store, points: Sequence[Point]) -> dict[int, Reading]:
+    """By scoring ID."""
+    scorings = list({point.scoring.id: point.scoring for point in points}.values())
+    judged = figures_by_scoring(store, scorings, judge_only=True)
+    verified = judged | figures_by_scoring(store, [each for each in scorings if judged[each.id].verified])
+    return {each.id: Reading(judged[each.id], verified[each.id]) for each in scorings}

@@ -1,0 +1,75 @@
+"""Which version to trust, and each one's figures."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from core.analysis.formats import decimal
+from core.analysis.rule_comparison import RuleComparison, Side
+from core.store.score_pairs import Pairing
+from pages import routes
+from pages.widgets.scores import show_quality, show_share
+from pages.widgets.text import escape, t
+
+
+def show_verdict(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:
+    closer = comparison.closer
+    if closer is None:
+        st.info(t("**Cannot tell yet which to trust.** That takes verified sessions that neither was optimised on."))
+    else:
+        evidence = t(
+            "Of {n:,} verified sessions, people sided with {first} on {lost:,} and with {second} on {gained:,}. The "
+            "rest do not tell the two apart.",
+            n=closer.pairs,
+            first=names[0],
+            second=names[1],
+            lost=closer.lost,
+            gained=closer.gained,
+        )
+        if closer.verdict == "unclear":
+            st.info(f"{t('**Cannot tell which to trust.** Any difference could be noise.')} {evidence}")
+        else:
+            name = names[closer.verdict == "better"]
+            st.success(f"{t('**Trust {name}.** It agrees with people more, beyond noise.', name=name)} {evidence}")
+    if closer is None or closer.verdict == "unclear":
+        routes.link("review", t("Verify more sessions"), "fact_check", task=pairing.second[-1].task_id)
+
+
+def show_sides(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:
+    sides = comparison.first, comparison.second
+    for column, side, name in zip(st.columns(2, border=True), sides, names, strict=True):
+        with column:
+            st.subheader(escape(name), anchor=False)
+            _agreement(side)
+            show_quality(side.quality)
+    notes = [
+        t(
+            "The judge's own scores of the sessions that both scored. Sessions: {sessions:,}. Tasks: {tasks:,}.",
+            sessions=comparison.first.quality.scored,
+            tasks=len(pairing.first),
+        )
+    ]
+    if comparison.unpaired:
+        notes.append(f":orange[{t('Left out for want of a score from both: {n:,}.', n=comparison.unpaired)}]")
+    if comparison.learned:
+        notes.append(t("Left out of agreement because a version was optimised on them: {n:,}.", n=comparison.learned))
+    st.caption(" ".join(notes))
+
+
+def _agreement(side: Side) -> None:
+    found = side.agreement
+    if not found.count:
+        return
+    with st.container(horizontal=True, wrap=False):
+        meaning = t("The share of verified sessions that it scored as people did.")
+        show_share(t("Agrees with people"), found.share, found.share_interval, meaning)
+        interval = found.kappa_interval
+        st.metric(
+            t("Weighted kappa"),
+            decimal(found.kappa),
+            interval and f"{decimal(interval.low)} – {decimal(interval.high)}",
+            delta_color="off",
+            delta_arrow="off",
+            help=t("Agreement beyond chance: 1 is perfect, 0 is guessing. Mixing up 0 and 2 costs the most."),
+        )
+        st.metric(t("Verified"), f"{found.count:,}")

@@ -1,0 +1,43 @@
+"""Two rule versions on the same sessions: which to trust, what differs, and whose scores moved."""
+
+import streamlit as st
+
+from core.analysis.rule_comparison import compare_rules, pairing_of, same_judge
+from core.workspace import shared_store
+from pages.compare_rule_parts.changes import show_changes
+from pages.compare_rule_parts.choosing import choose_methods, choose_scope, offer_missing
+from pages.compare_rule_parts.verdict import show_sides, show_verdict
+from pages.widgets.criteria_diff import show_diff
+from pages.widgets.layout import heading
+from pages.widgets.pickers import judge_label
+from pages.widgets.text import t
+
+
+def show() -> None:
+    heading(t("Compare rule versions"))
+    scorings, methods = choose_scope()
+    if len(methods) < 2:
+        st.info(t("There is only one version so far. Edit or optimise the rule, then come back to compare."))
+        return
+    first, second = choose_methods(methods, scorings)
+    names = first.rule.label, second.rule.label
+    if not same_judge(first, second):
+        names = f"{names[0]} · {judge_label(first.judge)}", f"{names[1]} · {judge_label(second.judge)}"
+        if first.rule.id != second.rule.id:
+            st.warning(t("The judges differ too, so a change may come from the judge and not from the rule."))
+
+    pairing = pairing_of(scorings, first, second)
+    comparison = compare_rules(shared_store(), pairing) if pairing.first else None
+    if comparison:
+        show_verdict(comparison, pairing, names)
+        show_sides(comparison, pairing, names)
+    else:
+        st.info(t("No task has been scored by both yet. A re-score calls no bot and keeps the earlier scores."))
+    offer_missing(scorings, (first, second), names)
+    if first.rule.id != second.rule.id:
+        with st.container(border=True):
+            st.subheader(t("From {first} to {second}", first=first.rule.label, second=second.rule.label), anchor=False)
+            show_diff(first.rule.criteria, second.rule.criteria)
+    if comparison:
+        with st.container(border=True):
+            show_changes(comparison, pairing, names)

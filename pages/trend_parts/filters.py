@@ -1,0 +1,54 @@
+"""Narrowing the trends to a bot, a test set, a rule version and dates."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+
+import streamlit as st
+
+from core.analysis.trends import Point, bot_id_of
+from pages.trend_parts.names import bot_name
+from pages.widgets import url
+from pages.widgets.layout import row
+from pages.widgets.text import local, t, t_plain
+
+Option = tuple[object, str]  # its token in the URL, and its label
+
+
+def filtered(points: Sequence[Point]) -> list[Point]:
+    with row():
+        tests = [
+            _choice(t("Bot"), "bot", t_plain("All bots"), points, lambda p: (bot_id_of(p.task) or 0, bot_name(p.task))),
+            _choice(t("Test set"), "set", t_plain("All test sets"), points, lambda p: (p.task.set_id, p.task.set_name)),
+            _choice(
+                t("Rule"), "rule", t_plain("All rules"), points, lambda p: (p.scoring.rule.id, p.scoring.rule.label)
+            ),
+        ]
+        first, last = _day(t("First day"), "from") or date.min, _day(t("Last day"), "until") or date.max
+    dated = (point for point in points if first <= local(point.task.created_at).date() <= last)
+    return [point for point in dated if all(passes(point) for passes in tests)]
+
+
+def _choice(
+    label: str, name: str, everything: str, points: Sequence[Point], option: Callable[[Point], Option]
+) -> Callable[[Point], bool]:
+    options = {"": everything} | {str(token): text for token, text in map(option, points)}
+    chosen = url.choice(st.selectbox, label, name, options)
+    return lambda point: chosen in ("", str(option(point)[0]))
+
+
+def _day(label: str, name: str) -> date | None:
+    key = f"url-{name}"
+    try:
+        st.session_state[key] = date.fromisoformat(st.query_params.get(name, ""))
+    except ValueError:
+        st.session_state[key] = None
+    return st.date_input(
+        label,
+        None,
+        date.min,
+        date.max,
+        format="YYYY-MM-DD",
+        width=150,
+        key=key,
+        on_change=lambda: url.put(**{"page": None, name: st.session_state[key]}),
+    )

@@ -1,0 +1,89 @@
+"""Above the chart: what is running, and each bot's latest result and its change."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from core.analysis.comparison import compare
+from core.analysis.comparison_text import signed
+from core.analysis.formats import percent
+from core.analysis.trends import Point, Reading, broken_since, latest_points, previous_point, readings
+from core.running import control
+from core.store.records import Task
+from core.workspace import shared_store
+from pages import routes
+from pages.trend_parts.names import bot_name
+from pages.widgets.layout import demo_mark, row
+from pages.widgets.progress import live_progress
+from pages.widgets.scores import left_out, show_quality
+from pages.widgets.text import escape, t, when
+
+MOST_RUNNING, FIRST_CARDS = 3, 3
+
+
+def show_running(tasks: Sequence[Task]) -> None:
+    running = [(task, work) for task in tasks if (work := control.work_on(shared_store(), task.id))]
+    if not running:
+        return
+    with st.container(border=True, gap="xsmall"):
+        routes.link("tasks", f"**{t('Running now: {n:,}', n=len(running))}**", "play_circle", status="running")
+        for task, work in running[:MOST_RUNNING]:
+            name, progress = st.columns([1, 2], vertical_alignment="center")
+            with name:
+                routes.link("task", escape(task.name), id=task.id)
+            with progress:
+                live_progress(work)
+
+
+def show_latest(tasks: Sequence[Task], points: Sequence[Point], chosen: Sequence[Point]) -> None:
+    latest = latest_points(chosen)
+    cards = st.grid(FIRST_CARDS if len(latest) > 2 else 2, min_column_width=340, border=True)
+    if len(latest) > FIRST_CARDS and not st.toggle(t("Show all {n:,} latest results", n=len(latest))):
+        latest = latest[:FIRST_CARDS]
+    read = readings(shared_store(), latest)
+    for point in latest:
+        with cards.container(gap="xxsmall", key=f"latest-{point.task.id}"):
+            _result(point, read[point.scoring.id])
+            _change(previous_point(points, point), point)
+            if broken := broken_since(tasks, points, point):
+                routes.link("task", f":orange[{t('A later task ended without a result')}]", "warning", id=broken.id)
+            if waiting := read[point.scoring.id].verified.unverified:
+                routes.link("review", t("{n:,} sessions to verify", n=waiting), "fact_check", task=point.task.id)
+
+
+def _result(point: Point, reading: Reading) -> None:
+    task = point.task
+    title = escape(task.bot.label if task.bot else bot_name(task))
+    routes.link("task", f"**{title}**{demo_mark(task.demo)}", id=task.id)
+    st.caption(escape(f"{task.set_name} · {point.scoring.rule.label} · {when(task.created_at)}"))
+    show_quality(reading.judged.sessions)
+    verified = t("Usable rate with verified scores: {rate}", rate=percent(reading.verified.sessions.usable.value))
+    notes = (verified if reading.verified.verified else "", left_out(reading.judged))
+    if any(notes):
+        st.caption(" · ".join(filter(None, notes)))
+
+
+def _change(before: Point | None, point: Point) -> None:
+    if before is None:
+        st.caption(t("The first result on this test set with this rule and judge."))
+        return
+    comparison = compare(shared_store(), before.scoring, point.scoring)
+    if comparison.usable is None:
+        st.caption(t("It shares no scored cases with the task before."))
+        return
+    verdicts = {
+        "better": f":green-badge[:material/trending_up: {t('Better: more than noise')}]",
+        "worse": f":red-badge[:material/trending_down: {t('Worse: more than noise')}]",
+        "unclear": f":gray-badge[{t('Could be noise')}]",
+    }
+    withheld = f":orange-badge[{t('Missing scores could explain it')}]"
+    old, new = before.task.bot, point.task.bot
+    earlier = f"v{old.number}" if old and new and old.number != new.number else when(before.task.created_at)
+    since = t(
+        "Usable rate {change} points since {earlier}", change=signed(comparison.usable.difference), earlier=earlier
+    )
+    with row(gap="xxsmall"):
+        routes.link("compare", since, "compare_arrows", tasks=f"{before.task.id},{point.task.id}")
+        st.markdown(withheld if comparison.withheld else verdicts[comparison.verdict], width="content")
+    if comparison.only_in_a or comparison.only_in_b or comparison.missing_in_a or comparison.missing_in_b:
+        st.caption(t("The change is over the {n:,} cases that both tasks scored.", n=len(comparison.pairs)))

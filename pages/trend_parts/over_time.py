@@ -1,0 +1,80 @@
+"""The trend chart, and its points as a table."""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+
+from core.analysis.trends import Point, Reading, lines_of, readings
+from core.workspace import shared_store
+from pages import routes
+from pages.trend_parts.chart import COLOURS, trend_chart
+from pages.trend_parts.measures import Measure, choose_measure
+from pages.trend_parts.names import bot_name, line_names
+from pages.widgets import url
+from pages.widgets.layout import row
+from pages.widgets.pickers import judge_label
+from pages.widgets.scores import gaps
+from pages.widgets.text import escape, t, t_plain, when
+
+PAGE = 10
+
+
+def show_over_time(points: Sequence[Point]) -> None:
+    lines = lines_of(points)
+    drawn = lines[: len(COLOURS)]
+    names, shared = line_names(drawn)
+    read = readings(shared_store(), [point for line in drawn for point in line])
+    with st.container(border=True, gap="xsmall"):
+        with row():
+            measure = choose_measure()
+            st.caption(escape(shared), text_alignment="right")
+        chart = trend_chart(drawn, names, read, measure)
+        event = st.plotly_chart(chart, on_select="rerun", selection_mode="points", config={"displayModeBar": False})
+        for clicked in event.selection.points:
+            routes.go("task", id=clicked["customdata"])
+        if len(lines) > len(drawn):
+            text = t(
+                "The {n} latest of {total:,} lines. Use the filters to see the others.", n=len(drawn), total=len(lines)
+            )
+            st.caption(f":orange[{text}]")
+        st.caption(
+            t(
+                "Tasks in the order they ran, by the judge's own scores; rates have 95% intervals. A line joins only "
+                "tasks with the same bot, test set, rule version and judge. Click a point to open its task."
+            )
+        )
+    table = st.expander(t("The points as a table"), on_change="rerun", key="trend-table")
+    if table.open:
+        with table:
+            _table(points[::-1], measure)
+
+
+def _table(points: Sequence[Point], measure: Measure) -> None:
+    from pages.widgets.grid import clicked_row, column  # it brings pandas, which the home page otherwise does without
+
+    shown = url.page_of(points, PAGE)
+    read = readings(shared_store(), shown)
+    columns = [
+        column("time", t_plain("Time"), 145),
+        column("bot", t_plain("Bot version")),
+        column("about", t_plain("Test set, rule and judge")),
+        column("judged", measure.title, 190),
+        column("verified", t_plain("With verified scores"), 190),
+        column("counts", t_plain("Scored"), 170),
+    ]
+    clicked = clicked_row([_row(point, read, measure) for point in shown], columns, "points")
+    if clicked is not None:
+        routes.go("task", id=shown[clicked].task.id)
+    url.pager(len(points), PAGE)
+
+
+def _row(point: Point, read: Mapping[int, Reading], measure: Measure) -> dict[str, str]:
+    task, reading = point.task, read[point.scoring.id]
+    return {
+        "time": when(task.created_at),
+        "bot": task.bot.label if task.bot else bot_name(task),
+        "about": f"{task.set_name} · {point.scoring.rule.label} · {judge_label(point.scoring.judge)}",
+        "judged": measure.text(reading.judged),
+        "verified": measure.text(reading.verified) if reading.verified.verified else "",
+        "counts": " · ".join(filter(None, (f"{measure.quality(reading.judged).scored:,}", gaps(reading.judged)))),
+    }
