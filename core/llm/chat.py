@@ -41,6 +41,7 @@ def without_thinking(text: str) -> str:
     return THINKING.sub("", text, count=1) if "think" in text else text
 
 
+@lru_cache(maxsize=64)
 def _completions_url(base: str) -> str:
     address = urlsplit(base)
     return address._replace(
@@ -63,21 +64,28 @@ def _completion(content: bytes) -> Completion:
         raise CallError(Cause.MALFORMED, storable(content[:2000].decode(errors="replace"))) from None
 
 
-class _Transport(httpx2.BaseTransport):
-    """Sends the endpoint's own key and no other header: the SDK adds some from the OPENAI_* environment."""
+class _Wire(httpx2.Client):
+    """What the SDK sends through: `core.llm.http`, without httpx's cookies, auth flows and header merging.
+
+    It sends the endpoint's own key and none of the SDK's headers, some of which come from the OPENAI_* environment.
+    """
 
     def __init__(self, key: str, timeout: float) -> None:
-        self._headers, self._timeout = {"Authorization": f"Bearer {key}"} if key else {}, timeout
+        super().__init__(transport=httpx2.BaseTransport(), trust_env=False)
+        self._own_headers, self._seconds = {"Authorization": f"Bearer {key}"} if key else {}, timeout
 
-    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        chunks = http.post(str(request.url), self._headers, request.content, self._timeout)
-        return httpx2.Response(200, content=chunks)
+    def build_request(self, method: str, url: httpx2.URL | str, **options: Any) -> httpx2.Request:
+        return httpx2.Request(method, _parsed(url), stream=httpx2.ByteStream(options["content"]))
+
+    def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
+        content = b"".join(http.post(str(request.url), self._own_headers, request.read(), self._seconds))
+        return httpx2.Response(200, content=content, request=request)
 
 
+_parsed = lru_cache(maxsize=64)(httpx2.URL)
 _creating = threading.Lock()
 
 
 @lru_cache(maxsize=64)
 def _client(key: str, timeout: float) -> openai.OpenAI:
-    transport = httpx2.Client(transport=_Transport(key, timeout), trust_env=False)
-    return openai.OpenAI(api_key="unused", max_retries=0, http_client=transport)
+    return openai.OpenAI(api_key="unused", max_retries=0, http_client=_Wire(key, timeout))
