@@ -8,9 +8,11 @@ from sqlalchemy import ColumnElement, func, select
 from core.i18n import UserError
 from core.store.cases import add_cases
 from core.store.database import Store
-from core.store.names import free_name, id_of, named, unique_name
+from core.store.names import free_name, id_of, matching, named, unique_name
 from core.store.tables.sets import cases, sets
-from core.values import Case, Value, digest
+from core.values import Case, Value, digest, storable
+
+LONGEST_DESCRIPTION = 2_000
 
 
 class CaseSet(Value, frozen=True):
@@ -24,14 +26,20 @@ class CaseSet(Value, frozen=True):
     created_at: datetime
     updated_at: datetime
     size: int
+    scenarios: int
     single_turn: int  # enabled cases, as is multi_turn
     multi_turn: int
 
 
 def create_set(store: Store, name: str, description: str = "", bot_ids: Sequence[int] = (), demo: bool = False) -> int:
     with store.write():
-        name = unique_name(store, sets, name, None)
-        return store.insert(sets, name=name, description=description, bot_ids=tuple(bot_ids), demo=demo)
+        return store.insert(sets, demo=demo, **_details(store, None, name, description, bot_ids))
+
+
+def describe_set(store: Store, set_id: int, name: str, description: str, bot_ids: Sequence[int]) -> None:
+    with store.write():
+        details = _details(store, set_id, name, description, bot_ids)
+        store.execute(sets.update().where(sets.c.id == set_id).values(details))
 
 
 def set_for(store: Store, name: str, content: Sequence[Case]) -> int:
@@ -46,24 +54,37 @@ def set_for(store: Store, name: str, content: Sequence[Case]) -> int:
         return set_id
 
 
-def list_sets(store: Store) -> list[CaseSet]:
-    return _sets(store)
+def list_sets(store: Store, search: str = "") -> list[CaseSet]:
+    return _sets(store, matching(search, sets.c.name, sets.c.description) | (sets.c.id == id_of(search)))
 
 
 def get_set(store: Store, set_id: int | None) -> CaseSet | None:
     return next(iter(_sets(store, sets.c.id == set_id)), None)
 
 
+def set_named(store: Store, name: str) -> CaseSet | None:
+    return next(iter(_sets(store, named(sets, name))), None)
+
+
 def find_set(store: Store, reference: str) -> CaseSet:
-    found = _sets(store, named(sets, reference)) or _sets(store, sets.c.id == id_of(reference))
-    if not found:
+    found = set_named(store, reference) or get_set(store, id_of(reference))
+    if found is None:
         raise UserError("There is no file or test set “{name}”.", name=reference)
-    return found[0]
+    return found
 
 
 def delete_set(store: Store, set_id: int) -> None:
     """Tasks keep their own copy of the cases."""
     store.execute(cases.delete().where(cases.c.set_id == set_id), sets.delete().where(sets.c.id == set_id))
+
+
+def _details(
+    store: Store, own_id: int | None, name: str, description: str, bot_ids: Sequence[int]
+) -> dict[str, object]:
+    if len(description) > LONGEST_DESCRIPTION:
+        raise UserError("A description can have at most {most:,} characters.", most=LONGEST_DESCRIPTION)
+    name = unique_name(store, sets, name, own_id)
+    return {"name": name, "description": storable(description.strip()), "bot_ids": tuple(bot_ids)}
 
 
 def _sets(store: Store, *where: ColumnElement[bool]) -> list[CaseSet]:
@@ -72,6 +93,7 @@ def _sets(store: Store, *where: ColumnElement[bool]) -> list[CaseSet]:
         select(
             cases.c.set_id,
             func.count().label("size"),
+            func.count().filter(cases.c.scenario).label("scenarios"),
             func.count().filter(cases.c.enabled & single).label("single_turn"),
             func.count().filter(cases.c.enabled & ~single).label("multi_turn"),
         )

@@ -1,0 +1,20 @@
+"""write a test set's cases"""
+
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+from core.cli import flags
+from core.cli.console import Console
+from core.store.sets import find_set
+from core.testsets.managing import Format, export_set
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("set", metavar="SET", help="its name or ID")
+    parser.add_argument("-o", "--output", metavar="FILE", help=".xlsx, .csv or .jsonl (JSON Lines on standard output)")
+
+
+def run(options: Namespace, console: Console) -> int:
+    format = flags.format_of(options.output, get_args(Format))
+    console.write(options.output, [export_set(console.store, find_set(console.store, options.set).id, format)])
+    return 0

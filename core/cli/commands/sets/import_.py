@@ -1,0 +1,44 @@
+"""add the cases in files to a test set"""
+
+from argparse import ArgumentParser, Namespace
+
+from core.cli import flags
+from core.cli.console import Console
+from core.cli.importing import add_mapping, import_files
+from core.store.names import tidy_name
+from core.testsets.appending import append, ensure_set
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="CSV, TSV, XLS, XLSX or JSON Lines")
+    parser.add_argument("--name", required=True, help="the test set; one that exists is added to")
+    flags.add_json(parser)
+    add_mapping(parser)
+
+
+def run(options: Namespace, console: Console) -> int:
+    name = tidy_name(options.name)
+    imported, store = import_files(console, options.files, options), console.store
+    with store.write():
+        set_id = ensure_set(store, name)
+        addition = append(store, set_id, imported.cases, "imported")
+    report = imported.report
+    result = {
+        "set": str(set_id),
+        "name": name,
+        "rows": report.rows,
+        "added": len(addition.new),
+        "already_in_set": len(addition.known),
+        "scores_updated": len(addition.marks),
+        "repeats": report.repeats,
+        "skipped": [str(note) for note in report.skipped],
+    }
+    remarks = {
+        "Already in the set, and not added again": len(addition.known),
+        "Of those, given the people's scores in the files": len(addition.marks),
+        "Repeats within the files": report.repeats,
+        "Skipped, as listed above": len(report.skipped),
+    }
+    lines = [f"Cases added to “{name}” (ID {set_id}): {len(addition.new):,}"]
+    console.show(result, "\n".join(lines + [f"{remark}: {n:,}" for remark, n in remarks.items() if n]))
+    return 0

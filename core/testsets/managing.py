@@ -1,0 +1,112 @@
+"""What people do to a set and its cases by hand. An edit made from an outdated copy is refused."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from core.i18n import Message, UserError
+from core.store.case_lists import StoredCase, get_cases
+from core.store.cases import add_cases, change_cases
+from core.store.database import Store
+from core.store.sets import CaseSet, describe_set, get_set
+from core.testsets.sheet import MAX_CELL_CHARS, MAX_TURNS
+from core.testsets.writing import write_cases
+from core.values import Case, Scenario, ScriptTurn, storable
+
+Format = Literal["jsonl", "xlsx", "csv"]
+
+
+class StaleEditError(UserError):
+    """The caller can show what is stored now, and save again from that."""
+
+    def __init__(self) -> None:
+        cause = Message("Someone else changed this while you were editing, so your version has not been saved.")
+        super().__init__("{cause}", cause=cause)
+
+
+def edit_set(store: Store, seen: CaseSet, name: str, description: str, bot_ids: Sequence[int]) -> None:
+    with store.write():
+        now = get_set(store, seen.id)
+        if now is None:
+            raise UserError("This test set has been deleted.")
+        if (now.name, now.description, now.bot_ids) != (seen.name, seen.description, seen.bot_ids):
+            raise StaleEditError
+        describe_set(store, seen.id, name, description, bot_ids)
+
+
+def export_set(store: Store, set_id: int, format: Format) -> bytes:
+    return write_cases((stored.content for stored in get_cases(store, set_id)), format)
+
+
+def type_case(store: Store, set_id: int, case: Case) -> None:
+    add_cases(store, set_id, [tidy_case(case)], "typed")
+
+
+def edit_case(store: Store, seen: StoredCase, edited: Case) -> None:
+    """People's scores were given to a conversation, so they go when its questions or replies change."""
+    edited = tidy_case(edited)
+    if _conversation(edited) != _conversation(seen.content):
+        edited = replace(edited, marks=None)
+    with store.write():
+        if [now.content for now in get_cases(store, seen.set_id, [seen.id])] != [seen.content]:
+            raise StaleEditError
+        change_cases(store, seen.set_id, [seen.id], lambda _: edited)
+
+
+def flag_cases(store: Store, set_id: int, ids: Sequence[int], flag: Literal["enabled", "flaky"], value: bool) -> int:
+    return change_cases(store, set_id, ids, lambda old: replace(old.content, **{flag: value}))
+
+
+def tag_cases(store: Store, set_id: int, ids: Sequence[int], add: Sequence[str], remove: Sequence[str] = ()) -> int:
+    def retag(old: StoredCase) -> Case:
+        return replace(old.content, tags=_tags(tag for tag in (*old.content.tags, *add) if tag not in remove))
+
+    return change_cases(store, set_id, ids, retag)
+
+
+def tidy_case(case: Case) -> Case:
+    """A case as an import would give it, within the same limits. Its text stays as typed."""
+    case = replace(case, session_id=_text(case.session_id or "").strip() or None, tags=_tags(case.tags))
+    if case.scenario is None:
+        return replace(case, turns=_script(case.turns))
+    situation, outcome, persona = map(_filled, (case.scenario.situation, case.scenario.outcome, case.scenario.persona))
+    if not (situation and outcome):
+        raise UserError("A scenario needs a situation and an expected outcome.")
+    return replace(case, turns=(), scenario=Scenario(situation, outcome, persona or ""))
+
+
+def _script(typed: Sequence[ScriptTurn]) -> tuple[ScriptTurn, ...]:
+    turns = []
+    for number, turn in enumerate(typed, 1):
+        question, expected = _filled(turn.question), _filled(turn.expected)
+        reply = turn.historical_reply and _text(turn.historical_reply)
+        if question or (reply is not None and not turns):
+            turns.append(ScriptTurn(question, expected, reply))
+        elif expected or _filled(reply):
+            raise UserError("Turn {n} needs a question. Only the bot's opening can do without.", n=number)
+    if not any(turn.question for turn in turns):
+        raise UserError("A case needs at least one question.")
+    if len(turns) > MAX_TURNS:
+        raise UserError("A case can have at most {most} turns.", most=MAX_TURNS)
+    return tuple(turns)
+
+
+def _text(text: str) -> str:
+    if len(text) > MAX_CELL_CHARS:
+        raise UserError("A text can have at most {most:,} characters.", most=MAX_CELL_CHARS)
+    return storable(text)
+
+
+def _filled(text: str | None) -> str | None:
+    return _text(text) if text and text.strip() else None
+
+
+def _tags(typed: Iterable[str]) -> tuple[str, ...]:
+    tags = tuple(dict.fromkeys(storable(tag.strip()) for tag in typed if tag.strip()))
+    _text(", ".join(tags))  # an export puts them in one cell
+    return tags
+
+
+def _conversation(case: Case) -> list[tuple[str | None, str | None]]:
+    return [(turn.question, turn.historical_reply) for turn in case.turns]

@@ -1,0 +1,75 @@
+"""Cases and raw rows as tables of escaped HTML, which unlike a grid show a long text whole."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+
+from core.values import Case
+from pages.widgets.conversation import note_html
+from pages.widgets.scores import score_label
+from pages.widgets.text import t_plain
+
+STYLE = Path(__file__).with_name("style.css")
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], longest: int | None = None) -> None:
+    """The first column is a narrow label."""
+
+    def line(tag: str, cells: Sequence[object]) -> str:
+        texts = ("" if cell is None else str(cell) for cell in cells)
+        shown = (f"{text[:longest]}…" if longest and len(text) > longest else text for text in texts)
+        return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in shown)}</tr>"
+
+    body = "".join(line("td", cells) for cells in rows)
+    st.html(f'<div class="cases"><table>{line("th", header)}{body}</table></div>')
+
+
+def show_case(case: Case) -> None:
+    if case.turns:
+        show_table([t_plain("Turn"), *_turn_header(bool(case.marks))], _turn_rows(case))
+    notes = {}
+    if scenario := case.scenario:
+        notes = dict(zip(_scenario_header(), (scenario.situation, scenario.outcome, scenario.persona), strict=True))
+    if case.marks and case.marks.score is not None:
+        notes[t_plain("Person's score for the session")] = f"{score_label(case.marks.score)}  {case.marks.reason}"
+    if case.source:
+        notes |= {t_plain("Source file"): case.source.file, t_plain("Quote"): case.source.quote}
+    if notes:
+        st.html("".join(note_html(*note) for note in notes.items()))
+
+
+def show_sample(cases: Sequence[Case], most: int = 8) -> None:
+    """The first few cases, a row for each turn."""
+    scripts = [(n, case) for n, case in enumerate(cases[:most], 1) if case.turns]
+    scenarios = [(n, case.scenario) for n, case in enumerate(cases[:most], 1) if case.scenario]
+    if scripts:
+        header = [t_plain("Case"), t_plain("Turn"), *_turn_header(any(case.marks for _, case in scripts))]
+        rows = [
+            [None if index else case.session_id or n, *cells]
+            for n, case in scripts
+            for index, cells in enumerate(_turn_rows(case)[:most])
+        ]
+        show_table(header, rows, longest=160)
+    if scenarios:
+        described = [[n, each.situation, each.outcome, each.persona] for n, each in scenarios]
+        show_table([t_plain("Case"), *_scenario_header()], described, longest=160)
+
+
+def _turn_header(scored: bool) -> list[str]:
+    header = [t_plain("Question"), t_plain("Expected answer"), t_plain("Historical reply")]
+    return header + [t_plain("Person's score for the reply")] * scored
+
+
+def _scenario_header() -> list[str]:
+    return [t_plain("Scenario"), t_plain("Expected outcome"), t_plain("Persona")]
+
+
+def _turn_rows(case: Case) -> list[list[object]]:
+    scores, opens = dict(enumerate(case.marks.replies if case.marks else (), 1)), t_plain("(the bot speaks first)")
+    return [
+        [n, opens if turn.question is None else turn.question, turn.expected, turn.historical_reply]
+        + [score_label(scores.get(n))] * bool(case.marks)
+        for n, turn in enumerate(case.turns, 1)
+    ]
