@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from core.analysis.corrected import CorrectedRate, corrected_rate
-from core.store.audits import drawn
+from core.store.audits import draw_size, drawn
 from core.store.database import Store
 from core.store.records import Scoring
 from core.store.tallies import tallies
@@ -11,7 +11,6 @@ from core.values import Value
 
 
 class Audit(Value, frozen=True):
-    size: int
     pairs: tuple[tuple[int, int], ...]  # the judge's score and the person's, of the sessions that count
     held_back: int  # verified, and not counted until those before them are
 
@@ -25,8 +24,7 @@ class CorrectedRates(Value, frozen=True):
 
 def audit_of(store: Store, scoring: Scoring) -> Audit:
     """Only the unbroken start of the random order counts, since people skip the hard sessions."""
-    everything = drawn(store, scoring)
-    scored = [entry for entry in everything if entry.judge_score is not None]
+    scored = [entry for entry in drawn(store, scoring) if entry.judge_score is not None]
     start = list(takewhile(lambda entry: entry.verified_score is not None, scored))
     # Until the audit has begun, an unbroken start can hold nothing but sessions that were picked by hand.
     if len(start) < len(scored) and not any(entry.verified_since for entry in start):
@@ -34,14 +32,16 @@ def audit_of(store: Store, scoring: Scoring) -> Audit:
     pairs = [
         (e.judge_score, e.verified_score) for e in scored if e.judge_score is not None and e.verified_score is not None
     ]
-    return Audit(len(everything), tuple(pairs[: len(start)]), len(pairs) - len(start))
+    return Audit(tuple(pairs[: len(start)]), len(pairs) - len(start))
 
 
 def corrected_rates(store: Store, scoring: Scoring) -> CorrectedRates | None:
     """What people would have given had they verified every session. None until an audit has a session that counts."""
+    if not draw_size(store, scoring.task_id):
+        return None
     with store.write():  # one snapshot, so that the audit is a sample of exactly these sessions
         audit = audit_of(store, scoring)
-        judged = tallies(store, [scoring], judge_only=True) if audit.pairs else []
+        judged = tallies(store, [scoring], judge_only=True)
     counts = [(t.score, t.sessions) for t in judged if t.score is not None and not t.flaky and not t.excluded]
     total = sum(sessions for _, sessions in counts)
     usable, high_usable = (

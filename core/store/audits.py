@@ -29,8 +29,8 @@ def draw(store: Store, scoring: Scoring, count: int) -> int:
     """
     if not 1 <= count <= MOST_IN_A_DRAW:
         raise UserError("Draw from 1 to {most:,} sessions.", most=MOST_IN_A_DRAW)
-    rows, own = results([scoring]), audits.c.task_id == scoring.task_id
-    undrawn = rows.c.number.not_in(select(audits.c.number).where(own))
+    rows = results([scoring])
+    undrawn = rows.c.number.not_in(select(audits.c.number).where(audits.c.task_id == scoring.task_id))
     with store.write():
         order = store.rows(select(rows.c.number, _in_rates(rows)).where(undrawn).order_by(rows.c.number))
         random.shuffle(order)
@@ -38,9 +38,14 @@ def draw(store: Store, scoring: Scoring, count: int) -> int:
         if not places:
             raise UserError("There are no more sessions to draw.")
         shared = {"task_id": scoring.task_id, "drawn_at": now()}
-        numbered = enumerate(order[: places[-1] + 1], store.scalar(select(func.count()).where(own)))
+        numbered = enumerate(order[: places[-1] + 1], draw_size(store, scoring.task_id))
         store.insert_many(audits, ({**shared, "number": row.number, "position": place} for place, row in numbered))
     return len(places)
+
+
+def draw_size(store: Store, task_id: int) -> int:
+    """A quick way to see whether there is an audit, and whether it has grown."""
+    return int(store.scalar(select(func.count()).where(audits.c.task_id == task_id)))
 
 
 def drawn(store: Store, scoring: Scoring) -> list[Drawn]:

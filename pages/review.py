@@ -1,0 +1,61 @@
+"""Verifying a task's sessions one after another."""
+
+import streamlit as st
+
+from core.analysis.leases import Leases
+from core.analysis.queues import QUEUES, Queue
+from core.analysis.walk import Walk
+from core.store.records import Scoring, Task
+from core.store.scorings import get_scoring
+from core.store.tasks import get_task
+from core.workspace import shared_store
+from pages import routes
+from pages.review_parts.awaiting import show_awaiting
+from pages.review_parts.desk import show_desk
+from pages.review_parts.queue_end import show_queue_end
+from pages.widgets import url
+from pages.widgets.layout import heading
+from pages.widgets.text import escape, t
+
+LEASES = Leases()
+
+
+def show() -> None:
+    if "task" not in st.query_params:
+        show_awaiting()
+        return
+    task = get_task(shared_store(), url.number("task"))
+    with heading(escape(task.name)):
+        routes.link("task", t("Figures"), "monitoring", id=task.id)
+        routes.link("task", t("Agreement"), "handshake", id=task.id, tab="agreement")
+    _work(task, _walk(get_scoring(shared_store(), task.scoring_id)))
+
+
+@st.fragment
+def _work(task: Task, walk: Walk) -> None:
+    _holder()
+    show_desk(task, walk)
+    url.put(queue=walk.queue, n=walk.number)
+    if walk.number is None:
+        show_queue_end(task, walk)
+
+
+def _walk(scoring: Scoring) -> Walk:
+    """It lasts as long as the browser tab, and starts again where the URL asks for another place."""
+    key = f"walk-{scoring.task_id}"
+    queue: Queue = next((name for name in QUEUES if name == st.query_params.get("queue")), "unverified")
+    number = url.number("n") or None
+    walk: Walk | None = st.session_state.get(key)
+    if walk is None:
+        walk = st.session_state[key] = Walk(shared_store(), scoring, LEASES, _holder())
+    else:
+        walk.refresh(scoring)
+    if number is None or (queue, number) != (walk.queue, walk.number):
+        walk.start(queue, number)
+    return walk
+
+
+@st.cache_resource(scope="session", on_release=LEASES.release, show_spinner=False)
+def _holder() -> object:
+    """Stands for this browser tab, whose lease ends as soon as it is closed or reloaded."""
+    return st.session_state.setdefault("lease-holder", object())

@@ -1,0 +1,52 @@
+"""The tasks that have sessions left to verify."""
+
+import streamlit as st
+
+from core.analysis.figures import Figures, figures_by_scoring
+from core.analysis.queues import QUEUES
+from core.store.records import Scoring, Task
+from core.store.scorings import current_scorings
+from core.store.tasks import list_tasks
+from core.workspace import shared_store
+from pages import routes
+from pages.widgets import url
+from pages.widgets.layout import heading, row
+from pages.widgets.task_card import badges, byline
+from pages.widgets.text import escape, say, t, t_plain
+
+PAGE = 8
+
+
+def show_awaiting() -> None:
+    store = shared_store()
+    heading(t("Review"))
+    search = url.search(t_plain("Search by name"))
+    tasks = list_tasks(store, search)
+    scorings = current_scorings(store, tasks)
+    figures = figures_by_scoring(store, list(scorings.values()))
+    awaiting = [task for task in tasks if figures[task.scoring_id].verified < _verifiable(figures[task.scoring_id])]
+    if not awaiting:
+        st.info(t("Nothing matches.") if search else t("Nothing awaits verification. Run a task, then come back."))
+        routes.link("tasks", t("Tasks"), "checklist")
+    for task in url.page_of(awaiting, PAGE):
+        _card(task, scorings[task.id], figures[task.scoring_id])
+    url.pager(len(awaiting), PAGE)
+
+
+def _verifiable(figures: Figures) -> int:
+    return figures.sessions.scored + figures.unscored
+
+
+def _card(task: Task, scoring: Scoring, figures: Figures) -> None:
+    with st.container(border=True):
+        about, progress = st.columns([3, 1], vertical_alignment="center")
+        with about.container(gap="xsmall"):
+            with row(gap="xsmall"):
+                routes.link("review", f"**{escape(task.name)}**", task=task.id)
+                st.markdown(badges(task, figures))
+            st.caption(byline(task, scoring))
+            with row(gap="small"):
+                for queue, label in QUEUES.items():
+                    routes.link("review", say(label), "arrow_forward", task=task.id, queue=queue)
+        done, total = figures.verified, _verifiable(figures)
+        progress.progress(done / total, t("{done:,} of {total:,} verified", done=done, total=total))

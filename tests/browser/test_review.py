@@ -1,0 +1,106 @@
+from playwright.sync_api import expect
+
+from core.values import Case, ScriptTurn
+from tests.browser.dashboard import click, grid_rows, metric, settle
+from tests.reviewing import REPLIES, answers
+from tests.support import make_task, run_task
+
+
+def at(page, session):
+    """Waits for the session, and for as long as it takes to be allowed to save it."""
+    expect(page.locator(".side h3")).to_have_text(f"Session {session}")
+    page.wait_for_timeout(500)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def chosen(page):
+    return page.locator('.side .scores [aria-pressed="true"]')
+
+
+def reason(page):
+    return page.get_by_role("textbox", name="Your reason")
+
+
+def test_a_day_of_reviewing(store, dashboard):
+    hostile = '<img src="http://127.0.0.1:1/x.png"> Apples and pears.'
+    long = Case((ScriptTurn("First", "apples pears", hostile), ScriptTurn("Second", "apples pears", REPLIES[0])))
+    run_task(store, make_task(store, [long, *answers([2, 0, 1, 2, 2, 2, 2])]))
+    store.close()
+    server = dashboard()
+    page = server.open("review")
+    page.get_by_role("link", name="A task").click()
+    at(page, 1)
+    expect(page.get_by_text(hostile)).to_be_visible()
+
+    # Typing triggers no key, and the draft outlives moving away and a reload.
+    page.get_by_role("group", name="Your score for turn 2").get_by_role("button", name="1 Basically").click()
+    press(page, "1", "r")
+    page.keyboard.type("20 x u\n答非所问")
+    press(page, "ArrowLeft", "Escape", "ArrowRight")
+    at(page, 2)
+    expect(reason(page)).to_have_value("")
+    press(page, "ArrowLeft")
+    at(page, 1)
+    page.reload()
+    at(page, 1)
+    expect(reason(page)).to_have_value("20 x u\n答非所问")
+    expect(chosen(page)).to_have_text("1 Basically usable")
+
+    # A hammered key saves one session. Undo returns to it, text and all.
+    page.evaluate("""async () => {
+        for (let n = 0; n < 40; n++) {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}));
+            await new Promise(done => setTimeout(done, 40));
+        }
+    }""")
+    at(page, 2)
+    expect(page.get_by_role("button", name="Not verified 7")).to_be_visible()
+    press(page, "u")
+    at(page, 1)
+    expect(page.get_by_role("button", name="Not verified 8")).to_be_visible()
+    expect(reason(page)).to_have_value("20 x u\n答非所问")
+    press(page, "Enter")
+    at(page, 2)
+
+    # A colleague is handed another session, and a clash loses nothing.
+    other = server.open("review?task=1")
+    at(other, 3)
+    other.goto(f"{server.url}/review?task=1&n=2")
+    at(other, 2)
+    expect(other.get_by_text("A colleague has this session open")).to_be_visible()
+    reason(other).fill("Mine")
+    press(page, "0", "Enter")
+    at(page, 3)
+    press(other, "Control+Enter")
+    expect(other.get_by_text("Someone else has changed")).to_be_visible()
+    expect(reason(other)).to_have_value("Mine")
+    at(other, 2)
+    press(other, "Control+Enter")
+    at(other, 4)
+    other.close()
+
+    press(page, "x")
+    expect(page.get_by_text("Saved session 3: Excluded")).to_be_visible()
+
+    # The audit shows no verdict, and starts from no score.
+    click(page, "Random audit")
+    click(page, "Draw a random sample")
+    for left in range(5, 0, -1):
+        expect(page.get_by_role("button", name=f"Random audit {left}")).to_be_visible()
+        expect(chosen(page)).to_have_count(0)
+        expect(page.locator(".card")).not_to_contain_text("Key content")
+        page.wait_for_timeout(500)
+        press(page, "2", "Enter")
+    expect(page.get_by_text("The random audit of 7 sessions is complete.")).to_be_visible()
+    expect(metric(page, "Corrected high-usable rate")).to_have_text("85.7%")
+
+    page.get_by_role("link", name="Agreement").click()
+    expect(metric(page, "Same score")).to_have_text("71.4%")
+    settle(page)
+    page.locator(".st-key-agreement-0-1 button").click()
+    expect(grid_rows(page)).to_have_count(1)
+    expect(grid_rows(page)).to_contain_text("First")
