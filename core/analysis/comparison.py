@@ -9,8 +9,7 @@ from msgspec.structs import astuple
 from core.analysis.paired import PairedDifference, paired_difference
 from core.store.database import Store
 from core.store.outcomes import Outcome, outcomes_of
-from core.store.records import Scoring, Task
-from core.store.scorings import scorings_of
+from core.store.records import Scoring
 from core.values import Value
 
 USABLE, HIGH_USABLE = 1, 2  # the least score that each rate counts
@@ -104,24 +103,6 @@ def compare_outcomes(side_a: Sequence[Outcome], side_b: Sequence[Outcome]) -> Co
         high_usable=_change(pairs, HIGH_USABLE),
         worst_case=worst.verdict if worst else None,
     )
-
-
-def scorings_to_compare(store: Store, tasks: Sequence[Task]) -> list[Scoring]:
-    """A scoring of each task, all by one method where there is such, and else the current ones."""
-    offers = []
-    for task in tasks:
-        # Of several by one method the current one is kept, else the latest.
-        ranked = sorted(scorings_of(store, task.id), key=lambda each: (each.id == task.scoring_id, each.id))
-        offers.append([each for each in ranked if each.completed_at or each.id == task.scoring_id])
-    current = [offer[-1] for offer in offers]
-    by_method = [{scoring.method: scoring for scoring in offer} for offer in offers]
-    choices = [[each[method] for each in by_method] for method in by_method[0] if all(method in m for m in by_method)]
-
-    def merit(choice: list[Scoring]) -> tuple[bool, int, int]:
-        complete = all(scoring.completed_at for scoring in choice)
-        return complete, sum(scoring in current for scoring in choice), max(scoring.id for scoring in choice)
-
-    return max(choices, key=merit, default=current)
 
 
 def comparable(scorings: Iterable[Scoring]) -> bool:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import asdict
 
 from core.analysis.figures import Quality, figures_of
 from core.i18n import Message
@@ -10,7 +12,10 @@ from core.store.database import Store
 from core.store.records import Scoring, Task, Version
 from core.store.sessions import Session
 from core.store.tallies import costs_of, failure_counts
-from core.values import Grade
+from core.values import Grade, digest
+
+if TYPE_CHECKING:
+    from core.analysis.comparison import Change, Comparison
 
 KEY_CONTENT = Message("Key-content judge")
 WAITING = {"to_play": Message("Not played yet"), "to_score": Message("Not scored yet")}
@@ -18,6 +23,15 @@ WAITING = {"to_play": Message("Not played yet"), "to_score": Message("Not scored
 
 def judge_name(judge: Version | None) -> str:
     return judge.endpoint.model or judge.name if judge else "key-content"
+
+
+def portable_method(scoring: Scoring) -> str:
+    """Like `Scoring.method`, across stores: a rule's ID and a judge's address can differ between CI runs."""
+    return digest(scoring.rule.criteria, judge_name(scoring.judge))
+
+
+def problem_of(session: Session) -> Message | None:
+    return session.failure.message if session.failure else WAITING.get(session.state)
 
 
 def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
@@ -49,8 +63,37 @@ def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
     }
 
 
+def comparison_summary(comparison: "Comparison") -> dict[str, Any]:
+    return {
+        "paired": len(comparison.pairs),
+        "better": len(comparison.better),
+        "worse": len(comparison.worse),
+        "usable_rate": _change(comparison.usable),
+        "high_usable_rate": _change(comparison.high_usable),
+        "verdict": comparison.verdict,
+        "missing_in_a": [pair.a.session_id for pair in comparison.missing_in_a],
+        "missing_in_b": [pair.b.session_id for pair in comparison.missing_in_b],
+        **{name: getattr(comparison, name) for name in ("missing_in_both", "dropped", "only_in_a", "only_in_b")},
+        "tags": {tag: {"paired": change.pairs, **_change(change)} for tag, change in comparison.by_tag().items()},
+    }
+
+
+def side_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
+    """One task of a comparison, over all its sessions."""
+    judged, verified = figures_of(store, scoring, judge_only=True), figures_of(store, scoring)
+    return {
+        "task": str(task.id),
+        "name": task.name,
+        "rule": scoring.rule.label,
+        "judge": judge_name(scoring.judge),
+        "usable_rate": judged.sessions.usable.value,
+        "verified": verified.verified,
+        "verified_usable_rate": verified.sessions.usable.value,
+    }
+
+
 def session_record(scoring: Scoring, session: Session) -> dict[str, Any]:
-    problem = session.failure.message if session.failure else WAITING.get(session.state)
+    problem = problem_of(session)
     return {
         "session_id": session.session_id,
         "score": session.score,
@@ -66,7 +109,7 @@ def session_record(scoring: Scoring, session: Session) -> dict[str, Any]:
         "verified_by": session.verified_by,
         "tags": session.tags,
         "case": session.case_key,
-        "method": scoring.method,
+        "method": portable_method(scoring),
         "turns": list(_turn_records(session)),
     }
 
@@ -85,6 +128,12 @@ def _turn_records(session: Session) -> Iterator[dict[str, Any]]:
             "expected": turn.expected,
             "seconds": turn.seconds,
         }
+
+
+def _change(change: "Change | None") -> dict[str, float | None]:
+    if change is None:
+        return dict.fromkeys(("difference", "low", "high", "p", "a", "b"))
+    return {"difference": change.difference, **asdict(change.interval), "p": change.p, "a": change.a, "b": change.b}
 
 
 def _quality(quality: Quality) -> dict[str, Any]:

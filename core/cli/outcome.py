@@ -25,13 +25,16 @@ def await_task(console: Console, task_id: int) -> dict[str, Any]:
 
 def finish(console: Console, task_id: int, gates: Gates) -> int:
     summary = await_task(console, task_id)
-    results = gates.check(summary)
+    results = gates.check(get_task(console.store, task_id), scorings_of(console.store, task_id)[0])
     failed = [name for name, gate in results.items() if not gate["passed"]]
     console.show({**summary, "gates": results, "failed_gates": failed}, describe(summary))
     if summary["error"]:
         console.note(f"turnscore: the task stopped. {summary['error']}")
     if missing := results["max_missing"]["missing"]:
         console.note(f"{missing} of {summary['total']} sessions have no score. To retry: turnscore resume {task_id}")
+    for name, gate in results.items():
+        if not gate["passed"] or name in ("min_usable", "baseline"):
+            console.note(f"Gate {name} {'passed' if gate['passed'] else 'FAILED'}. {gate['message']}")
     return 1 if failed else 0
 
 

@@ -1,7 +1,6 @@
 """The report of tasks set against the first of them. The dashboard shows some of the same blocks."""
 
 from collections.abc import Iterator, Sequence
-from string import ascii_uppercase
 
 from core.analysis import comparison_text as text
 from core.analysis.comparison import MOST_TAGS, Comparison, Pair, comparable, compare
@@ -10,29 +9,12 @@ from core.analysis.formats import EMPTY, percent
 from core.analysis.report.blocks import Block, Cell, Conversations, Headline, Note, Section, Shift, Stack, Table
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
 from core.analysis.report.render import moment, render_report
+from core.analysis.sides import Side
 from core.i18n import Language, Message
 from core.store.database import Store
-from core.store.records import Scoring, Task
 from core.store.sessions import Session, get_sessions
-from core.values import Value
 
 MOST_CASES = 20  # of each kind of change
-
-
-class Side(Value, frozen=True):
-    """Tasks often share a name, so each goes by a letter."""
-
-    letter: str
-    task: Task
-    scoring: Scoring
-
-    @property
-    def label(self) -> str:
-        return f"{self.letter} · {self.task.name}"
-
-
-def sides_of(tasks: Sequence[Task], scorings: Sequence[Scoring]) -> list[Side]:
-    return [Side(*each) for each in zip(ascii_uppercase, tasks, scorings, strict=False)]
 
 
 def comparison_report(store: Store, sides: Sequence[Side], language: Language = "en") -> bytes:

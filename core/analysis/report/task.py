@@ -1,9 +1,10 @@
 """The report of one task. To add a section, write a function here and list it in `task_report`."""
 
+from core.analysis.audit import corrected_rates
 from core.analysis.comparison import MOST_TAGS
 from core.analysis.figures import Figures, figures_by_tag, figures_of
-from core.analysis.formats import percent
-from core.analysis.report.blocks import Block, Conversations, Facts, Note, Section, Table, Text
+from core.analysis.formats import percent, percent_range
+from core.analysis.report.blocks import Bar, Block, Cell, Conversations, Facts, Note, Section, Stack, Table, Text
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
 from core.analysis.report.render import moment, render_report
 from core.i18n import Language, Message
@@ -20,6 +21,7 @@ def task_report(store: Store, task: Task, scoring: Scoring, language: Language =
     figures = figures_of(store, scoring)
     sections = [
         _result(figures),
+        _corrected(store, scoring),
         _tags(store, scoring),
         _run(store, task, scoring, figures),
         _rule(scoring),
@@ -53,6 +55,24 @@ def _result(figures: Figures) -> Section:
         )
         blocks.append(Note(counted, "faint"))
     return Section(Message("How usable it is"), blocks)
+
+
+def _corrected(store: Store, scoring: Scoring) -> Section:
+    blocks: list[Block] = []
+    if rates := corrected_rates(store, scoring):
+        named = ((Message("Usable rate"), rates.usable), (Message("High-usable rate"), rates.high_usable))
+        rows: list[list[Cell]] = [
+            [name, Stack(percent(each.rate), percent_range(each.interval)), Bar(each.rate, each.interval)]
+            for name, each in named
+        ]
+        meaning = Message(
+            "What people would have given had they verified all {total:,} sessions, estimated from a random audit "
+            "of {n:,}.",
+            total=rates.sessions,
+            n=rates.usable.audited,
+        )
+        blocks = [Note(meaning), Table([], rows)]
+    return Section(Message("Corrected rate"), blocks)
 
 
 def _tags(store: Store, scoring: Scoring) -> Section:

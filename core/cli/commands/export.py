@@ -1,21 +1,28 @@
 from argparse import ArgumentParser, Namespace
+from typing import Literal
 
 from core.analysis.export import Format, export_results
+from core.analysis.report.task import task_report
 from core.cli import flags
 from core.cli.console import Console
 from core.store.scorings import get_scoring
 from core.store.tasks import get_task
 
-FORMATS: tuple[Format, ...] = ("jsonl", "xlsx", "csv")
+FORMATS: tuple[Format | Literal["html"], ...] = ("jsonl", "xlsx", "csv", "html")
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("task", metavar="TASK", help="its ID or name")
-    parser.add_argument("-o", "--output", metavar="FILE", help=".xlsx, .csv or .jsonl (JSON Lines on standard output)")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help=".xlsx, .csv, .jsonl or .html (JSON Lines on standard output)"
+    )
 
 
 def run(options: Namespace, console: Console) -> int:
     format = flags.format_of(options.output, FORMATS)
-    scoring = get_scoring(console.store, get_task(console.store, options.task).scoring_id)
-    console.write(options.output, export_results(console.store, scoring, format))
+    store = console.store
+    task = get_task(store, options.task)
+    scoring = get_scoring(store, task.scoring_id)
+    content = [task_report(store, task, scoring)] if format == "html" else export_results(store, scoring, format)
+    console.write(options.output, content)
     return 0

@@ -1,0 +1,119 @@
+"""What a run is held against: an earlier task, or its export, since CI starts with an empty store."""
+
+from collections.abc import Sequence
+from json import detect_encoding
+from typing import Literal
+
+from msgspec import DecodeError, json
+
+from core.analysis.comparison import Comparison, compare, compare_outcomes
+from core.analysis.sides import standing_scorings
+from core.analysis.summary import judge_name, portable_method
+from core.i18n import UserError
+from core.store.database import Store
+from core.store.outcomes import Outcome, outcomes_of
+from core.store.records import Scoring, Task
+from core.store.sessions import iter_sessions
+from core.values import Value, digest
+
+MOST_MEGABYTES = 500
+
+
+class Measured(Value, frozen=True):
+    comparison: Comparison
+    rule: str  # the baseline's, as is the judge
+    judge: str
+    comparable: bool
+    itself: bool = False
+
+
+class TaskBaseline:
+    def __init__(self, store: Store, task: Task) -> None:
+        # Read now, so that a task that is re-scored against itself meets its earlier scoring.
+        self._scorings = standing_scorings(store, task)
+        if all(outcome.judge_score is None for outcome in outcomes_of(store, self._scorings[0])):
+            raise _scoreless(task.name)
+
+    def measure(self, store: Store, scoring: Scoring) -> Measured:
+        alike = [each for each in self._scorings if portable_method(each) == portable_method(scoring)]
+        chosen = max(alike or self._scorings, key=lambda each: each.method == scoring.method)
+        names = chosen.rule.label, judge_name(chosen.judge)
+        return Measured(compare(store, chosen, scoring), *names, bool(alike), itself=chosen.id == scoring.id)
+
+
+class _Turn(Value, frozen=True):
+    question: str | None
+
+
+class _Line(Value, frozen=True):
+    """Of `summary.session_record`. The keys with a default can be absent from a file that another tool passed on."""
+
+    session_id: str
+    judge_score: Literal[0, 1, 2] | None
+    excluded: bool
+    flaky: bool
+    rule: str
+    judge: str
+    turns: list[_Turn]
+    case: str | None = None
+    method: str | None = None
+
+
+class FileBaseline:
+    def __init__(self, name: str, data: bytes) -> None:
+        self._lines = _read(name, data)
+        if all(line.judge_score is None for line in self._lines):
+            raise _scoreless(name)
+
+    def measure(self, store: Store, scoring: Scoring) -> Measured:
+        if all(line.case for line in self._lines):
+            keys, own = [str(line.case) for line in self._lines], outcomes_of(store, scoring)
+        else:
+            keys, own = _by_questions(store, scoring, self._lines)
+        earlier = [
+            Outcome(key, number, line.session_id, line.judge_score, [], line.excluded or line.flaky)
+            for number, (key, line) in enumerate(zip(keys, self._lines, strict=True), 1)
+        ]
+        method, names = portable_method(scoring), (scoring.rule.label, judge_name(scoring.judge))
+        unlike = [e for e in self._lines if (e.method != method if e.method else (e.rule, e.judge) != names)]
+        example = (unlike or self._lines)[0]
+        return Measured(compare_outcomes(earlier, own), example.rule, example.judge, not unlike)
+
+
+def _read(name: str, data: bytes) -> list[_Line]:
+    if len(data) > MOST_MEGABYTES * 2**20:
+        raise UserError("The baseline {name} is larger than {limit} MB.", name=name, limit=MOST_MEGABYTES)
+    lines = []
+    for number, text in enumerate(data.decode(detect_encoding(data), "replace").split("\n"), 1):
+        try:
+            lines += [json.decode(text, type=_Line)] if text.strip() else []
+        except (DecodeError, RecursionError) as error:
+            raise UserError(
+                "The baseline {name} is not a task exported as JSON Lines (line {line}: {cause}).",
+                name=name,
+                line=number,
+                cause=error,
+            ) from None
+    return lines
+
+
+def _by_questions(store: Store, scoring: Scoring, lines: Sequence[_Line]) -> tuple[list[str], list[Outcome]]:
+    """Keys for lines that have none, and the task's outcomes under keys of the same kind."""
+    own, by_id = [], {}
+    for session in iter_sessions(store, scoring):
+        turns = session.transcript.turns if session.transcript and session.state != "failed" else session.case.turns
+        key = by_id[session.session_id] = digest([turn.question for turn in turns if turn.question is not None])
+        left_out = session.excluded or session.flaky
+        own.append(Outcome(key, session.number, session.session_id, session.judge_score, session.tags, left_out))
+    # The line of a failed session lacks the questions that got no reply, so its ID has to do.
+    keys = [
+        by_id[line.session_id]
+        if line.judge_score is None and line.session_id in by_id
+        else digest([turn.question for turn in line.turns if turn.question is not None])
+        for line in lines
+    ]
+    return keys, own
+
+
+def _scoreless(name: str) -> UserError:
+    return UserError("The baseline {name} has no scored session.", name=name)

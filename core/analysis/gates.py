@@ -1,0 +1,82 @@
+"""Whether a result is good enough to ship. No gate passes thanks to a missing score."""
+
+import re
+import unicodedata
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from core.analysis.figures import Figures
+from core.analysis.formats import percent
+from core.analysis.summary import comparison_summary
+from core.i18n import UserError
+
+if TYPE_CHECKING:
+    from core.analysis.baseline import Measured
+
+Gate = dict[str, Any]  # `passed`, a `message`, and the figures behind them
+SIDES = ("the baseline", "this run")
+
+
+def parse_rate(typed: str) -> float:
+    """0.9 or 90%. A bare 90 and 0.9% are more likely slips than meant, and the second would pass anything."""
+    if found := re.fullmatch(
+        r"(\d{1,3}(?:\.\d{0,20})?|\.\d{1,20}) *(%?)", unicodedata.normalize("NFKC", typed).strip()
+    ):
+        number = Fraction(found[1])
+        if not found[2] and number <= 1:
+            return float(number)
+        if found[2] and (number == 0 or 1 <= number <= 100):
+            return float(number / 100)
+    raise UserError(
+        "“{value}” is not a clear rate. Write a share such as 0.9, or a percentage such as 90%.", value=typed
+    )
+
+
+def finished_gate(status: str) -> Gate:
+    return {"passed": status == "done", "message": f"The task's status is “{status}”.", "status": status}
+
+
+def missing_gate(figures: Figures, limit: int) -> Gate:
+    message = f"Sessions without a score: {figures.missing} of {figures.total}; allowed: {limit}."
+    return {"passed": figures.missing <= limit, "message": message, "limit": limit, "missing": figures.missing}
+
+
+def usable_gate(figures: Figures, limit: float) -> Gate:
+    rate = figures.sessions.usable.value
+    if rate is None:
+        passed, message = False, "No session counts towards the usable rate."
+    else:
+        counted = sum(sessions for _, _, sessions in figures.sessions.usable.clusters)
+        usable = round(rate * counted)
+        passed = usable / (counted + figures.missing) >= limit
+        message = f"The usable rate is {percent(rate)} ({usable} of {counted}); the minimum is {percent(limit)}."
+        if rate >= limit and not passed:
+            message += " The sessions without a score could take it below that."
+    return {"passed": passed, "message": message, "limit": limit, "usable_rate": rate}
+
+
+def baseline_gate(measured: "Measured") -> Gate:
+    from core.analysis import comparison_text as text
+
+    comparison = measured.comparison
+    problem = ""
+    if measured.itself:
+        problem = "The baseline is this very task. Name an earlier one by its ID."
+    elif not measured.comparable:
+        problem = (
+            f"The baseline was scored by other criteria or another judge (its rule: {measured.rule}; its judge: "
+            f"{measured.judge}). Score both alike, or make a new baseline."
+        )
+    elif comparison.verdict == "worse":
+        problem = "This run is worse than the baseline."
+    elif comparison.worst_case == "worse":
+        problem = "The missing scores could hide a regression."
+    passed = not problem and bool(comparison.pairs)
+    said = [
+        "No regression was found." if passed else problem,
+        *text.evidence(comparison),
+        *text.warnings(comparison, *SIDES),
+        *text.remarks(comparison, *SIDES),
+    ]
+    message = " ".join(map(str, said)).strip()
+    return {"passed": passed, "message": message, "comparable": measured.comparable, **comparison_summary(comparison)}

@@ -1,0 +1,49 @@
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from core.analysis import comparison_text as text
+from core.analysis.comparison import comparable, compare
+from core.analysis.formats import percent
+from core.analysis.report.comparison import comparison_report
+from core.analysis.sides import Side, sides_of
+from core.analysis.summary import comparison_summary, side_summary
+from core.cli import flags
+from core.cli.console import Console
+from core.store.tasks import get_task
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("a", metavar="TASK_A", help="the baseline's ID or name")
+    parser.add_argument("b", metavar="TASK_B", help="differences are B minus A")
+    parser.add_argument("-o", "--output", metavar="FILE", help="also write a report, as .html")
+    flags.add_json(parser)
+
+
+def run(options: Namespace, console: Console) -> int:
+    flags.format_of(options.output, ("html",))
+    store = console.store
+    a, b = sides = sides_of(store, [get_task(store, options.a), get_task(store, options.b)])
+    if options.output:
+        console.write(options.output, [comparison_report(store, sides)])
+    comparison, alike = compare(store, a.scoring, b.scoring), comparable([a.scoring, b.scoring])
+    warnings = [str(each) for each in text.warnings(comparison, "A", "B")]
+    if not alike:
+        warnings.insert(0, str(text.NOT_COMPARABLE))
+        console.note(f"turnscore: warning: {text.NOT_COMPARABLE}")
+    about = {side.letter.lower(): side_summary(store, side.task, side.scoring) for side in sides}
+    lines = [
+        *map(_describe, sides, about.values()),
+        f"\n{text.headline(comparison, 'A', 'B')}",
+        *text.evidence(comparison),
+        *warnings,
+        *text.remarks(comparison, "A", "B"),
+    ]
+    result = {**comparison_summary(comparison), "comparable": alike, "warnings": warnings, **about}
+    console.show(result, "\n".join(map(str, lines)))
+    return 0
+
+
+def _describe(side: Side, about: dict[str, Any]) -> str:
+    verified = f", {percent(about['verified_usable_rate'])} with verifications" if about["verified"] else ""
+    names = "Task {task}: {name} (rule: {rule}; judge: {judge})".format_map(about)
+    return f"{side.letter}  {names}: {percent(about['usable_rate'])} usable{verified}"

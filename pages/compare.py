@@ -1,0 +1,83 @@
+"""Tasks side by side, each set against the first: the verdicts, the figures, then the cases behind them."""
+
+import streamlit as st
+
+from core.analysis.comparison import comparable, compare
+from core.analysis.comparison_text import NOT_COMPARABLE
+from core.analysis.report.blocks import Block
+from core.analysis.report.comparison import side_blocks, tag_blocks, verdict_blocks
+from core.analysis.report.render import BLOCK_STYLE, render_blocks
+from core.analysis.sides import Side, sides_of
+from core.running import control
+from core.workspace import shared_store
+from pages import routes
+from pages.compare_parts.cases import show_cases
+from pages.compare_parts.choosing import choose_tasks
+from pages.widgets import url
+from pages.widgets.layout import heading, row
+from pages.widgets.progress import live_progress
+from pages.widgets.report_download import comparison_report_button
+from pages.widgets.task_actions import offer_rescore
+from pages.widgets.text import escape, language, say, t
+
+
+def show() -> None:
+    store = shared_store()
+    st.html(BLOCK_STYLE)
+    bar = heading(t("Compare tasks"))
+    tasks = choose_tasks()
+    if len(tasks) < 2:
+        return
+    first, *others = sides = sides_of(store, tasks)
+    if not _ready(sides):
+        return
+    with bar:
+        comparison_report_button(sides)
+    comparisons = {side.letter: compare(store, first.scoring, side.scoring) for side in others}
+    with st.grid(min(len(others), 2), min_column_width=380):
+        for side in others:
+            with st.container(border=True, height="stretch"):
+                _draw(verdict_blocks(comparisons[side.letter], first, side))
+    _draw(side_blocks(store, sides))
+    with row():
+        for side in sides:
+            routes.link("task", t("Open {task}", task=side.letter), "arrow_forward", id=side.task.id)
+
+    second = _choose_second(first, others)
+    if tags := tag_blocks(comparisons[second.letter], first, second):
+        st.subheader(t("By tag"), anchor=False)
+        _draw(tags)
+    show_cases(comparisons[second.letter], first, second)
+
+
+def _ready(sides: list[Side]) -> bool:
+    """Tasks that were scored differently are offered a re-score first."""
+    running = [(side, work) for side in sides if (work := control.work_on(shared_store(), side.task.id))]
+    for side, work in running:
+        st.caption(escape(side.label))
+        live_progress(work)
+    if comparable(side.scoring for side in sides):
+        return True
+    st.warning(say(NOT_COMPARABLE))
+    latest = max((side.scoring for side in sides), key=lambda scoring: scoring.id)
+    behind = [side for side in sides if side.scoring.method != latest.method]
+    with row():
+        letters = ", ".join(side.letter for side in behind)
+        if st.button(t("Re-score {tasks}", tasks=letters), type="primary", disabled=bool(running)):
+            offer_rescore([side.task for side in behind], latest, latest.rule)
+        anyway = st.toggle(t("Compare them as they are"))
+    if not anyway:
+        _draw(side_blocks(shared_store(), sides))
+    return anyway
+
+
+def _choose_second(first: Side, others: list[Side]) -> Side:
+    if len(others) == 1:
+        return others[0]
+    options = {side.letter: t("{b} against {a}", a=first.letter, b=side.letter) for side in others}
+    letter = url.switch(t("View"), "side", options)
+    return next(side for side in others if side.letter == letter)
+
+
+def _draw(blocks: list[Block]) -> None:
+    st.html(render_blocks(blocks, language()))

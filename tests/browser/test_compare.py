@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+from core import demo
+from core.running import control
+from core.store.planning import Plan
+from core.store.rules import save_rule
+from core.store.tasks import get_task
+from core.values import Criteria
+from tests.browser.dashboard import choose, click
+from tests.support import until
+
+
+def test_a_lead_compares_versions_and_shares_the_result(store, dashboard, tmp_path):
+    *_, first, _, last = demo.run(store)
+    latest = get_task(store, last)
+    rule = save_rule(store, None, "Strict", Criteria("all", "some", "none"), "typed")
+    plan = Plan(name="By another rule", type="replay", set_id=latest.set_id, rule=rule, bot=latest.bot)
+    (unlike,) = control.submit(store, [plan])
+    until(lambda: not any(control.work_on(store, task) for task in range(1, unlike + 1)))
+    store.close()
+    server = dashboard()
+
+    page = server.open(f"compare?tasks={last}")
+    click(page, "Compare “")
+    expect(page.locator(".headline")).to_have_count(1)
+    choose(page, "Tasks to compare", "Demo shop questions · v1")
+    page.keyboard.press("Escape")
+    expect(page.locator(".headline")).to_have_count(2)
+    assert f"tasks={last - 1},{last},{first}" in page.url.replace("%2C", ",")
+    expect(page.get_by_test_id("stExpander").first.locator(".bubble.bot").first).to_be_visible()
+
+    page = server.open(f"compare?tasks={first},{unlike}", "zh-CN")
+    expect(page.locator(".headline")).to_have_count(0)
+    click(page, "重评 A")
+    click(page, "开始重评")
+    expect(page.locator(".headline")).to_have_text("B 优于 A")
+    with page.expect_download() as download:
+        click(page, "下载报告")
+    download.value.save_as(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".headline")).to_have_text("B 优于 A")
