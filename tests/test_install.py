@@ -1,0 +1,36 @@
+"""The wheel, installed outside the checkout."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+from hatchling.builders.wheel import WheelBuilder
+
+from core.paths import ROOT
+
+
+def test_the_wheel_is_one_package_that_runs_the_demo(tmp_path):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        archive.extractall(tmp_path / "site")
+    assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"turnscore"}
+    assert {"turnscore/app.py", "turnscore/.streamlit/config.toml", "turnscore/pages/style.css"} <= set(names)
+
+    launch = "import turnscore; turnscore.main()"
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    done = subprocess.run(
+        [sys.executable, "-v", "-c", launch, "demo", "--json"], cwd=tmp_path, env=env, capture_output=True
+    )
+    assert [task["status"] for task in json.loads(done.stdout)] == ["done"] * 6
+    assert str(ROOT / "core").encode() not in done.stderr
+
+
+def test_the_tests_run_on_the_versions_that_users_get():
+    def pins(name):
+        return set(re.findall(r"^\S+==\S+", (ROOT / name).read_text("utf-8"), re.MULTILINE))
+
+    assert set() < pins("requirements.txt") < pins("tests/requirements.txt")
