@@ -57,6 +57,11 @@ def update_optimisation(store: Store, optimisation_id: int, **changes: object) -
     store.execute(optimisations.update().where(optimisations.c.id == optimisation_id).values(changes))
 
 
+def mark_stopped(store: Store, optimisation_id: int) -> None:
+    still_running = (optimisations.c.id == optimisation_id) & (optimisations.c.status == "running")
+    store.execute(optimisations.update().where(still_running).values(status="stopped"))
+
+
 def examples_of(store: Store, optimisation_id: int, part: Part) -> list[Example]:
     query = select(examples.c.content).where(examples.c.optimisation_id == optimisation_id, examples.c.part == part)
     return [example for (example,) in store.rows(query.order_by(examples.c.position))]
@@ -68,14 +73,12 @@ def trial_key(criteria: Criteria, example: Example) -> str:
 
 def trials_of(store: Store, optimisation_id: int) -> dict[str, Verdict]:
     """By `trial_key`."""
-    query = select(trials.c["key", "content"]).where(trials.c.optimisation_id == optimisation_id)
+    query = select(trials.c.key, trials.c.content).where(trials.c.optimisation_id == optimisation_id)
     return {row.key: row.content for row in store.rows(query)}
 
 
-def add_trials(store: Store, optimisation_id: int, scored: Sequence[tuple[Criteria, Example, Verdict]]) -> None:
-    own = {"optimisation_id": optimisation_id}
-    rows = ({**own, "task_id": e.task_id, "key": trial_key(c, e), "content": verdict} for c, e, verdict in scored)
-    store.insert_many(trials, rows)
+def add_trial(store: Store, optimisation_id: int, task_id: int, key: str, verdict: Verdict) -> None:
+    store.execute(trials.insert().values(optimisation_id=optimisation_id, task_id=task_id, key=key, content=verdict))
 
 
 def stored_proposal(store: Store, optimisation_id: int, key: str) -> Criteria | None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.running import optimising
 from core.store import rules
 from core.store.records import RuleVersion
 from core.workspace import shared_store
@@ -28,5 +29,5 @@ def rule_actions(rule: RuleVersion) -> None:
 
 
 def _delete(rule: RuleVersion) -> None:
-    rules.delete_rule(shared_store(), rule.rule_id)
+    optimising.delete_rule(shared_store(), rule.rule_id)
     routes.go("rules")

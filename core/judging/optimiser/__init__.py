@@ -1,0 +1,1 @@
+"""Learning a better rule from verified sessions, and proving it on others."""
