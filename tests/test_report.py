@@ -72,8 +72,8 @@ def test_a_task_that_never_ran_has_no_figures(store):
 def test_outside_text_stays_text_and_nothing_is_fetched(store):
     odd = '<img src="x"></style><script>{{ 7 * 7 }}</script>'
     tasks = []
-    for reply in ("seven days", odd + "x" * 50_000):
-        case = Case((ScriptTurn(odd, "seven days", reply),), session_id=odd, tags=(odd,))
+    for reply in ("bring the receipt", odd + "x" * 50_000):
+        case = Case((ScriptTurn(odd, "bring the receipt", reply),), session_id=odd, tags=(odd,))
         tasks.append(make_task(store, [case], name=odd))
         run_task(store, tasks[-1])
     for page in (report(store, tasks[1]), comparison(store, *tasks)):

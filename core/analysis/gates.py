@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from fractions import Fraction
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from core.analysis.figures import Figures
@@ -22,7 +22,7 @@ def parse_rate(typed: str) -> float:
     if found := re.fullmatch(
         r"(\d{1,3}(?:\.\d{0,20})?|\.\d{1,20}) *(%?)", unicodedata.normalize("NFKC", typed).strip()
     ):
-        number = Fraction(found[1])
+        number = Decimal(found[1])
         if not found[2] and number <= 1:
             return float(number)
         if found[2] and (number == 0 or 1 <= number <= 100):
@@ -36,9 +36,9 @@ def finished_gate(status: str) -> Gate:
     return {"passed": status == "done", "message": f"The task's status is “{status}”.", "status": status}
 
 
-def missing_gate(figures: Figures, limit: int) -> Gate:
-    message = f"Sessions without a score: {figures.missing} of {figures.total}; allowed: {limit}."
-    return {"passed": figures.missing <= limit, "message": message, "limit": limit, "missing": figures.missing}
+def missing_gate(missing: int, limit: int) -> Gate:
+    message = f"Sessions without a score: {missing}; allowed: {limit}."
+    return {"passed": missing <= limit, "message": message, "limit": limit, "missing": missing}
 
 
 def usable_gate(figures: Figures, limit: float) -> Gate:

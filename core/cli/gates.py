@@ -1,14 +1,14 @@
 """What makes a finished command exit 1. What only one flag needs is imported on use, to keep start-up short."""
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from core.analysis import gates
 from core.analysis.figures import figures_of
 from core.cli.console import Console
 from core.cli.flags import count, format_of
 from core.i18n import UserError
-from core.store.records import Scoring, Task
+from core.store.records import Scoring
 from core.store.sessions import iter_sessions
 from core.store.tasks import get_task
 
@@ -40,16 +40,16 @@ class Gates:
             # This proves the path, and a run that is killed leaves no earlier, passing report behind.
             self._write_junit({"finished": gates.finished_gate("unfinished")}, None)
 
-    def check(self, task: Task, scoring: Scoring) -> dict[str, gates.Gate]:
+    def check(self, summary: dict[str, Any], scoring: Scoring) -> dict[str, gates.Gate]:
         store = self._console.store
-        figures = figures_of(store, scoring)
+        missing = summary["failed"] + summary["unscored"] + summary["waiting"]
         complete = {
-            "finished": gates.finished_gate(task.status),
-            "max_missing": gates.missing_gate(figures, self._options.max_missing),
+            "finished": gates.finished_gate(summary["status"]),
+            "max_missing": gates.missing_gate(missing, self._options.max_missing),
         }
         quality = {}
         if self._min_usable is not None:
-            quality["min_usable"] = gates.usable_gate(figures, self._min_usable)
+            quality["min_usable"] = gates.usable_gate(figures_of(store, scoring), self._min_usable)
         if self._baseline:
             quality["baseline"] = gates.baseline_gate(self._baseline.measure(store, scoring))
         if not all(gate["passed"] for gate in complete.values()):

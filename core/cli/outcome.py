@@ -25,7 +25,7 @@ def await_task(console: Console, task_id: int) -> dict[str, Any]:
 
 def finish(console: Console, task_id: int, gates: Gates) -> int:
     summary = await_task(console, task_id)
-    results = gates.check(get_task(console.store, task_id), scorings_of(console.store, task_id)[0])
+    results = gates.check(summary, scorings_of(console.store, task_id)[0])
     failed = [name for name, gate in results.items() if not gate["passed"]]
     console.show({**summary, "gates": results, "failed_gates": failed}, describe(summary))
     if summary["error"]:

@@ -6,7 +6,7 @@ from core.analysis import comparison_text as text
 from core.analysis.comparison import MOST_TAGS, Comparison, Pair, comparable, compare
 from core.analysis.figures import figures_by_scoring
 from core.analysis.formats import EMPTY, percent
-from core.analysis.report.blocks import Block, Cell, Conversations, Headline, Note, Section, Shift, Stack, Table
+from core.analysis.report.blocks import Block, Cell, Conversations, Facts, Headline, Note, Section, Shift, Stack, Table
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
 from core.analysis.report.render import moment, render_report
 from core.analysis.sides import Side
@@ -22,9 +22,10 @@ def comparison_report(store: Store, sides: Sequence[Side], language: Language = 
     compared = [(side, compare(store, first.scoring, side.scoring)) for side in others]
     verdicts = [block for side, comparison in compared for block in verdict_blocks(comparison, first, side)]
     unlike = [] if comparable(side.scoring for side in sides) else [Note(text.NOT_COMPARABLE, "warning")]
+    runs = Facts([(side.letter, f"{side.task.set_name} · {moment(side.task.created_at)}") for side in sides])
     sections = [
-        Section(Message("Side by side"), [*unlike, *side_blocks(store, sides)]),
-        Section(Message("Is the change real?"), verdicts),
+        Section(Message("Is the change real?"), [*unlike, *verdicts]),
+        Section(Message("Side by side"), [*side_blocks(store, sides), runs]),
     ]
     for side, comparison in compared:
         sections += _details(store, comparison, first, side)
@@ -34,6 +35,7 @@ def comparison_report(store: Store, sides: Sequence[Side], language: Language = 
 def verdict_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
     return [
         Headline(text.headline(comparison, a.letter, b.letter), comparison.verdict),
+        Note(Message("{b} against {a}", a=a.label, b=b.label), "faint"),
         *map(Note, text.evidence(comparison)),
         *(Note(each, "warning") for each in text.warnings(comparison, a.letter, b.letter)),
         *(Note(each, "faint") for each in text.remarks(comparison, a.letter, b.letter)),
@@ -48,8 +50,8 @@ def side_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
     for side in sides:
         own, people = judged[side.scoring.id], verified[side.scoring.id]
         about = Message(
-            "{time} · {rule} · {judge}",
-            time=moment(side.task.created_at),
+            "{bot} · {rule} · {judge}",
+            bot=side.task.bot.label if side.task.bot else Message("Recorded"),
             rule=side.scoring.rule.label,
             judge=judge_text(side.scoring),
         )
@@ -73,7 +75,7 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
             percent(change.a),
             percent(change.b),
             Stack(text.signed(change.difference), text.signed_range(change)),
-            Shift(change.difference, change.interval, reach, change.verdict),
+            Shift(change.difference, change.interval, reach, "unclear" if comparison.withheld else change.verdict),
         ]
         for tag, change in changes.items()
     ]

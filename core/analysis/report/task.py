@@ -2,7 +2,7 @@
 
 from core.analysis.audit import corrected_rates
 from core.analysis.comparison import MOST_TAGS
-from core.analysis.figures import Figures, figures_by_tag, figures_of
+from core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
 from core.analysis.formats import percent, percent_range
 from core.analysis.report.blocks import Bar, Block, Cell, Conversations, Facts, Note, Section, Stack, Table, Text
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
@@ -60,25 +60,23 @@ def _result(figures: Figures) -> Section:
 def _corrected(store: Store, scoring: Scoring) -> Section:
     blocks: list[Block] = []
     if rates := corrected_rates(store, scoring):
-        named = ((Message("Usable rate"), rates.usable), (Message("High-usable rate"), rates.high_usable))
-        rows: list[list[Cell]] = [
-            [name, Stack(percent(each.rate), percent_range(each.interval)), Bar(each.rate, each.interval)]
-            for name, each in named
-        ]
+        cells: list[Cell] = []
+        for each in (rates.usable, rates.high_usable):
+            cells += [Stack(percent(each.rate), percent_range(each.interval)), Bar(each.rate, each.interval)]
         meaning = Message(
             "What people would have given had they verified all {total:,} sessions, estimated from a random audit "
             "of {n:,}.",
             total=rates.sessions,
             n=rates.usable.audited,
         )
-        blocks = [Note(meaning), Table([], rows)]
+        blocks = [Note(meaning), Table([Message("Usable rate"), "", Message("High-usable rate"), ""], [cells])]
     return Section(Message("Corrected rate"), blocks)
 
 
 def _tags(store: Store, scoring: Scoring) -> Section:
     tagged = figures_by_tag(store, scoring)
-    shown = sorted(tagged, key=lambda tag: -tagged[tag].total)[:MOST_TAGS]
-    shown.sort(key=lambda tag: (tagged[tag].sessions.usable.value is None, tagged[tag].sessions.usable.value))
+    commonest = sorted(tagged, key=lambda tag: -tagged[tag].total)[:MOST_TAGS]
+    shown = weakest_first({tag: tagged[tag] for tag in commonest})
     rows = [[tag, scored_cell(tagged[tag]), *quality_cells(tagged[tag].sessions)] for tag in shown]
     note = Note(Message("Sessions under the commonest tags (at most {n}), the weakest first.", n=MOST_TAGS), "faint")
     return Section(Message("By tag"), [note, Table(["", Message("Scored"), *QUALITY_HEAD], rows)] if rows else [])
