@@ -1,9 +1,17 @@
-"""The bots under test: one module per platform, named after `Endpoint.kind`, each with a `Conversation`."""
+"""The bots under test: a module per platform, named after `Endpoint.kind`, with `PLATFORM` and `Conversation`."""
 
 from importlib import import_module
-from typing import Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
+from core.i18n import UserError
 from core.values import Endpoint, Reply
+
+if TYPE_CHECKING:
+    from core.bots.kit.platform import Platform
+
+_MODULES = {path.stem for path in Path(__file__).parent.glob("[!_]*.py")} - {"demo"}
+KINDS = sorted(_MODULES, key=lambda kind: (kind != "openai", kind == "http", kind))  # the default first, "other" last
 
 
 class Conversation(Protocol):
@@ -16,3 +24,14 @@ class Conversation(Protocol):
 def conversation_type(kind: str) -> type[Conversation]:
     found: type[Conversation] = import_module(f"core.bots.{kind}").Conversation
     return found
+
+
+def platform_of(kind: str) -> "Platform":
+    if kind not in KINDS:
+        raise UserError("The platform must be one of: {kinds}", kinds=", ".join(KINDS))
+    found: Platform = import_module(f"core.bots.{kind}").PLATFORM
+    return found
+
+
+def tidy_bot(endpoint: Endpoint) -> Endpoint:
+    return platform_of(endpoint.kind).tidy(endpoint)

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from core.bots import KINDS, platform_of, tidy_bot
 from core.cli.flags import version_at
 from core.i18n import UserError
 from core.store.database import Store
@@ -9,18 +10,51 @@ from core.store.endpoints import find_version
 from core.store.records import Version
 from core.values import Endpoint
 
+# By the name of the platform's field: its flag, what the flag takes, and its help.
+FIELD_FLAGS = {
+    "id": ("--bot-id", "ID", "coze, ragflow and maiagent need it; fastgpt may"),
+    "variables": ("--bot-variables", "JSON", "dify, coze, fastgpt: the bot's input variables"),
+    "headers": ("--bot-header", "'NAME: VALUE'", "http: repeatable (Authorization: Bearer {{key}})"),
+    "body": ("--bot-body", "JSON", "http: with {{question}}, {{conversation_id}}, {{messages}} or {{user_id}}"),
+    "reply_path": ("--bot-reply-path", "PATH", "http: where the reply is in the response (answer)"),
+    "conversation_path": ("--bot-conversation-path", "PATH", "http: where the ID is, if the bot makes it"),
+    "stream_end": ("--bot-stream-end", "MARK", "http: the last event's data or name, PATH=VALUE, or close ([DONE])"),
+}
+
 
 def add_bot(parser: ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group(required=True)
     which.add_argument("--recorded", action="store_true", help="score the historical replies and call no bot")
     which.add_argument("--bot", metavar="NAME", help="a stored bot; NAME@2 is its second version")
     which.add_argument("--bot-url", metavar="URL", help="its key comes from TURNSCORE_BOT_KEY")
-    parser.add_argument("--bot-model", metavar="M")
+    group = parser.add_argument_group("a bot given by URL")
+    group.add_argument("--bot-kind", type=str.lower, choices=KINDS, help="its platform (openai)")
+    group.add_argument("--bot-model", metavar="M")
+    group.add_argument("--stream", action="store_true", help="openai: stream replies, and time the first token")
+    for name, (flag, takes, words) in FIELD_FLAGS.items():
+        group.add_argument(flag, dest=f"bot_{name}", action="append", metavar=takes, help=words)
 
 
 def bot_of(store: Store, options: Namespace) -> Version | None:
+    given = {name: "\n".join(lines) for name in FIELD_FLAGS if (lines := getattr(options, f"bot_{name}"))}
     if options.bot_url is not None:
-        return version_at(store, "bot", Endpoint(url=options.bot_url, model=options.bot_model or ""), options)
-    if options.bot_model:
-        raise UserError("--bot-model goes with --bot-url.")
+        return version_at(store, "bot", _endpoint(options, given), options)
+    others = {"--bot-kind": options.bot_kind, "--bot-model": options.bot_model, "--stream": options.stream}
+    if stray := [flag for flag, value in others.items() if value] + [FIELD_FLAGS[name][0] for name in given]:
+        raise UserError("{flag} goes with --bot-url.", flag=stray[0])
     return find_version(store, "bot", options.bot) if options.bot else None
+
+
+def _endpoint(options: Namespace, given: dict[str, str]) -> Endpoint:
+    from core.bots.kit.platform import ON
+
+    kind = options.bot_kind or KINDS[0]
+    fields = {field.name: field for field in platform_of(kind).fields}
+    for name, (flag, _, _) in FIELD_FLAGS.items():
+        needless_id = name == "id" and options.bot_kind  # a Dify app has an ID too, but its key is enough
+        if name in given and name not in fields and not needless_id:
+            raise UserError("{flag} does not go with --bot-kind {kind}.", flag=flag, kind=kind)
+        if name in fields and fields[name].required and name not in given:
+            raise UserError("--bot-kind {kind} needs {flag}.", flag=flag, kind=kind)
+    given = given | {"stream": ON if options.stream else ""}
+    return tidy_bot(Endpoint(kind, options.bot_url, options.bot_model or "", options=given))

@@ -29,26 +29,36 @@ BY_STATUS = {401: Cause.KEY, 402: Cause.QUOTA, 403: Cause.KEY, 404: Cause.ADDRES
 BY_STATUS |= {407: Cause.ADDRESS, 408: Cause.TIMEOUT, 409: Cause.SERVER, 413: Cause.TOO_LONG, 429: Cause.RATE_LIMITED}
 
 
-def refusal(status: int, headers: Mapping[str, str], body: bytes) -> CallError:
+class RefusalError(CallError):
+    """Keeps the whole response, in which a platform may know its own error codes."""
+
+    text = ""
+
+
+def refusal(status: int, headers: Mapping[str, str], body: bytes, otherwise: Cause = Cause.SERVER) -> CallError:
     if 300 <= status < 400:
         return CallError(Cause.ADDRESS, f"HTTP {status} → {headers.get('Location', '')}")
     text = body[:20_000].decode(errors="replace")
     words = _words(text)
-    return CallError(_cause(status, f"{words} {text}"), f"HTTP {status}: {words}", _retry_after(headers))
+    text = f"{words} {text}"
+    error = RefusalError(_cause(status, text) or otherwise, f"HTTP {status}: {words}", _retry_after(headers))
+    error.text = text
+    return error
 
 
-def _cause(status: int, text: str) -> Cause:
+def _cause(status: int, text: str) -> Cause | None:
     for pattern, cause in ((QUOTA, Cause.QUOTA), (KEY, Cause.KEY), (MODEL, Cause.MODEL), (TOO_LONG, Cause.TOO_LONG)):
         if pattern.search(text):
             return cause
-    return BY_STATUS.get(status, Cause.REJECTED if 400 <= status < 500 else Cause.SERVER)
+    return BY_STATUS.get(status, Cause.REJECTED if 400 <= status < 500 else None)
 
 
 def _words(text: str) -> str:
     with suppress(ValueError, AttributeError, RecursionError):
         body = json.loads(text)
-        error = body.get("error") or body
-        text = str(error if isinstance(error, str) else error.get("message") or error.get("detail") or text)
+        error = body.get("error") or body.get("last_error") or body
+        said = [error] if isinstance(error, str) else map(error.get, ("message", "msg", "detail"))
+        text = str(next(filter(None, said), text))
     return storable(" ".join(text.split()))
 
 

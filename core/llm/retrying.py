@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
+from urllib.parse import quote
 
 from core.failures import CallError, Cause
 from core.llm.pacing import pacer_for
@@ -18,8 +19,27 @@ FIRST_WAIT, LONGEST_WAIT, LONGEST_RETRY_AFTER = 0.25, 10, 60
 DETAIL_CHARS = 400
 
 
+class SpoiltError(CallError):
+    """A bot that keeps the history may have taken the turn, so its conversation cannot go on."""
+
+
+class Patience:
+    """Counts the failures of one thing that is being tried."""
+
+    def __init__(self, target: Target, stop: Signal) -> None:
+        self._target, self._stop, self._failures = target, stop, Counter[Cause]()
+
+    def bear(self, error: CallError) -> None:
+        """Waits until it may be tried again, or raises the error for good."""
+        self._failures[error.cause] += 1
+        if self._failures[error.cause] > self._target.endpoint.retries * PATIENCE.get(error.cause, 0):
+            raise without_key(error, self._target.key) from None
+        pause(self._stop, _wait(self._failures[error.cause], error.retry_after))
+
+
 def retrying(target: Target, stop: Signal, call: Callable[[], T]) -> T:
-    pacer, failures = pacer_for(target.endpoint.url.rstrip("/")), Counter[Cause]()
+    """A `SpoiltError` is passed on at once: only the caller can start again."""
+    pacer, patience = pacer_for(target.endpoint.url.rstrip("/")), Patience(target, stop)
     while not stop.is_set():
         left_at = pacer.admit(stop)
         try:
@@ -27,16 +47,15 @@ def retrying(target: Target, stop: Signal, call: Callable[[], T]) -> T:
         except CallError as error:
             if error.cause is Cause.RATE_LIMITED:
                 pacer.refused(left_at)
-            failures[error.cause] += 1
-            if failures[error.cause] > target.endpoint.retries * PATIENCE.get(error.cause, 0):
-                raise without_key(error, target.key) from None
-            pause(stop, _wait(failures[error.cause], error.retry_after))
+            if isinstance(error, SpoiltError):
+                raise
+            patience.bear(error)
     raise StoppedError
 
 
 def without_key(error: CallError, key: str) -> CallError:
-    """Servers quote a wrong key back, and the detail is stored and shown."""
-    detail = error.detail.replace(key, "***") if key else error.detail
+    """Servers quote a wrong key back, or the address that holds it, and the detail is stored and shown."""
+    detail = error.detail.replace(key, "***").replace(quote(key, safe=""), "***") if key else error.detail
     return CallError(error.cause, detail[:DETAIL_CHARS])
 
 

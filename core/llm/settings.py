@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
-from core.i18n import UserError
+from core.i18n import Message, UserError
 from core.values import Endpoint, storable
 
 LONGEST_TIMEOUT, MOST_RETRIES = 3600, 20
@@ -39,11 +39,15 @@ def tidy_key(key: str) -> str:
     return key
 
 
-def read_parameters(text: str) -> dict[str, Any]:
+def read_object(text: str, field: Message) -> dict[str, Any]:
     try:
-        parameters = msgspec.json.decode(storable(text.strip()) or "{}", type=dict[str, Any])
-    except msgspec.DecodeError as error:
-        raise UserError("The parameters must be a JSON object ({cause}).", cause=error) from None
+        return msgspec.json.decode(storable(text.strip()) or "{}", type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise UserError("“{field}” must be a JSON object ({cause}).", field=field, cause=error) from None
+
+
+def read_parameters(text: str) -> dict[str, Any]:
+    parameters = read_object(text, Message("Parameters (JSON)"))
     if taken := [name for name in SET_BY_US if name in parameters]:
         raise UserError("The parameters cannot set “{name}”.", name=taken[0])
     return parameters
@@ -51,6 +55,14 @@ def read_parameters(text: str) -> dict[str, Any]:
 
 def write_parameters(parameters: dict[str, Any]) -> str:
     return json.dumps(parameters, ensure_ascii=False) if parameters else ""
+
+
+def url_under(base: str, path: str) -> str:
+    """People paste a host, a base URL or the whole address, so whatever start of `path` is there is not repeated."""
+    address = urlsplit(base)
+    typed, steps = address.path.rstrip("/"), path.split("/")
+    starts = ("/".join(steps[:count]) for count in range(len(steps), 0, -1))
+    return address._replace(path=typed.removesuffix(next(filter(typed.endswith, starts))) + path).geturl()
 
 
 def _tidy_url(url: str) -> str:
@@ -62,6 +74,6 @@ def _tidy_url(url: str) -> str:
     if not valid or re.search(r"[\s\x00-\x1f]", address.geturl()):
         raise UserError("The address must be a URL that starts with http:// or https://.")
     # The address is stored and shown as it is.
-    if "@" in address.netloc or re.search(r"(^|&)[\w-]*(key|token|secret)=", address.query, re.IGNORECASE):
+    if "@" in address.netloc or re.search(r"(^|&)[\w-]*(key|token|secret)=(?!\{\{)", address.query, re.I):
         raise UserError("The address holds a key or a password. Give it as the API key instead.")
     return address._replace(fragment="").geturl()

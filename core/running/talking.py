@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable, Sequence
 
-from core.bots import Conversation, conversation_type
+from core.bots import conversation_type
 from core.failures import CallError
-from core.llm.retrying import retrying
+from core.llm.retrying import Patience, SpoiltError, retrying
 from core.llm.stopping import Signal
 from core.values import Reply, ScriptTurn, Target, Transcript, Turn, Usage
 
@@ -13,23 +13,40 @@ from core.values import Reply, ScriptTurn, Target, Transcript, Turn, Usage
 User = Callable[[Sequence[Turn]], ScriptTurn | None]
 
 
+class Dialogue:
+    """The turns of one conversation with a bot. `usage` also counts the conversations that it gave up."""
+
+    def __init__(self, bot: Target, stop: Signal, opening: str | None = None) -> None:
+        self._bot, self._stop, self._opening = bot, stop, opening
+        self._patience, self.usage = Patience(bot, stop), Usage()
+        self._begin()
+
+    def ask(self, turn: ScriptTurn) -> None:
+        """Adds the turn. If it failed but may have been taken, starts over with no turns, while retries last."""
+        try:
+            reply, seconds = retrying(self._bot, self._stop, lambda: self._timed(turn.question or ""))
+        except SpoiltError as error:
+            self._patience.bear(error)
+            self._begin()
+        else:
+            self.turns.append(Turn(turn.question, reply.text, turn.expected, seconds, reply.first_token_seconds))
+            self.usage += reply.usage
+
+    def _begin(self) -> None:
+        endpoint = self._bot.endpoint
+        self._conversation = conversation_type(endpoint.kind)(endpoint, self._bot.key, self._opening)
+        self.turns: list[Turn] = []
+
+    def _timed(self, question: str) -> tuple[Reply, float]:
+        start = time.perf_counter()
+        return self._conversation.send(question), round(time.perf_counter() - start, 4)
+
+
 def talk(bot: Target, user: User, stop: Signal, opening: str | None = None) -> Transcript:
-    conversation = conversation_type(bot.endpoint.kind)(bot.endpoint, bot.key, opening)
-    turns: list[Turn] = []
-    usage, failure = Usage(), None
+    dialogue, failure = Dialogue(bot, stop, opening), None
     try:
-        while turn := user(turns):
-            reply, seconds = _ask(bot, conversation, turn.question or "", stop)
-            turns.append(Turn(turn.question, reply.text, turn.expected, seconds, reply.first_token_seconds))
-            usage += reply.usage
+        while turn := user(dialogue.turns):
+            dialogue.ask(turn)
     except CallError as error:
         failure = error.blame("bot")
-    return Transcript(tuple(turns), opening, usage=usage, failure=failure)
-
-
-def _ask(bot: Target, conversation: Conversation, question: str, stop: Signal) -> tuple[Reply, float]:
-    def attempt() -> tuple[Reply, float]:
-        start = time.perf_counter()
-        return conversation.send(question), round(time.perf_counter() - start, 4)
-
-    return retrying(bot, stop, attempt)
+    return Transcript(tuple(dialogue.turns), opening, usage=dialogue.usage, failure=failure)

@@ -1,82 +1,97 @@
-"""The fields that a bot and a judge model have in common."""
+"""What the bots view and the judge models view have in common."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 from msgspec.structs import replace
 
-from core.llm.settings import LONGEST_TIMEOUT, MOST_RETRIES, PRESETS, write_parameters
-from core.store.endpoints import Profile
+from core.llm.settings import LONGEST_TIMEOUT, MOST_RETRIES, read_parameters, tidy_key, write_parameters
+from core.running.access import target_for
+from core.store.endpoints import Profile, Role, delete_profile, list_profiles
 from core.store.keys import get_key, set_key
-from core.store.records import Version
-from core.values import Endpoint
+from core.values import Endpoint, Target
 from core.workspace import shared_store
 from pages.widgets import url
-from pages.widgets.text import escape, t, t_plain, when
+from pages.widgets.layout import confirm_delete, heading
+from pages.widgets.text import t, t_plain
 
 
-def choose_profile(profiles: Sequence[Profile], new_label: str) -> Profile | None:
-    """None is a new one."""
+def choose_profile(role: Role, title: str, new_label: str) -> Profile | None:
+    """The view's heading, with the choice of what to edit. None is a new one."""
+    profiles = list_profiles(shared_store(), role)
     options = {str(profile.id): profile.name for profile in profiles} | {"new": f"＋ {new_label}"}
-    chosen = url.choice(st.selectbox, t("Choose one to edit"), "id", options, label_visibility="collapsed", width=360)
+    with heading(title):
+        label = t("Choose one to edit")
+        chosen = url.choice(st.selectbox, label, "id", options, label_visibility="collapsed", width=360)
     return next((profile for profile in profiles if str(profile.id) == chosen), None)
 
 
-def pick_preset(key: str) -> tuple[str, Endpoint]:
-    name = st.pills(t("Start from a preset"), list(PRESETS), key=f"{key}-preset")
-    return (name, PRESETS[name]) if name else ("", Endpoint())
-
-
-def address_field(start: Endpoint, key: str, example: str = "https://api.example.com/v1") -> str:
-    return st.text_input(t("Address (base URL)"), start.url, key=f"{key}-url", placeholder=example).strip()
-
-
-def key_field(profile: Profile | None, address: str, key: str) -> str:
+def key_field(endpoint_id: int | None, address: str, key: str, label: str) -> str:
     """What was typed. A stored key never comes back to the browser."""
-    stored = profile is not None and bool(get_key(shared_store(), profile.id, address))
+    stored = endpoint_id is not None and bool(get_key(shared_store(), endpoint_id, address))
+    hint = t_plain("Stored. Leave empty to keep it.") if stored else t_plain("None is stored for this address")
     typed = st.text_input(
-        t("API key"),
+        label,
         type="password",
         autocomplete="new-password",
-        placeholder=t_plain("Stored. Leave empty to keep it.")
-        if stored
-        else t_plain("None is stored for this address"),
+        placeholder=hint,
         help=t("It is stored encrypted, is never shown again, and is sent only to this address."),
-        key=f"{key}-key-{profile and profile.updated_at}",  # a save empties the field
+        key=key,
     )
-    if profile and stored:
-        forget = (shared_store(), profile.id, address, "")
-        st.button(t("Forget the stored key"), type="tertiary", size="small", on_click=set_key, args=forget)
+    if stored:
+        forget = (shared_store(), endpoint_id, address, "")
+        st.button(t("Forget the stored key"), f"{key}-forget", type="tertiary", on_click=set_key, args=forget)
     return typed
 
 
-def limit_fields(start: Endpoint, key: str) -> Endpoint:
-    left, right = st.columns(2)
-    timeout = left.number_input(
-        t("Timeout (seconds)"), 1, LONGEST_TIMEOUT, math.ceil(start.timeout), key=f"{key}-timeout"
-    )
-    retries = right.number_input(t("Retries"), 0, MOST_RETRIES, start.retries, key=f"{key}-retries")
-    return replace(start, timeout=float(timeout), retries=retries)
+class Form:
+    """Each method draws some fields and keeps what was typed. Nothing is checked until `draft` is called."""
 
+    def __init__(self, profile: Profile | None, start: Endpoint, key: str) -> None:
+        self.profile, self.own_id, self.start, self.key = profile, profile.id if profile else None, start, key
+        self.secret = self._parameters = ""
+        self._typed: dict[str, Any] = {}
 
-def parameters_field(start: Endpoint, key: str) -> str:
-    """As typed; `read_parameters` checks it when it is used."""
-    return st.text_input(
-        t("Parameters (JSON)"),
-        write_parameters(start.parameters),
-        key=f"{key}-parameters",
-        placeholder='{"temperature": 0.2}',
-    )
+    def keep(self, **typed: Any) -> None:
+        self._typed |= typed
 
+    def connection(self, example: str, is_model: bool) -> None:
+        address = st.text_input(t("Address (base URL)"), self.start.url, key=f"{self.key}-url", placeholder=example)
+        self.keep(url=address)
+        if is_model:
+            self.keep(model=st.text_input(t("Model name"), self.start.model, key=f"{self.key}-model"))
+        key = f"{self.key}-key-{self.profile and self.profile.updated_at}"  # a save empties the field
+        self.secret = key_field(self.own_id, address.strip(), key, t("API key"))
 
-def show_versions(versions: Sequence[Version]) -> None:
-    st.subheader(t("Published versions"), anchor=False)
-    if not versions:
-        st.caption(t("None yet. Publish the draft to test it in a task."))
-    for version in versions:
-        endpoint = version.endpoint
-        title = f"**v{version.number}** · {when(version.created_at)} · {escape(version.note or version.author)}"
-        with st.expander(title):
-            details = (endpoint.url, endpoint.model, write_parameters(endpoint.parameters), endpoint.prompt)
-            st.text("\n".join(filter(None, details)))
+    def advanced(self, is_model: bool) -> None:
+        start, key = self.start, self.key
+        if is_model:
+            self._parameters = st.text_input(
+                t("Parameters (JSON)"),
+                write_parameters(start.parameters),
+                key=f"{key}-parameters",
+                placeholder='{"temperature": 0.2}',
+            )
+        left, right = st.columns(2)
+        timeout = left.number_input(
+            t("Timeout (seconds)"), 1, LONGEST_TIMEOUT, math.ceil(start.timeout), key=f"{key}-timeout"
+        )
+        retries = right.number_input(t("Retries"), 0, MOST_RETRIES, start.retries, key=f"{key}-retries")
+        self.keep(timeout=float(timeout), retries=retries)
+
+    def test_and_delete(self) -> bool:
+        """Whether a test was asked for."""
+        test, profile = st.button(t("Test connection"), icon=":material/cable:"), self.profile
+        if profile and st.button(t("Delete"), icon=":material/delete:"):
+            what = t("“{name}” goes, with its versions and keys. Tasks keep their results.", name=profile.name)
+            confirm_delete(what, lambda: delete_profile(shared_store(), profile.id))
+        return test
+
+    def draft(self) -> Endpoint:
+        return replace(self.start, **self._typed, parameters=read_parameters(self._parameters))
+
+    def target(self, tidy: Callable[[Endpoint], Endpoint]) -> Target:
+        """The unsaved draft, with the typed key or else the one stored for its address."""
+        return target_for(shared_store(), self.own_id, tidy(self.draft()), tidy_key(self.secret))

@@ -1,0 +1,147 @@
+"""Any other bot that takes a JSON POST and answers in JSON or server-sent events."""
+
+import json
+import re
+from contextlib import suppress
+from urllib.parse import quote, urlsplit
+
+from core.bots.kit.answers import Answer, error_in
+from core.bots.kit.hosted import Hosted
+from core.bots.kit.platform import Field, Platform
+from core.bots.kit.templates import PLACEHOLDER, at, fill, texts
+from core.failures import CallError, Cause
+from core.i18n import Message, UserError
+from core.llm.settings import read_object
+from core.llm.sse import PLAIN, Event
+from core.values import Endpoint, Reply
+
+HEADERS = Field(
+    "headers",
+    Message("Headers"),
+    Message("One a line. Write {{{{key}}}} where the API key goes; without a key, that header is left out."),
+    "lines",
+    "Authorization: Bearer {{key}}",
+)
+BODY = Field(
+    "body",
+    Message("Request body (JSON)"),
+    Message("Placeholders, inside quotes: {names}", names="{{question}} {{conversation_id}} {{messages}} {{user_id}}"),
+    "json",
+    '{"question": "{{question}}", "conversation_id": "{{conversation_id}}"}',
+)
+REPLY_PATH = Field(
+    "reply_path",
+    Message("Path to the reply"),
+    Message("Such as data.answer or choices.0.delta.content. In a stream, each event's piece is added."),
+    default="answer",
+)
+CONVERSATION_PATH = Field(
+    "conversation_path",
+    Message("Path to the conversation ID"),
+    Message("Only where the bot makes the ID. Left empty, turnscore makes one for each session."),
+)
+STREAM_END = Field(
+    "stream_end",
+    Message("End of a stream"),
+    Message("The last event's data or name, a test such as done=true, or close if the bot just hangs up."),
+    default="[DONE]",
+)
+HEADER = re.compile(r"(?!content-length|transfer-encoding)([\w-]+) *: *([ -~]*)", re.ASCII | re.IGNORECASE)
+SECRET = re.compile(r"((api|app|access|subscription).?key|token|secret|password|auth|authorization|cookie)$", re.I)
+ANYWHERE = {"key", "conversation_id", "user_id"}
+IN_THE_BODY = ANYWHERE | {"question", "messages"}
+
+
+def _headers(endpoint: Endpoint) -> dict[str, str]:
+    headers = {}
+    for number, line in enumerate(endpoint.options[HEADERS.name].splitlines(), 1):
+        if header := HEADER.fullmatch(line.strip()):
+            headers[header[1].title()] = header[2]
+        elif line.strip():
+            raise UserError("Line {n} of the headers cannot be sent. Write Name: value, in ASCII.", n=number)
+    return headers
+
+
+def _check(endpoint: Endpoint) -> None:
+    body = list(texts(read_object(endpoint.options[BODY.name], BODY.label)))
+    headers = list(_headers(endpoint).items())
+    for name, text in headers + body:
+        if SECRET.search(name) and text and not PLACEHOLDER.search(text):
+            raise UserError("“{name}” holds a key. Write {{{{key}}}} there, and give it as the API key.", name=name)
+    host, asked = [("", urlsplit(endpoint.url).netloc)], False
+    for part, allowed in ((host, set()), ([("", endpoint.url), *headers], ANYWHERE), (body, IN_THE_BODY)):
+        used = {name for _, text in part for name in PLACEHOLDER.findall(text)}
+        if used - allowed:
+            raise UserError("The placeholder “{name}” is unknown, or cannot stand there.", name=min(used - allowed))
+        asked |= bool(used - ANYWHERE)
+    if not asked:
+        raise UserError("The request body needs {{{{question}}}} or {{{{messages}}}}.")
+
+
+PLATFORM = Platform(
+    Message("Other (HTTP)"),
+    "https://bot.example.com/chat",
+    Message("For any bot that takes a JSON POST and answers in JSON or server-sent events. Give the whole address."),
+    (HEADERS, BODY, REPLY_PATH, CONVERSATION_PATH, STREAM_END),
+    check=_check,
+)
+
+
+class Conversation(Hosted):
+    def __init__(self, endpoint: Endpoint, key: str, opening: str | None) -> None:
+        self.server_makes_id = CONVERSATION_PATH.name in endpoint.options
+        super().__init__(endpoint, key, opening)
+        self._headers, self._body = _headers(endpoint), read_object(endpoint.options[BODY.name], BODY.label)
+        self._history = [{"role": "assistant", "content": opening}] if opening else []
+        self._found = False
+
+    def url(self) -> str:
+        return str(fill(self.endpoint.url, self._quoted()))
+
+    def headers(self) -> dict[str, str]:
+        sent = {
+            name: text for name, text in self._headers.items() if self.key or "key" not in PLACEHOLDER.findall(text)
+        }
+        return dict(fill(sent, self._quoted() | {"key": self.key}))
+
+    def body(self, question: str) -> object:
+        messages = [*self._history, {"role": "user", "content": question}]
+        return fill(self._body, self._values() | {"question": question, "messages": messages})
+
+    def send(self, question: str) -> Reply:
+        self._found = False
+        reply = super().send(question)
+        if not self._found:
+            raise CallError(Cause.MALFORMED, f"no event has text at {self.endpoint.options[REPLY_PATH.name]}")
+        self._history += [{"role": "user", "content": question}, {"role": "assistant", "content": reply.text}]
+        return reply
+
+    def read(self, event: Event, answer: Answer) -> None:
+        options = self.endpoint.options
+        if event.name != PLAIN and self._is_last(event):
+            answer.ended = True
+            if not event.data.startswith("{"):
+                return
+        if at(event.json, "error"):
+            raise error_in(event)
+        if self.server_makes_id and isinstance(found := at(event.json, options[CONVERSATION_PATH.name]), str | int):
+            self.conversation_id = self.conversation_id if found == "" else found
+        if (text := at(event.json, options[REPLY_PATH.name])) is not None:
+            answer.add(text)
+            answer.ended |= event.name == PLAIN
+            self._found = True
+
+    def _is_last(self, event: Event) -> bool:
+        end = self.endpoint.options[STREAM_END.name]
+        path, is_test, wanted = end.partition("=")
+        if is_test:
+            with suppress(ValueError):
+                found = at(event.json, path.strip())
+                return wanted.strip() in (found, json.dumps(found))
+        return end in (event.name, event.data.strip())
+
+    def _values(self) -> dict[str, object]:
+        return {"key": self.key, "conversation_id": self.conversation_id, "user_id": self.user_id}
+
+    def _quoted(self) -> dict[str, str]:
+        return {name: quote(str(value), safe="", errors="replace") for name, value in self._values().items()}

@@ -1,0 +1,1 @@
+"""What a platform's module is made of."""

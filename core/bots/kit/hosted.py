@@ -1,0 +1,59 @@
+"""A conversation with a bot that keeps the history itself."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+from uuid import uuid4
+
+from core.bots.kit.answers import Answer, authorised, receive
+from core.bots.kit.platform import VARIABLES
+from core.failures import CallError, Cause
+from core.llm.refusals import RefusalError
+from core.llm.retrying import SpoiltError
+from core.llm.settings import read_object, url_under
+from core.llm.sse import Event
+from core.values import Endpoint, Reply
+
+
+class Hosted(ABC):
+    """A platform gives `path`, `body` and `read`. Whoever makes the conversation's ID, it is new for each instance."""
+
+    path: str
+    server_makes_id = True  # if so, `read` sets `conversation_id`
+    errors: ClassVar[Mapping[Cause, str]] = {}  # patterns of the platform's own error codes
+
+    def __init__(self, endpoint: Endpoint, key: str, opening: str | None) -> None:
+        self.endpoint, self.key, self.user_id = endpoint, key, f"turnscore-{uuid4().hex}"
+        self.bot_id = endpoint.options.get("id", "")
+        self.variables = read_object(endpoint.options.get(VARIABLES.name, ""), VARIABLES.label)
+        self.conversation_id: Any = "" if self.server_makes_id else str(uuid4())
+        self._begun = False
+
+    @abstractmethod
+    def body(self, question: str) -> object: ...
+
+    @abstractmethod
+    def read(self, event: Event, answer: Answer) -> None: ...
+
+    def url(self) -> str:
+        return url_under(self.endpoint.url, self.path)
+
+    def headers(self) -> dict[str, str]:
+        return authorised(self.key)
+
+    def send(self, question: str) -> Reply:
+        if self._begun and self.conversation_id == "":
+            raise CallError(Cause.MALFORMED, "no conversation ID came back, so the history would be lost")
+        try:
+            reply = receive(self.url(), self.headers(), self.body(question), self.endpoint.timeout, self.read)
+        except CallError as error:
+            if error.cause in (Cause.RATE_LIMITED, Cause.UNREACHABLE):  # an HTTP 429, or no connection
+                raise
+            raise SpoiltError(self._cause(error), error.detail, error.retry_after) from None
+        self._begun = True
+        return reply
+
+    def _cause(self, error: CallError) -> Cause:
+        text = error.text if isinstance(error, RefusalError) else ""
+        return next((cause for cause, pattern in self.errors.items() if re.search(pattern, text)), error.cause)

@@ -1,0 +1,61 @@
+"""What a platform tells the form and the command line about itself, and the check of a bot's settings against it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec.structs import replace
+
+from core.i18n import Message, UserError
+from core.llm.settings import read_object, tidy_endpoint
+from core.values import Endpoint, storable
+
+ON = "on"
+
+
+@dataclass(frozen=True)
+class Field:
+    """One entry of `Endpoint.options`. A toggle is `ON` or absent."""
+
+    name: str
+    label: Message
+    help: Message
+    form: Literal["line", "lines", "json", "toggle"] = "line"
+    default: str = ""
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Platform:
+    label: Message
+    example_url: str
+    help: Message  # where to find the address and the key
+    fields: tuple[Field, ...] = ()
+    is_model: bool = False  # it takes a model name, a system prompt and parameters
+    check: Callable[[Endpoint], None] = lambda _: None
+
+    def tidy(self, endpoint: Endpoint) -> Endpoint:
+        """With this platform's options alone. Defaults are written out, so that a version keeps its meaning."""
+        options = {}
+        for field in self.fields:
+            if value := storable(endpoint.options.get(field.name, "")).strip() or field.default:
+                options[field.name] = value
+            elif field.required:
+                raise UserError("{platform} needs “{field}”.", platform=self.label, field=field.label)
+            if field.form == "json":
+                read_object(value, field.label)
+        endpoint = tidy_endpoint(replace(endpoint, options=options))
+        self.check(endpoint)
+        return endpoint
+
+
+def bot_id(where: Message, required: bool = True) -> Field:
+    return Field("id", Message("Bot ID"), where, required=required)
+
+
+VARIABLES = Field(
+    "variables",
+    Message("Variables (JSON)"),
+    Message("Values for the bot's own input variables, as a JSON object. They are sent with every question."),
+    "json",
+)

@@ -1,0 +1,55 @@
+"""Published versions and their settings."""
+
+import streamlit as st
+
+from core.bots import platform_of
+from core.llm.settings import write_parameters
+from core.running.profiles import replace_key
+from core.store.endpoints import Profile, versions_of
+from core.store.records import Version
+from core.values import Endpoint
+from core.workspace import shared_store
+from pages.widgets.endpoint_form import key_field
+from pages.widgets.layout import explained
+from pages.widgets.text import escape, language, t, t_plain, when
+
+
+def show_versions(profile: Profile) -> list[Version]:
+    versions = versions_of(shared_store(), profile.id)
+    st.subheader(t("Published versions"), anchor=False)
+    if not versions:
+        st.caption(t("None yet. Publish the draft to test it in a task."))
+    for version in versions:
+        title = f"**v{version.number}** · {when(version.created_at)} · {escape(version.note or version.author)}"
+        with st.expander(title):
+            st.text(version.endpoint.model if profile.demo else _settings(version.endpoint))
+            if version.endpoint.url != profile.draft.url:
+                _key_form(version)
+    return versions
+
+
+def _settings(endpoint: Endpoint) -> str:
+    platform = platform_of(endpoint.kind)
+    settings = {
+        t_plain("Platform"): platform.label.text(language()),
+        t_plain("Address (base URL)"): endpoint.url,
+        t_plain("Model name"): endpoint.model,
+        t_plain("System prompt"): endpoint.prompt,
+        t_plain("Parameters (JSON)"): write_parameters(endpoint.parameters),
+    }
+    for field in platform.fields:
+        value = endpoint.options.get(field.name, "")
+        settings[field.label.text(language())] = t_plain("Yes") if value and field.form == "toggle" else value
+    return "\n".join(f"{label}: {value}" for label, value in settings.items() if value)
+
+
+def _key_form(version: Version) -> None:
+    """A key belongs to an address, so the editor's key field does not reach this version."""
+    key, url = f"version-key-{version.endpoint_id}-{version.number}", version.endpoint.url
+    saves = st.session_state.get(key, 0)  # a save empties the field
+    typed = key_field(version.endpoint_id, url, f"{key}-{saves}", t("API key for this version's address"))
+    if st.button(t("Store this key"), key=f"{key}-store") and typed.strip():
+        with explained():
+            replace_key(shared_store(), version.endpoint_id, url, typed)
+            st.session_state[key] = saves + 1
+            st.rerun()
