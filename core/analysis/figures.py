@@ -45,8 +45,8 @@ class Quality(Value, frozen=True):
 class Figures(Value, frozen=True):
     sessions: Quality
     replies: Quality
-    test_success_rate: float | None
-    scoring_success_rate: float | None
+    test_success: Rate
+    scoring_success: Rate
     total: int
     excluded: int  # these are in none of the counts below
     failed: int
@@ -54,6 +54,14 @@ class Figures(Value, frozen=True):
     waiting: int
     flaky: int
     verified: int
+
+    @property
+    def test_success_rate(self) -> float | None:
+        return self.test_success.value
+
+    @property
+    def scoring_success_rate(self) -> float | None:
+        return self.scoring_success.value
 
     @property
     def missing(self) -> int:
@@ -100,8 +108,8 @@ def summarise(everything: Sequence[Tally]) -> Figures:
     return Figures(
         sessions=_quality((tally, [int(tally.score == score) for score in range(3)]) for tally in kept),
         replies=_quality((tally, tally.replies) for tally in kept),
-        test_success_rate=_share(played, played + states["failed"]),
-        scoring_success_rate=_share(states["scored"], played),
+        test_success=_session_rate(played, states["failed"]),
+        scoring_success=_session_rate(states["scored"], played - states["scored"]),
         total=sum(tally.sessions for tally in everything),
         excluded=sum(tally.sessions for tally in everything if tally.excluded),
         failed=states["failed"],
@@ -119,6 +127,10 @@ def _quality(counted: Iterable[tuple[Tally, list[int]]]) -> Quality:
     steady = [(tally.sessions, counts) for tally, counts in rows if not tally.flaky]
     usable, high = (Rate(tuple((sum(c[least:]), sum(c), sessions) for sessions, c in steady)) for least in (1, 2))
     return Quality(distribution, usable, high)
+
+
+def _session_rate(hits: int, misses: int) -> Rate:
+    return Rate(((1, 1, hits), (0, 1, misses)))
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -16,5 +16,9 @@ def decimal(value: float | None) -> str:
     return EMPTY if value is None else f"{value:.2f}"
 
 
+def percent_within(rate: float | None, interval: Interval | None) -> str:
+    return f"{percent(rate)} ({percent_range(interval)})" if interval else percent(rate)
+
+
 def percent_range(interval: Interval | None) -> str:
     return EMPTY if interval is None else f"{percent(interval.low)}–{percent(interval.high)}"

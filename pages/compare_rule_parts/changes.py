@@ -31,7 +31,7 @@ def show_changes(comparison: RuleComparison, pairing: Pairing, names: Sequence[s
     count = changes[first][second]
     if not count:
         return
-    st.markdown(f"**{score_label(first)} → {score_label(second)}** · {t('Sessions')} {count:,}")
+    st.markdown(f"**{score_label(first)} → {score_label(second)}** ({count:,})")
     places = url.page_of(range(count), PAGE)
     for before, after in sessions_in_cell(shared_store(), pairing, first, second, slice(places[0], places[-1] + 1)):
         with st.container(border=True, gap="xsmall"):

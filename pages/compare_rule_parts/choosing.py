@@ -15,7 +15,7 @@ from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
 from pages.widgets.layout import row
-from pages.widgets.pickers import judge_label
+from pages.widgets.pickers import judge_label, pick
 from pages.widgets.progress import live_progress
 from pages.widgets.task_actions import offer_rescore
 from pages.widgets.text import escape, t, when
@@ -61,12 +61,11 @@ def offer_missing(scorings: Sequence[Scoring], methods: Sequence[Method], names:
     for method, name in zip(methods, names, strict=True):
         key = method.key
         done = {scoring.task_id for scoring in scorings if scoring.method == key}
-        lacking = {task.id: task for task in tasks if task.id not in done and task.id not in busy}
+        lacking = [task for task in tasks if task.id not in done and task.id not in busy]
         if not lacking:
             continue
-        labels = {task.id: f"{task.name} · {when(task.created_at)}" for task in lacking.values()}
-        with row(vertical_alignment="bottom"):
+        with row(vertical_alignment="bottom", width=640):
             label = t("Tasks that {name} has not scored: {n:,}", name=name, n=len(lacking))
-            chosen = st.selectbox(label, list(labels), format_func=labels.__getitem__, width=520)
+            chosen = pick(label, lacking, lambda task: f"{task.name} · {when(task.created_at)}", key=key)
             if st.button(t("Re-score"), icon=":material/grading:", key=f"rescore-{key}"):
-                offer_rescore([lacking[chosen]], replace(latest[chosen], judge=method.judge), method.rule)
+                offer_rescore([chosen], replace(latest[chosen.id], judge=method.judge), method.rule)

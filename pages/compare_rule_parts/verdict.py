@@ -72,4 +72,4 @@ def _agreement(side: Side) -> None:
             delta_arrow="off",
             help=t("Agreement beyond chance: 1 is perfect, 0 is guessing. Mixing up 0 and 2 costs the most."),
         )
-        st.metric(t("Verified"), f"{found.count:,}")
+        st.metric(t("Verified"), f"{found.count:,}", help=t("A conversation verified in several tasks counts once."))

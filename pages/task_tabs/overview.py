@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.analysis.figures import Figures, Quality
-from core.analysis.formats import EMPTY, percent
+from core.analysis.formats import EMPTY
 from core.analysis.trends import Point, all_points, previous_point
 from core.store.records import Scoring, Task
 from core.store.scorings import scorings_of
@@ -15,7 +15,7 @@ from pages.widgets.charts import show_distribution
 from pages.widgets.corrected import show_corrected
 from pages.widgets.layout import row
 from pages.widgets.report_download import report_button
-from pages.widgets.scores import left_out, show_quality
+from pages.widgets.scores import left_out, show_quality, show_share
 from pages.widgets.tag_rates import show_tags
 from pages.widgets.text import duration, say, t
 
@@ -70,16 +70,11 @@ def _run(task: Task, scoring: Scoring, figures: Figures) -> None:
     costs = costs_of(shared_store(), scoring)
     st.subheader(t("The run"), anchor=False)
     with st.grid(6, min_column_width=150):
-        st.metric(
-            t("Test success rate"),
-            percent(figures.test_success_rate),
-            help=t("Sessions played to the end, over sessions attempted."),
-        )
-        st.metric(
-            t("Scoring success rate"),
-            percent(figures.scoring_success_rate),
-            help=t("Sessions with a valid verdict, over sessions played to the end."),
-        )
+        played, scored = figures.test_success, figures.scoring_success
+        meaning = t("Sessions played to the end, over sessions attempted.")
+        show_share(t("Test success rate"), played.value, played.interval, meaning)
+        meaning = t("Sessions with a valid verdict, over sessions played to the end.")
+        show_share(t("Scoring success rate"), scored.value, scored.interval, meaning)
         _timing(t("Median response time"), costs.response)
         if costs.first_token:
             _timing(t("Median time to first token"), costs.first_token)

@@ -29,6 +29,8 @@ def trend_chart(
     figure = go.Figure()
     for index, (line, name) in enumerate(zip(lines, names, strict=True)):
         figure.add_traces(_traces(line, index, name, places, read, measure))
+    if sum(bool(label) for line in lines for label in _version_labels(line)) > MOST_LABELS:
+        figure.update_traces(text=None)  # they would run into each other, and the hover has the version
     if changed := [after for line in lines for before, after in pairwise(line) if _cases_changed(before, after)]:
         figure.add_scatter(
             x=[places[point.task.id] for point in changed],
@@ -44,8 +46,8 @@ def trend_chart(
     top, style = (2, ".1f") if measure.figure == "mean" else (1, ".0%")
     figure.update_yaxes(range=[-0.04 * top, 1.08 * top], dtick=top / 4, tickformat=style, fixedrange=True)
     return figure.update_layout(
-        height=340,
-        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        height=320 + 16 * len(lines),
+        margin={"l": 0, "r": 24, "t": 0, "b": 0},
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         hoverlabel={"align": "left"},
@@ -91,7 +93,8 @@ def _traces(
         legendgroup=str(index),
         mode="markers+text",
         marker={"color": colour, "symbol": SYMBOLS[index], "size": 6 if crowded else 11},
-        text=_version_labels(line, len(places)),
+        text=_version_labels(line),
+        cliponaxis=False,
         textposition="top right",
         textfont={"color": colour, "size": 13},
         customdata=[point.task.id for point in line],
@@ -105,11 +108,10 @@ def _cases_changed(before: Point, after: Point) -> bool:
     return before.task.cases_hash != after.task.cases_hash
 
 
-def _version_labels(line: Sequence[Point], width: int) -> list[str]:
-    """Where the bot's version changes, unless such labels would run into each other."""
+def _version_labels(line: Sequence[Point]) -> list[str]:
+    """Empty where the bot's version is that of the point before."""
     versions = [f"v{point.task.bot.number}" if point.task.bot else "" for point in line]
-    labels = ["" if version == before else version for before, version in pairwise(["", *versions])]
-    return labels if width <= CROWDED or sum(map(bool, labels)) <= MOST_LABELS else []
+    return ["" if version == before else version for before, version in pairwise(["", *versions])]
 
 
 def _date(task: Task) -> str:

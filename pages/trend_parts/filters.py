@@ -31,9 +31,11 @@ def filtered(points: Sequence[Point]) -> list[Point]:
 def _choice(
     label: str, name: str, everything: str, points: Sequence[Point], option: Callable[[Point], Option]
 ) -> Callable[[Point], bool]:
-    options = {"": everything} | {str(token): text for token, text in map(option, points)}
-    chosen = url.choice(st.selectbox, label, name, options)
-    return lambda point: chosen in ("", str(option(point)[0]))
+    # A task keeps the name of its day. The latest stands for all, and a deleted namesake shares its entry.
+    names = dict(map(option, points))
+    tokens = {text: str(token) for token, text in names.items()}
+    chosen = url.choice(st.selectbox, label, name, {"": everything} | {token: text for text, token in tokens.items()})
+    return lambda point: chosen in ("", tokens[names[option(point)[0]]])
 
 
 def _day(label: str, name: str) -> date | None:

@@ -6,13 +6,13 @@ import streamlit as st
 
 from core.analysis.comparison import compare
 from core.analysis.comparison_text import signed
-from core.analysis.formats import percent
+from core.analysis.formats import percent_within
 from core.analysis.trends import Point, Reading, broken_since, latest_points, previous_point, readings
 from core.running import control
 from core.store.records import Task
 from core.workspace import shared_store
 from pages import routes
-from pages.trend_parts.names import bot_name
+from pages.trend_parts.names import version_name
 from pages.widgets.layout import demo_mark, row
 from pages.widgets.progress import live_progress
 from pages.widgets.scores import left_out, show_quality
@@ -53,11 +53,11 @@ def show_latest(tasks: Sequence[Task], points: Sequence[Point], chosen: Sequence
 
 def _result(point: Point, reading: Reading) -> None:
     task = point.task
-    title = escape(task.bot.label if task.bot else bot_name(task))
-    routes.link("task", f"**{title}**{demo_mark(task.demo)}", id=task.id)
+    routes.link("task", f"**{escape(version_name(task))}**{demo_mark(task.demo)}", id=task.id)
     st.caption(escape(f"{task.set_name} · {point.scoring.rule.label} · {when(task.created_at)}"))
     show_quality(reading.judged.sessions)
-    verified = t("Usable rate with verified scores: {rate}", rate=percent(reading.verified.sessions.usable.value))
+    usable = reading.verified.sessions.usable
+    verified = t("Usable rate with verified scores: {rate}", rate=percent_within(usable.value, usable.interval))
     notes = (verified if reading.verified.verified else "", left_out(reading.judged))
     if any(notes):
         st.caption(" · ".join(filter(None, notes)))

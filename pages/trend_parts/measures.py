@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from core.analysis.figures import Figures, Quality, Rate
-from core.analysis.formats import decimal, percent, percent_range
+from core.analysis.formats import decimal, percent_within
 from core.analysis.intervals import Interval
 from core.i18n import Message
 from pages.widgets import url
@@ -33,7 +33,7 @@ class Measure(NamedTuple):
 
     def text(self, figures: Figures) -> str:
         value, interval = self.value(figures), self.interval(figures)
-        return f"{percent(value)} ({percent_range(interval)})" if interval else decimal(value)
+        return percent_within(value, interval) if interval else decimal(value)
 
     def _rate(self, figures: Figures) -> Rate | None:
         quality = self.quality(figures)

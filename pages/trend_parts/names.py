@@ -13,6 +13,10 @@ def bot_name(task: Task) -> str:
     return task.bot.name if task.bot else t_plain("Historical replies")
 
 
+def version_name(task: Task) -> str:
+    return task.bot.label if task.bot else bot_name(task)
+
+
 def line_names(lines: Sequence[Sequence[Point]]) -> tuple[list[str], str]:
     """What tells each line from the others, and what they all share."""
     described = [_description(line[-1]) for line in lines]

@@ -9,7 +9,7 @@ from core.workspace import shared_store
 from pages import routes
 from pages.trend_parts.chart import COLOURS, trend_chart
 from pages.trend_parts.measures import Measure, choose_measure
-from pages.trend_parts.names import bot_name, line_names
+from pages.trend_parts.names import line_names, version_name
 from pages.widgets import url
 from pages.widgets.layout import row
 from pages.widgets.pickers import judge_label
@@ -56,11 +56,11 @@ def _table(points: Sequence[Point], measure: Measure) -> None:
     read = readings(shared_store(), shown)
     columns = [
         column("time", t_plain("Time"), 145),
-        column("bot", t_plain("Bot version")),
-        column("about", t_plain("Test set, rule and judge")),
-        column("judged", measure.title, 190),
-        column("verified", t_plain("With verified scores"), 190),
-        column("counts", t_plain("Scored"), 170),
+        column("tested", t_plain("Bot and test set")),
+        column("method", t_plain("Rule and judge")),
+        column("judged", measure.title, 180),
+        column("verified", t_plain("With verified scores"), 180),
+        column("counts", t_plain("Scored"), 140),
     ]
     clicked = clicked_row([_row(point, read, measure) for point in shown], columns, "points")
     if clicked is not None:
@@ -72,8 +72,8 @@ def _row(point: Point, read: Mapping[int, Reading], measure: Measure) -> dict[st
     task, reading = point.task, read[point.scoring.id]
     return {
         "time": when(task.created_at),
-        "bot": task.bot.label if task.bot else bot_name(task),
-        "about": f"{task.set_name} · {point.scoring.rule.label} · {judge_label(point.scoring.judge)}",
+        "tested": f"{version_name(task)} · {task.set_name}",
+        "method": f"{point.scoring.rule.label} · {judge_label(point.scoring.judge)}",
         "judged": measure.text(reading.judged),
         "verified": measure.text(reading.verified) if reading.verified.verified else "",
         "counts": " · ".join(filter(None, (f"{measure.quality(reading.judged).scored:,}", gaps(reading.judged)))),

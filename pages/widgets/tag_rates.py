@@ -31,7 +31,7 @@ def show_tags(task: Task, scoring: Scoring) -> None:
 
 
 def _row(task: Task, tag: str, figures: Figures) -> None:
-    name, usable, bar, high, mean, count = st.columns(WIDTHS, vertical_alignment="center")
+    name, bar, usable, high, mean, count = st.columns(WIDTHS, vertical_alignment="center")
     quality = figures.sessions
     with name:
         routes.link("task", escape(tag), id=task.id, tab="sessions", tag=tag)
