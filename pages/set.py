@@ -4,16 +4,17 @@ import streamlit as st
 
 from core.store.sets import CaseSet, get_set
 from core.testsets.appending import append
+from core.values import Case
 from core.workspace import shared_store
 from pages import routes
 from pages.set_parts import importer
 from pages.set_parts.case_list import show_cases
-from pages.set_parts.details import bot_names, byline, set_actions, show_counts
+from pages.set_parts.details import byline, set_actions, show_counts, show_linked_bots
 from pages.set_parts.editor import open_editor
 from pages.set_parts.labels import outcome
 from pages.set_parts.tables import STYLE
 from pages.widgets import url
-from pages.widgets.layout import demo_mark, explained, heading, notify, row
+from pages.widgets.layout import demo_mark, heading, notify, row
 from pages.widgets.text import escape, t
 
 
@@ -42,8 +43,7 @@ def _heading(case_set: CaseSet) -> None:
         if case_set.description:
             st.text(case_set.description)
         st.caption(f"{demo_mark(case_set.demo)} {byline(case_set)}")
-        if bots := [name for bot_id, name in bot_names().items() if bot_id in case_set.bot_ids]:
-            st.caption(t("Linked bots: {names}", names=", ".join(bots)))
+        show_linked_bots(case_set)
     with numbers:
         show_counts(case_set)
 
@@ -82,11 +82,12 @@ def _add_menu(case_set: CaseSet, scenarios: bool) -> None:
 def _import(case_set: CaseSet) -> None:
     routes.link("set", escape(case_set.name), "arrow_back", id=case_set.id)
     heading(t("Import files"))
-    files = importer.ask_files()
-    cases = importer.preview(files, case_set) if files else None
-    if st.button(t("Import"), type="primary", disabled=not cases):
-        with explained():
+
+    def offer(cases: list[Case]) -> None:
+        if st.button(t("Import"), type="primary"):
             with st.spinner(t("Saving…")):
-                addition = append(shared_store(), case_set.id, cases or [], "imported")
-            notify(outcome(addition))
+                notify(outcome(append(shared_store(), case_set.id, cases, "imported")))
             routes.go("set", id=case_set.id)
+
+    if files := importer.ask_files():
+        importer.preview(files, case_set, offer)

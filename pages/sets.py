@@ -7,6 +7,7 @@ import streamlit as st
 from core.store.names import LONGEST_NAME
 from core.store.sets import CaseSet, create_set, list_sets
 from core.testsets.appending import append
+from core.values import Case
 from core.workspace import shared_store
 from pages import routes
 from pages.set_parts import importer
@@ -60,15 +61,22 @@ def _create() -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         files = importer.ask_files()
-        st.caption(t("Or create the set empty, then type its cases or generate them from documents."))
+        if not files:
+            st.caption(t("Or create the set empty, then type its cases or generate them from documents."))
     with right:
         details = detail_fields(None, PurePath(files[0].name).stem[:LONGEST_NAME] if files else "")
-    cases = importer.preview(files, None) if files else []
-    if st.button(t("Create the test set"), type="primary", disabled=cases is None):
-        with explained():
-            with st.spinner(t("Saving…")), store.write():
-                set_id = create_set(store, *details)
-                addition = append(store, set_id, cases or [], "imported")
-            if cases:
-                notify(outcome(addition))
-            routes.go("set", id=set_id)
+
+    def offer(cases: list[Case]) -> None:
+        if st.button(t("Create the test set"), type="primary"):
+            with explained():
+                with st.spinner(t("Saving…")), store.write():
+                    set_id = create_set(store, *details)
+                    addition = append(store, set_id, cases, "imported")
+                if cases:
+                    notify(outcome(addition))
+                routes.go("set", id=set_id)
+
+    if files:
+        importer.preview(files, None, offer)
+    else:
+        offer([])

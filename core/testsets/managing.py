@@ -16,13 +16,14 @@ from core.values import Case, Scenario, ScriptTurn, storable
 
 Format = Literal["jsonl", "xlsx", "csv"]
 
+STALE = Message("Someone else changed this while you were editing, so your version has not been saved.")
+
 
 class StaleEditError(UserError):
     """The caller can show what is stored now, and save again from that."""
 
     def __init__(self) -> None:
-        cause = Message("Someone else changed this while you were editing, so your version has not been saved.")
-        super().__init__("{cause}", cause=cause)
+        super().__init__("{cause}", cause=STALE)
 
 
 def edit_set(store: Store, seen: CaseSet, name: str, description: str, bot_ids: Sequence[int]) -> None:

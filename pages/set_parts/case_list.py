@@ -37,12 +37,7 @@ def show_cases(case_set: CaseSet, scenarios: bool) -> None:
         for stored in get_cases(store, case_set.id, url.page_of(ids, PAGE)):
             with row(vertical_alignment="top", wrap=False, gap="xsmall", key=f"case-{stored.id}"):
                 tick(t("Select case #{n}", n=stored.position), f"tick-{stored.id}", [stored.id], hidden=True)
-                # A closed case sends nothing: twenty long conversations would be megabytes.
-                opened = st.expander(title(stored), key=f"open-{stored.id}", on_change="rerun")
-                if opened.open:
-                    with opened:
-                        show_case(stored.content)
-                        _actions(case_set, stored, ids)
+                _case(case_set, stored, ids)
     url.pager(len(ids), PAGE)
 
 
@@ -57,6 +52,17 @@ def _filter(case_set: CaseSet) -> CaseFilter:
         tag = picker(t("Tags"), "tag", tags) if len(tags) > 1 else ""
         st.button(t("Refresh"), icon=":material/refresh:")
     return replace(STATES.get(state, CaseFilter()), search=search, tag=tag or None)
+
+
+def _case(case_set: CaseSet, stored: StoredCase, listed: list[int]) -> None:
+    """It stays open when an edit or a move changes its title. Closed, it sends nothing: conversations can be long."""
+    opened: set[int] = st.session_state.setdefault("opened_cases", set())
+    key = f"open-{stored.id}"
+    st.session_state[key] = stored.id in opened
+    with st.expander(title(stored), key=key, on_change=opened.symmetric_difference_update, args=({stored.id},)):
+        if stored.id in opened:
+            show_case(stored.content)
+            _actions(case_set, stored, listed)
 
 
 def _actions(case_set: CaseSet, stored: StoredCase, listed: list[int]) -> None:

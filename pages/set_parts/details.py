@@ -8,7 +8,7 @@ import streamlit as st
 from core.store.endpoints import list_profiles
 from core.store.names import LONGEST_NAME
 from core.store.sets import LONGEST_DESCRIPTION, CaseSet, delete_set, get_set
-from core.testsets.managing import Format, StaleEditError, edit_set, export_set
+from core.testsets.managing import STALE, Format, StaleEditError, edit_set, export_set
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.conversation import note_html
@@ -17,22 +17,32 @@ from pages.widgets.text import say, t, t_plain, when
 
 
 def detail_fields(start: CaseSet | None, suggested_name: str = "") -> tuple[str, str, list[int]]:
-    bots = bot_names()
-    name = st.text_input(t("Name"), start.name if start else "", LONGEST_NAME, "set-name", placeholder=suggested_name)
-    description = st.text_area(t("Description (optional)"), start.description if start else "", 68, LONGEST_DESCRIPTION)
+    bots, key = _bot_names(), f"set-{start and (start.id, start.updated_at)}"
+    name = st.text_input(
+        t("Name"), start.name if start else "", LONGEST_NAME, f"{key}-name", placeholder=suggested_name
+    )
+    description = st.text_area(
+        t("Description (optional)"), start.description if start else "", 68, LONGEST_DESCRIPTION, f"{key}-description"
+    )
     bot_ids = st.multiselect(
         t("Linked bots (optional)"),
         list(bots),
         [bot_id for bot_id in start.bot_ids if bot_id in bots] if start else [],
         bots.__getitem__,
+        f"{key}-bots",
         placeholder=t_plain("A new task offers these first"),
         select_all=False,
     )
     return name.strip() or suggested_name, description, bot_ids
 
 
-def bot_names() -> dict[int, str]:
+def _bot_names() -> dict[int, str]:
     return {profile.id: profile.name for profile in list_profiles(shared_store(), "bot")}
+
+
+def show_linked_bots(case_set: CaseSet) -> None:
+    if names := [name for bot_id, name in _bot_names().items() if bot_id in case_set.bot_ids]:
+        st.caption(t("Linked bots: {names}", names=", ".join(names)))
 
 
 def byline(case_set: CaseSet) -> str:
@@ -74,22 +84,20 @@ def set_actions(case_set: CaseSet) -> None:
 
 
 def _edit(start: CaseSet) -> None:
-    store, typed = shared_store(), detail_fields(start)
-    if st.button(t("Save"), type="primary"):
+    store, typed, seen = shared_store(), detail_fields(start), st.session_state.seen_set
+    if seen != start:
+        st.warning(f"{say(STALE)} {t('Theirs is below.')}")
+        notes = {t_plain("Name"): seen.name, t_plain("Description"): seen.description}
+        st.html("".join(note_html(*note) for note in notes.items()))
+        show_linked_bots(seen)
+    if st.button(t("Save") if seen == start else t("Save mine anyway"), type="primary"):
         with explained():
             try:
-                edit_set(store, st.session_state.seen_set, *typed)
+                edit_set(store, seen, *typed)
                 st.rerun()
-            except StaleEditError as error:
-                theirs = st.session_state.seen_set = get_set(store, start.id) or start
-                st.warning(f"{say(error.message)} {t('Theirs is below. Save again to replace it with yours.')}")
-                bots = ", ".join(name for bot_id, name in bot_names().items() if bot_id in theirs.bot_ids)
-                notes = {
-                    t_plain("Name"): theirs.name,
-                    t_plain("Description"): theirs.description,
-                    t_plain("Bots"): bots,
-                }
-                st.html("".join(note_html(*note) for note in notes.items()))
+            except StaleEditError:
+                st.session_state.seen_set = get_set(store, start.id) or start
+                st.rerun(scope="fragment")
 
 
 def _delete(case_set: CaseSet) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from core.store.case_lists import StoredCase, get_cases, tags_of
-from core.testsets.managing import StaleEditError, edit_case, type_case
+from core.testsets.managing import STALE, StaleEditError, edit_case, type_case
 from core.values import Case, Scenario, ScriptTurn
 from core.workspace import shared_store
 from pages.set_parts.labels import badges, provenance
@@ -23,6 +23,7 @@ class Draft:
     seen: StoredCase | None  # what a save replaces; None adds a case
     turns: list[tuple[str, ScriptTurn]]  # each with the key of its fields, which follows it when it moves
     tags: list[str]
+    outdated: bool = False  # a save was refused, and `seen` is now the other person's version
     key: str = field(default_factory=lambda: uuid4().hex)
 
 
@@ -58,12 +59,24 @@ def _editor(draft: Draft) -> None:
     if start.marks:
         st.caption(t("Changing a question or a historical reply removes the scores that people gave this case."))
     messages = st.container()
+    if draft.outdated:
+        with messages:
+            _theirs(draft.seen)
     with row(horizontal_alignment="right"):
         if st.button(t("Cancel")):
             st.rerun()
-        if st.button(t("Save"), type="primary"):
+        if st.button(t("Save mine anyway") if draft.outdated else t("Save"), type="primary"):
             with messages, explained():
                 _save(draft, replace(case, tags=tuple(tags), session_id=session_id, enabled=enabled, flaky=flaky))
+
+
+def _theirs(stored: StoredCase | None) -> None:
+    if stored is None:
+        st.warning(t("Someone else has deleted this case. Saving yours adds it as a new one."))
+        return
+    st.warning(f"{say(STALE)} {t('Theirs is below.')}")
+    st.caption(f"{badges(stored.content)} {provenance(stored)}")
+    show_case(stored.content)
 
 
 def _scenario(start: Scenario, key: str) -> Scenario:
@@ -126,11 +139,6 @@ def _save(draft: Draft, case: Case) -> None:
         edit_case(store, draft.seen, case)
         notify(t("Saved."))
         st.rerun()
-    except StaleEditError as error:
-        theirs = draft.seen = next(iter(get_cases(store, draft.set_id, [draft.seen.id])), None)
-        if theirs is None:
-            st.warning(t("Someone else has deleted this case. Save again to add yours as a new one."))
-            return
-        st.warning(f"{say(error.message)} {t('Theirs is below. Save again to replace it with yours.')}")
-        st.markdown(f"{badges(theirs.content)} {provenance(theirs)}")
-        show_case(theirs.content)
+    except StaleEditError:
+        draft.seen, draft.outdated = next(iter(get_cases(store, draft.set_id, [draft.seen.id])), None), True
+        st.rerun(scope="fragment")

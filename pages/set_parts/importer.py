@@ -11,7 +11,7 @@ from core.i18n import Message
 from core.store.sets import CaseSet
 from core.testsets import columns
 from core.testsets.appending import Addition, plan_addition
-from core.testsets.importing import Imported, assemble
+from core.testsets.importing import Report, assemble
 from core.testsets.reading import EXTENSIONS, read_file
 from core.testsets.sheet import MAX_MEGABYTES, Sheet
 from core.testsets.template import template
@@ -32,13 +32,7 @@ def ask_files() -> list[UploadedFile]:
     files = st.file_uploader(
         t("Spreadsheets, call logs or JSON Lines, as they are"), EXTENSIONS, True, max_upload_size=MAX_MEGABYTES
     )
-    with row(gap="small"):
-        st.caption(t("Starting from nothing? Fill in a template:"), width="content")
-        for format in get_args(TableFormat):
-            content, name = partial(template, format, language()), f"{t_plain('test-set-template')}.{format}"
-            st.download_button(
-                format.upper(), content, name, icon=":material/download:", type="tertiary", on_click="ignore"
-            )
+    _templates()
     if not files:
         forget_files()
     return files
@@ -48,20 +42,37 @@ def forget_files() -> None:
     st.session_state.pop("import", None)
 
 
-def preview(files: Sequence[UploadedFile], target: CaseSet | None) -> list[Case] | None:
-    """Asks how to read each sheet, and shows the outcome. Returns the cases once nothing is left to settle."""
-    with explained():
+def preview(files: Sequence[UploadedFile], target: CaseSet | None, offer: Callable[[list[Case]], None]) -> None:
+    """Asks how to read each sheet, and shows the outcome. Once nothing is left to settle, `offer` draws the button."""
+    # One spinner in a place of its own: any that came and went between the sheets would reset their expanders.
+    waiting, body = st.empty(), st.container()
+    with waiting, st.spinner(t("Reading…")), body, explained():
         sheets, answers = _ask_mappings(files)
         mappings = [answer.mapping for answer in answers]
         inputs = digest([file.file_id for file in files], mappings)
         st.subheader(t("What will be added"), anchor=False)
         imported = _kept("cases", inputs, lambda: assemble(zip(sheets, mappings, strict=True)))
         plan = partial(plan_addition, shared_store(), target and target.id, imported.cases)
-        _show(imported, _kept("addition", (inputs, target), plan))
-        if all(answer.settled for answer in answers):
-            return imported.cases
-        st.info(t("Confirm the mapping above to go on."))
-    return None
+        addition = _kept("addition", (inputs, target), plan)
+        _counts(imported.report, addition)
+        with st.container():
+            if not all(answer.settled for answer in answers):
+                st.info(t("Confirm the mapping above to go on."))
+            elif addition.new or addition.marks:
+                offer(imported.cases)
+            else:
+                st.info(t("There is nothing new in these files."))
+        _evidence(imported.report, addition)
+
+
+def _templates() -> None:
+    with row(gap="small"):
+        st.caption(t("Starting from nothing? Fill in a template:"), width="content")
+        for format in get_args(TableFormat):
+            content, name = partial(template, format, language()), f"{t_plain('test-set-template')}.{format}"
+            st.download_button(
+                format.upper(), content, name, icon=":material/download:", type="tertiary", on_click="ignore"
+            )
 
 
 def _ask_mappings(files: Sequence[UploadedFile]) -> tuple[list[Sheet], list[Answer]]:
@@ -77,8 +88,7 @@ def _ask_mappings(files: Sequence[UploadedFile]) -> tuple[list[Sheet], list[Answ
     return sheets, answers
 
 
-def _show(imported: Imported, addition: Addition) -> None:
-    report = imported.report
+def _counts(report: Report, addition: Addition) -> None:
     with row(wrap=False):
         st.metric(t("New cases"), f"{len(addition.new):,}")
         st.metric(t("Already in the set"), f"{len(addition.known):,}", help=t("They are not added again."))
@@ -91,6 +101,9 @@ def _show(imported: Imported, addition: Addition) -> None:
                 n=len(addition.marks),
             )
         )
+
+
+def _evidence(report: Report, addition: Addition) -> None:
     for note in report.ignored[:NOTES_SHOWN]:
         st.caption(say(note))
     if report.skipped:
@@ -124,7 +137,6 @@ def _kept(slot: object, inputs: object, make: Callable[[], T]) -> T:
     """Every click reruns the page, and a large file takes seconds to read, so each step keeps its last result."""
     results: dict[object, tuple[object, Any]] = st.session_state.setdefault("import", {})
     if slot not in results or results[slot][0] != inputs:
-        with st.spinner(t("Reading…")):
-            results[slot] = inputs, make()
+        results[slot] = inputs, make()
     result: T = results[slot][1]
     return result

@@ -12,7 +12,7 @@ from core.testsets.sheet import TOP_ROWS, Sheet
 from core.testsets.workbooks import column_letters
 from pages.set_parts.tables import show_table
 from pages.widgets.layout import row
-from pages.widgets.text import say, t, t_plain
+from pages.widgets.text import escape, say, t, t_plain
 
 USUAL = (Field.QUESTION, Field.EXPECTED, Field.HISTORICAL_REPLY, Field.SESSION_ID, Field.TURN, Field.TAGS)
 SCORES = (Field.SCORE, Field.SESSION_SCORE, Field.REASON)
@@ -27,31 +27,39 @@ class Answer(NamedTuple):
     settled: bool
 
 
-def ask_mapping(sheet: Sheet, key: str, remember: Remember, is_notes: bool, optional: bool) -> Answer:
+def ask_mapping(sheet: Sheet, key: str, remember: Remember, is_notes: bool, one_of_many: bool) -> Answer:
+    """Among several sheets, only one that needs an answer starts open. A sheet of notes starts left out."""
+    sure, answer = remember(columns.guess).sure, Answer(None, True)
+    icon = "check_circle" if sure else "remove" if is_notes else "help"
+    with st.container(gap="xxsmall"):
+        with st.expander(say(sheet.place()), not (one_of_many and (sure or is_notes)), icon=f":material/{icon}:"):
+            if not one_of_many or st.toggle(t("Import this sheet"), not is_notes, key=f"{key}-use"):
+                answer = _ask(sheet, key, remember)
+        if one_of_many and answer.mapping:
+            names = columns.column_names(sheet, answer.mapping.header_row)
+            pairs = (f"{say(field.label)} ← {escape(names[at])}" for field, at in answer.mapping.columns.items())
+            st.caption(" · ".join(pairs))
+    return answer
+
+
+def _ask(sheet: Sheet, key: str, remember: Remember) -> Answer:
     first = remember(columns.guess)
-    icon = "check_circle" if first.sure else "remove" if is_notes else "help"
-    title = t("{place} · {n:,} rows", place=sheet.place(), n=len(sheet.rows) - sheet.keyed)
-    with st.expander(title, not (optional and (first.sure or is_notes)), key=key, icon=f":material/{icon}:"):
-        if optional and not st.toggle(t("Import this sheet"), not is_notes, key=f"{key}-use"):
-            return Answer(None, True)
-        header_row = 0 if sheet.keyed else _header_row(sheet, first.mapping.header_row, key)
-        best = first if header_row == first.mapping.header_row else remember(columns.guess_under, header_row)
-        key = f"{key}-{header_row}"
-        if not (best.sure and sheet.keyed):
-            _raw_rows(sheet, header_row)
-        chosen = _columns(sheet, best.mapping, key)
-        mapping = Mapping(header_row, chosen)
-        if columns.is_call_log(chosen):
-            names, likely = remember(_speakers, header_row, chosen[Field.SPEAKER], chosen[Field.TEXT])
-            label, key_of_bots = t("Which speaker is the bot?"), f"{key}-bots-{chosen[Field.SPEAKER]}"
-            bots = st.multiselect(label, names, likely, key=key_of_bots, placeholder=t_plain("None"), select_all=False)
-            mapping = Mapping(header_row, chosen, tuple(bots))
-        if len(set(chosen.values())) < len(chosen):
-            st.warning(t("One column is read into two fields. Check that you mean it."))
-        if best.doubt is None:
-            return Answer(mapping, True)
-        st.warning(t("Please check the mapping: {doubt}.", doubt=best.doubt))
-        return Answer(mapping, st.checkbox(t("This mapping is right"), key=f"{key}-right"))
+    header_row = 0 if sheet.keyed else _header_row(sheet, first.mapping.header_row, key)
+    best = first if header_row == first.mapping.header_row else remember(columns.guess_under, header_row)
+    _raw_rows(sheet, header_row)
+    key = f"{key}-{header_row}"
+    chosen, bots = _columns(sheet, best.mapping, key), []
+    if columns.is_call_log(chosen):
+        names, likely = remember(_speakers, header_row, chosen[Field.SPEAKER], chosen[Field.TEXT])
+        label, key_of_bots = t("Which speaker is the bot?"), f"{key}-bots-{chosen[Field.SPEAKER]}"
+        bots = st.multiselect(label, names, likely, key=key_of_bots, placeholder=t_plain("None"), select_all=False)
+    mapping = Mapping(header_row, chosen, tuple(bots))
+    if len(set(chosen.values())) < len(chosen):
+        st.warning(t("One column is read into two fields. Check that you mean it."))
+    if best.doubt is None:
+        return Answer(mapping, True)
+    st.warning(t("Please check the mapping: {doubt}.", doubt=best.doubt))
+    return Answer(mapping, st.checkbox(t("This mapping is right"), key=f"{key}-right"))
 
 
 def _header_row(sheet: Sheet, found: int | None, key: str) -> int | None:
@@ -76,7 +84,7 @@ def _columns(sheet: Sheet, best: Mapping, key: str) -> Columns:
     names = {NONE: "–"} | dict(enumerate(columns.column_names(sheet, best.header_row)))
 
     def pickers(fields: Sequence[Field]) -> Columns:
-        with row():
+        with row(vertical_alignment="bottom"):
             chosen = {
                 field: st.selectbox(
                     say(field.label),
@@ -84,7 +92,7 @@ def _columns(sheet: Sheet, best: Mapping, key: str) -> Columns:
                     best.columns.get(field, NONE) + 1,
                     names.__getitem__,
                     key=f"{key}-{field}",
-                    width=220,
+                    width=170,
                 )
                 for field in fields
             }

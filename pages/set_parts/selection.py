@@ -32,11 +32,11 @@ def selection_bar(set_id: int, matching: Sequence[int], scenarios: bool) -> None
     """A case that the filter hides loses its tick, so no action reaches what the list does not show."""
     _ticked().intersection_update(matching)
     ids = sorted(_ticked())
-    with row(gap="xsmall", height=40, border=False):
+    with row(gap="xsmall"):
         tick(t("Select all {n:,}", n=len(matching)), "tick-all", matching)
         if not ids:
             return
-        st.space("stretch")
+        st.caption(t("{n:,} selected", n=len(ids)), text_alignment="right")
         marks: dict[str, tuple[Literal["enabled", "flaky"], bool]] = {
             t("Enable"): ("enabled", True),
             t("Disable"): ("enabled", False),

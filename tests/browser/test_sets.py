@@ -47,7 +47,7 @@ def test_from_upload_to_a_finished_task(dashboard):
     add_cases_by(page, "Import files")
     upload(page, again=LOG.encode(), faq=HEADLESS.encode("gbk"))
     expect(metric(page, "Already in the set")).to_have_text("2")
-    expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    expect(page.get_by_role("button", name="Import", exact=True)).to_have_count(0)
     choose(page, "Historical reply", "C: 退货")
     expect(page.get_by_role("cell", name="<b>运费</b>谁出？").last).to_be_visible()
     tick(page, "This mapping is right")
@@ -76,7 +76,7 @@ def test_two_people_keep_a_set_in_order(store, dashboard, tmp_path):
     click(mine, "Save")
     expect(mine.get_by_role("dialog").get_by_role("cell", name="their wording")).to_be_visible()
     expect(mine.get_by_role("textbox", name="Question 1")).to_have_value("my wording")
-    click(mine, "Save")
+    click(mine, "Save mine anyway")
 
     click(mine, "Move down")
     tick(mine, "Select case #3")
@@ -84,6 +84,13 @@ def test_two_people_keep_a_set_in_order(store, dashboard, tmp_path):
     click(mine, "Delete", mine.get_by_role("dialog"))
     tick(mine, "Select all 2")
     click(mine, "Mark flaky")
+    add_cases_by(mine, "Type a case")
+    fill(mine, "Question 1", "second")
+    click(mine, "Add a turn")
+    fill(mine, "Question 2", "first")
+    mine.get_by_role("dialog").get_by_role("button", name="arrow_upward").last.click()
+    expect(mine.get_by_role("textbox", name="Question 1")).to_have_value("first")
+    click(mine, "Save")
     with mine.expect_download() as download:
         click(mine, "Download")
         click(mine, "CSV")
@@ -94,4 +101,4 @@ def test_two_people_keep_a_set_in_order(store, dashboard, tmp_path):
     reopened = open_store(tmp_path / "home")
     left = [(each.content.turns[0].question, each.content.flaky) for each in get_cases(reopened, set_id)]
     reopened.close()
-    assert left == [("question 1.0", True), ("my wording", True)]
+    assert left == [("question 1.0", True), ("my wording", True), ("first", False)]
