@@ -54,7 +54,7 @@ def _starter(rule: RuleVersion) -> None:
     show_conditions(ready, scorings)
     with row(vertical_alignment="bottom"):
         with st.container(width=320):
-            judge = pick_judge(scorings[0].judge if scorings else default_judge(store))
+            judge = pick_judge(scorings[0].judge if scorings else default_judge(store), "optimise")
         budget = optimising.DEFAULT_BUDGET
         if judge:
             limits = optimising.LEAST_BUDGET, optimising.MOST_BUDGET

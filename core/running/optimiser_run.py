@@ -10,7 +10,7 @@ from core.failures import CallError, Cause, Failure
 from core.judging.optimiser.proof import pairs_of, prove
 from core.judging.optimiser.reflection import Lesson, Reflection
 from core.judging.optimiser.search import search
-from core.judging.optimiser.split import proof_calls
+from core.judging.optimiser.split import proof_calls, too_long
 from core.judging.optimiser.thresholds import tune
 from core.llm.model import Model
 from core.llm.stopping import StoppedError
@@ -129,7 +129,10 @@ class OptimiserRun:
     def _score(self, wanted: Iterable[tuple[Criteria, Example]]) -> None:
         with Window(DEFAULT_CONCURRENCY, self._work.stop) as window:
             for criteria, example in wanted:
-                if self._to_do([key := trial_key(criteria, example)]) and window.wait_for_room():
+                key = trial_key(criteria, example)
+                if self._judge and too_long(example, self._judge.endpoint):
+                    self._failed[key] = Verdict(failure=Failure("judge", Cause.TOO_LONG))
+                elif self._to_do([key]) and window.wait_for_room():
                     job = partial(jobs.score, self._judge, criteria, example.transcript, self._budget)
                     window.submit(job, partial(self._scored, key, example))
 

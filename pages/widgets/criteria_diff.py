@@ -1,7 +1,6 @@
 """A rule's criteria on the page, alone or as the changes from other criteria."""
 
 import re
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from html import escape
 
@@ -21,7 +20,7 @@ TINTS = {"del": COLOURS[0], "ins": COLOURS[2]}
 def show_diff(old: Criteria, new: Criteria) -> None:
     """Removed text is struck through and added text underlined."""
     before = texts_of(old)
-    rows = [(score_html(score), "".join(_changes(before[score], text))) for score, text in texts_of(new).items()]
+    rows = [(score_html(score), changes_html(before[score], text)) for score, text in texts_of(new).items()]
     thresholds = t_plain(
         "2 from {usable} of the key content, 1 from {basic}",
         usable=_share(old.thresholds.usable, new.thresholds.usable),
@@ -36,15 +35,16 @@ def show_criteria(criteria: Criteria) -> None:
     show_diff(criteria, criteria)
 
 
-def _changes(old: str, new: str) -> Iterator[str]:
+def changes_html(old: str, new: str) -> str:
     before, after = WORD.findall(old), WORD.findall(new)
-    i = j = 0
+    html, i, j = "", 0, 0
     for start, new_start, size in SequenceMatcher(None, before, after).get_matching_blocks():
         at_an_end = start == new_start == 0 or (start + size, new_start + size) == (len(before), len(after))
         if size >= SHORTEST_KEPT or at_an_end:
-            yield _marked("del", "".join(before[i:start])) + _marked("ins", "".join(after[j:new_start]))
-            yield escape("".join(before[start : start + size]))
+            html += _marked("del", "".join(before[i:start])) + _marked("ins", "".join(after[j:new_start]))
+            html += escape("".join(before[start : start + size]))
             i, j = start + size, new_start + size
+    return html
 
 
 def _share(old: float, new: float) -> str:

@@ -30,7 +30,7 @@ LANGUAGES: dict[Language, str] = {
 }
 READABLE_CHARS = 1_000
 ROOM_TO_ASK_AGAIN, ROOM_FOR_A_SESSION = 200, 500
-CLIPS = (4_000, 2_000, 1_000, 500, 250)  # the longest that a quoted text may be, tried in turn
+CLIPS = (4_000, 2_000, 1_000)  # the longest that a quoted text may be, tried in turn
 SHORTEST_CLIP, MOST_TURNS = 30, 8
 
 Lesson = tuple[Example, Verdict]
@@ -64,7 +64,7 @@ class Reflection:
         ordered = sorted(lessons, key=lambda lesson: lesson[0].marks.score == lesson[1].session.score)
         shapes = [(len(ordered), MOST_TURNS, clip) for clip in CLIPS]
         shapes += [(count, MOST_TURNS, CLIPS[-1]) for count in range(len(ordered) - 1, 0, -1)]
-        shapes += [(1, 1, clip) for clip in range(CLIPS[-1], SHORTEST_CLIP, -40)]
+        shapes += [(1, 1, clip) for clip in range(CLIPS[-1], SHORTEST_CLIP, -50)]
         tries = (_data(criteria, [_shown(*each, turns, clip) for each in ordered[:n]]) for n, turns, clip in shapes)
         return next((data for data in tries if len(as_data(data)) <= self._room), _data(criteria, []))
 

@@ -50,11 +50,18 @@ def split_by_case(verified: Sequence[Verified], learned: set[str]) -> tuple[list
 
 def proof_calls(example: Example, endpoint: Endpoint) -> float:
     """An allowance for scoring it under both rules. A long session takes overlapping windows and a last call."""
-    size = sum(
-        len(turn.question or "") + len(turn.reply) + len(turn.expected or "") for turn in example.transcript.turns
-    )
-    windows = min(2 * ceil(size / endpoint.context_chars), len(example.transcript.turns))
-    return 2 * ROOM_FOR_RETRIES * (windows + 1 if size > endpoint.context_chars and windows > 1 else 1)
+    sizes = _turn_sizes(example)
+    windows = min(2 * ceil(sum(sizes) / endpoint.context_chars), len(sizes))
+    return 2 * ROOM_FOR_RETRIES * (windows + 1 if sum(sizes) > endpoint.context_chars else 1)
+
+
+def too_long(example: Example, endpoint: Endpoint) -> bool:
+    """The judge cannot split a turn, and some servers drop what does not fit without saying so."""
+    return max(_turn_sizes(example)) > endpoint.context_chars
+
+
+def _turn_sizes(example: Example) -> list[int]:
+    return [len(turn.question or "") + len(turn.reply) + len(turn.expected or "") for turn in example.transcript.turns]
 
 
 def _propose_and_pick(learning: list[Verified], budget: int) -> tuple[list[Verified], list[Verified]]:
