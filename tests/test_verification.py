@@ -156,6 +156,7 @@ def test_only_the_unbroken_start_of_a_draw_counts(store):
         verify(store, scoring.task_id, number, Marks(2 if number in order else 0))
     rates = corrected_rates(store, scoring)
     assert (rates.usable.audited, rates.audit.held_back, rates.usable.rate) == (2, 2, 1)
+    assert not rates.all_verified
     verify(store, scoring.task_id, order[2], Marks(), excluded=True)
     rates = corrected_rates(store, scoring)
     assert (rates.usable.audited, rates.audit.held_back, rates.sessions) == (4, 0, 11)
@@ -168,6 +169,7 @@ def test_imported_scores_count_only_where_they_are_drawn(store):
     draw(store, scoring, 8)
     rates = corrected_rates(store, scoring)
     assert (rates.usable.audited, rates.usable.rate, rates.high_usable.rate) == (8, 1, 0)
+    assert rates.all_verified
 
 
 def test_hand_picked_sessions_alone_never_start_an_audit(store, monkeypatch):

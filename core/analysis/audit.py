@@ -19,6 +19,7 @@ class CorrectedRates(Value, frozen=True):
     usable: CorrectedRate
     high_usable: CorrectedRate
     sessions: int  # the rates are of these: scored by the judge, and neither flaky nor excluded
+    all_verified: bool  # then the task's own rates are exact, and better than these
     audit: Audit
 
 
@@ -42,7 +43,8 @@ def corrected_rates(store: Store, scoring: Scoring) -> CorrectedRates | None:
     with store.write():  # one snapshot, so that the audit is a sample of exactly these sessions
         audit = audit_of(store, scoring)
         judged = tallies(store, [scoring], judge_only=True)
-    counts = [(t.score, t.sessions) for t in judged if t.score is not None and not t.flaky and not t.excluded]
+    kept = [tally for tally in judged if not tally.flaky and not tally.excluded]
+    counts = [(tally.score, tally.sessions) for tally in kept if tally.score is not None]
     total = sum(sessions for _, sessions in counts)
     usable, high_usable = (
         corrected_rate(
@@ -52,4 +54,5 @@ def corrected_rates(store: Store, scoring: Scoring) -> CorrectedRates | None:
         )
         for least in (1, 2)
     )
-    return CorrectedRates(usable, high_usable, total, audit) if usable and high_usable else None
+    all_verified = all(tally.verified for tally in kept if tally.score is not None)
+    return CorrectedRates(usable, high_usable, total, all_verified, audit) if usable and high_usable else None

@@ -59,6 +59,8 @@ class Walk:
         self._visit(number)
         self.saves = [save for save in self.saves if save != (number, verification_id)]
         verifications.undo(self._store, self.scoring.task_id, number, verification_id)
+        if self.queues.draw_size and number not in self.queues.blind:  # it may be a drawn one that was excluded
+            self.refresh(self.scoring)
         self._catch_up()
 
     def session(self) -> Session | None:

@@ -1,5 +1,6 @@
 """Signs that the judge may have scored a session wrongly."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -32,7 +33,7 @@ def doubts(store: Store, scoring: Scoring, borderline: Sequence[str]) -> dict[in
         "precedent": precedent.exists(),
         "scorings": select(verdicts.c.number).where(*other).exists(),
         "replies": ~own.c.score.between(lowest, highest) | (own.c.score - lowest == 2),
-        "threshold": or_(false(), *(func.contains(reason, phrase) for phrase in borderline)),
+        "threshold": func.regexp_matches(reason, "|".join(map(re.escape, borderline))) if borderline else false(),
     }
     marked = select(own.c.number, *(func.coalesce(test, False).label(sign) for sign, test in signs.items()))
     number, *flags = marked.where(own.c.scoring_id == scoring.id, own.c.score.is_not(None)).subquery().c

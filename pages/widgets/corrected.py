@@ -34,10 +34,13 @@ def show_corrected(task: Task, scoring: Scoring) -> None:
                 n=rates.usable.audited,
             )
         ]
-        if rates.usable.more_audits:
+        worth_more = rates.usable.more_audits and not rates.all_verified
+        if worth_more:
             notes.append(t("About {n:,} more audits would halve them.", n=rates.usable.more_audits))
         if rates.audit.held_back:
-            notes.append(t("{n:,} more will count once the skipped ones are verified.", n=rates.audit.held_back))
+            notes.append(t("{n:,} more will count once those drawn before them are verified.", n=rates.audit.held_back))
         st.caption(" ".join(notes))
-        if rates.usable.more_audits:
+        if rates.all_verified and rates.usable.more_audits:
+            st.info(t("Every session has been verified, so trust the task's own rates over this estimate."))
+        if worth_more and st.query_params.get("queue") != "audit":
             routes.link("review", t("Continue the random audit"), "casino", task=task.id, queue="audit")

@@ -20,10 +20,10 @@ def clicked_cell(counts: Sequence[Sequence[int]], rows: str, columns: str, key: 
         corner, *heads = st.columns(4, gap="xsmall", vertical_alignment="bottom")
         corner.caption(f"{columns} →  \n{rows} ↓")
         for head, score in zip(heads, SCORES, strict=True):
-            head.html(f'<div style="text-align: center">{score_html(score)}</div>')
+            head.html(_head(score, "center"))
         for row in SCORES:
             head, *cells = st.columns(4, gap="xsmall", vertical_alignment="center")
-            head.html(score_html(row))
+            head.html(_head(row, "left"))
             for cell, column in zip(cells, SCORES, strict=True):
                 count, name = counts[row][column], f"{key}-{row}-{column}"
                 if cell.button(f"**{count:,}**", key=name, disabled=not count, width="stretch"):
@@ -32,3 +32,7 @@ def clicked_cell(counts: Sequence[Sequence[int]], rows: str, columns: str, key: 
                 styles.append(f".st-key-{name} button {{ height: 3.4rem; background: rgb({hue} / {depth:.2f}); }}")
     st.html(f"<style>{''.join(styles)}</style>")
     return clicked
+
+
+def _head(score: int, align: str) -> str:
+    return f'<div style="text-align: {align}; font-size: .8rem">{score_html(score)}</div>'
