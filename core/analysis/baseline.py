@@ -25,6 +25,7 @@ class Measured(Value, frozen=True):
     judge: str
     comparable: bool
     itself: bool = False
+    by_name: bool = False  # the file does not say what its rule's criteria were
 
 
 class TaskBaseline:
@@ -77,7 +78,9 @@ class FileBaseline:
         method, names = portable_method(scoring), (scoring.rule.label, judge_name(scoring.judge))
         unlike = [e for e in self._lines if (e.method != method if e.method else (e.rule, e.judge) != names)]
         example = (unlike or self._lines)[0]
-        return Measured(compare_outcomes(earlier, own), example.rule, example.judge, not unlike)
+        return Measured(
+            compare_outcomes(earlier, own), example.rule, example.judge, not unlike, by_name=not example.method
+        )
 
 
 def _read(name: str, data: bytes) -> list[_Line]:

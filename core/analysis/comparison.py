@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from core.analysis.paired import PairedDifference, paired_difference
 from core.store.database import Store
@@ -125,4 +125,6 @@ def _change(pairs: Sequence[Pair], least: int) -> Change | None:
     )
     kept, gained, lost = cells[True, True], cells[False, True], cells[True, False]
     tested = paired_difference(len(pairs), gained, lost)
-    return tested and Change(*astuple(tested), a=(kept + lost) / len(pairs), b=(kept + gained) / len(pairs))
+    if tested is None:
+        return None
+    return Change(**asdict(tested), a=(kept + lost) / len(pairs), b=(kept + gained) / len(pairs))

@@ -78,5 +78,7 @@ def baseline_gate(measured: "Measured") -> Gate:
         *text.warnings(comparison, *SIDES),
         *text.remarks(comparison, *SIDES),
     ]
+    if measured.by_name:
+        said.append("The baseline's rule was checked by its name only.")
     message = " ".join(map(str, said)).strip()
     return {"passed": passed, "message": message, "comparable": measured.comparable, **comparison_summary(comparison)}

@@ -17,6 +17,7 @@ from pages.widgets.text import escape, language, say, t, t_plain
 PAGE = 10
 
 
+@st.fragment  # turning a page does not pair the tasks again
 def show_cases(comparison: Comparison, a: Side, b: Side) -> None:
     kinds = {kind: found for kind, found in changed_cases(comparison).items() if found[1]}
     if not kinds:

@@ -28,6 +28,9 @@ def test_a_lead_compares_versions_and_shares_the_result(store, dashboard, tmp_pa
     expect(page.locator(".headline")).to_have_count(2)
     assert f"tasks={last - 1},{last},{first}" in page.url.replace("%2C", ",")
     expect(page.get_by_test_id("stExpander").first.locator(".bubble.bot").first).to_be_visible()
+    page.get_by_text("C against A", exact=True).click()
+    page.get_by_text("Scored higher (4)").click()
+    expect(page.get_by_test_id("stExpander")).to_have_count(4)
 
     page = server.open(f"compare?tasks={first},{unlike}", "zh-CN")
     expect(page.locator(".headline")).to_have_count(0)

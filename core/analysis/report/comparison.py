@@ -58,7 +58,7 @@ def side_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
         beside = Stack(percent(people.sessions.usable.value), Message("{n:,} sessions verified", n=people.verified))
         cells = [scored_cell(own), *quality_cells(own.sessions), beside if people.verified else EMPTY]
         rows.append([Stack(side.label, about), *cells])
-    head = [Message("Task"), Message("Scored"), *QUALITY_HEAD, Message("Usable, with verifications")]
+    head = (Message("Task"), Message("Scored"), *QUALITY_HEAD, Message("Usable, with verifications"))
     own_scores = Message("Tasks are compared on the judge's own scores, so that a reviewed task has no advantage.")
     return [Table(head, rows), Note(INTERVALS, "faint"), Note(own_scores, "faint")]
 
@@ -79,7 +79,7 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
         ]
         for tag, change in changes.items()
     ]
-    head = ["", Message("Paired cases"), a.letter, b.letter, Message("Difference in points"), ""]
+    head = ("", Message("Paired cases"), a.letter, b.letter, Message("Difference in points"), "")
     note = Message(
         "The usable rate under the commonest tags (at most {n}), the largest fall first. Among many tags, one can "
         "stand out by chance.",

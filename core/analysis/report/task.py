@@ -60,16 +60,18 @@ def _result(figures: Figures) -> Section:
 def _corrected(store: Store, scoring: Scoring) -> Section:
     blocks: list[Block] = []
     if rates := corrected_rates(store, scoring):
-        cells: list[Cell] = []
-        for each in (rates.usable, rates.high_usable):
-            cells += [Stack(percent(each.rate), percent_range(each.interval)), Bar(each.rate, each.interval)]
+        named = ((Message("Usable rate"), rates.usable), (Message("High-usable rate"), rates.high_usable))
+        rows: list[list[Cell]] = [
+            [name, Stack(percent(each.rate), percent_range(each.interval)), Bar(each.rate, each.interval)]
+            for name, each in named
+        ]
         meaning = Message(
             "What people would have given had they verified all {total:,} sessions, estimated from a random audit "
             "of {n:,}.",
             total=rates.sessions,
             n=rates.usable.audited,
         )
-        blocks = [Note(meaning), Table([Message("Usable rate"), "", Message("High-usable rate"), ""], [cells])]
+        blocks = [Note(meaning), Table([], rows)]
     return Section(Message("Corrected rate"), blocks)
 
 
@@ -85,14 +87,14 @@ def _tags(store: Store, scoring: Scoring) -> Section:
 def _run(store: Store, task: Task, scoring: Scoring, figures: Figures) -> Section:
     response = costs_of(store, scoring).response
     facts: list[tuple[Text, Text | None]] = [
-        (Message("Bot version"), task.bot and task.bot.label),
+        (Message("Bot version"), task.bot.label if task.bot else None),
         (Message("Test set"), task.set_name),
         (Message("Rule"), scoring.rule.label),
         (Message("Judge"), judge_text(scoring)),
         (Message("Time"), moment(task.created_at)),
         (Message("Test success rate"), percent(figures.test_success_rate)),
         (Message("Scoring success rate"), percent(figures.scoring_success_rate)),
-        (Message("Median response time"), response and Message("{n:.0f} ms", n=response.median * 1000)),
+        (Message("Median response time"), Message("{n:.0f} ms", n=response.median * 1000) if response else None),
     ]
     failures = [
         Note(Message("{n:,} × {cause}", n=count, cause=failure.message), "warning")
