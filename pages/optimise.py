@@ -64,7 +64,7 @@ def _starter(rule: RuleVersion) -> None:
     if not judge:
         st.caption(t("With the key-content judge, its two thresholds are tuned. No model is called."))
     if pressed:
-        with explained():
+        with explained(), st.spinner(t("Optimising…")):
             optimising.start(store, rule.rule_id, judge, budget)
             url.put(run=None)
             st.rerun()

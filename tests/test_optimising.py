@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import threading
 
 import pytest
@@ -14,7 +15,7 @@ from core.judging.optimiser.unlocking import Counts, readiness, set_threshold
 from core.running import background, control, optimising
 from core.store import optimisations, rules
 from core.store.verifications import verify
-from core.values import Case, Marks, ScriptTurn, Thresholds
+from core.values import Case, Marks, ScriptTurn, Thresholds, digest
 from core.workspace import default_rule, open_store
 from tests.support import error, make_task, run_task, scoring_of, until
 
@@ -96,22 +97,25 @@ def test_a_judge_that_follows_its_rule_gains_held_out_agreement(store, serve):
     assert readiness(store, saved.rule_id) == before
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_labels_claim_no_gain(store, serve, seed):
-    """The judge's scores are noise too, so the search finds "better" rules by luck."""
+def test_random_labels_claim_no_gain(store, serve):
+    """The judge's scores are noise too, so the search finds "better" rules by luck, and the proof must reject them."""
 
     def noisy(request):
-        luck = random.Random(f"{seed}{request.body['messages']}")
         if is_proposal(request):
-            return json.dumps(request.data["rule"] | {"basic": f"Variant {luck.random()}"})
-        grade = {"reason": "r", "score": luck.randrange(3)}
+            return json.dumps(request.data["rule"] | {"basic": f"Variant {digest(request.data)}"})
+        variant = re.findall(r"Variant \w+", request.body["messages"][0]["content"])
+        grade = {"reason": "r", "score": random.Random(digest(variant, request.data)).randrange(3)}
         return json.dumps({"turns": [grade], "session": grade})
 
-    labels = random.Random(seed)
-    cases = [marked(n, "any", labels.randrange(3)) for n in range(40)]
-    run = optimise(store, scored(store, cases, serve(noisy)), 160)
-    assert run.status == "done"
-    assert run.proof is None or difference_of(run.proof).verdict != "better"
+    server, runs = serve(noisy), []
+    for seed in range(4):
+        labels, rule = random.Random(seed), rules.copy_rule(store, default_rule(store))
+        cases = [marked(n, f"seed{seed}", labels.randrange(3)) for n in range(40)]
+        runs.append(optimise(store, scored(store, cases, server, rule=rule), 160))
+    assert {run.status for run in runs} == {"done"}
+    verdicts = [difference_of(run.proof).verdict for run in runs if run.proof]
+    assert len(verdicts) >= 2
+    assert "better" not in verdicts
 
 
 def test_the_budget_covers_retries_and_reasks_and_failures_are_counted(store, serve):

@@ -25,17 +25,17 @@ def start(store: Store, rule_id: int, judge: Version | None, budget: int = DEFAU
     """From the rule's latest version. The key-content judge makes no calls, so the budget does not limit it."""
     if not LEAST_BUDGET <= budget <= MOST_BUDGET:
         raise UserError("The budget must be from {least} to {most:,} calls.", least=LEAST_BUDGET, most=MOST_BUDGET)
-    with background.starting, store.write():
+    rule = rules.get_rule(store, rule_id)
+    if judge:
+        from core.judging.optimiser.reflection import Reflection
+
+        Reflection(rule.criteria, judge.endpoint.context_chars)  # refuses a context that is too small
+    with background.starting:
         _check_idle(store, rule_id)
-        rule = rules.get_rule(store, rule_id)
         if not readiness(store, rule_id).unlocked:
             raise UserError("This rule needs more verified sessions before it can be optimised.")
-        if judge:
-            from core.judging.optimiser.reflection import Reflection
-
-            Reflection(rule.criteria, judge.endpoint.context_chars)  # refuses a context that is too small
         new_id = optimisations.add_optimisation(store, rule, judge, budget, *divide(store, rule, judge, budget))
-    resume(store, new_id)
+        resume(store, new_id)
     return new_id
 
 

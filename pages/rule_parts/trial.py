@@ -56,4 +56,4 @@ def _outcomes(outcomes: list[tuple[Session, Verdict]], stale: bool) -> None:
 
 
 def _label(task: Task) -> str:
-    return f"#{task.id} {task.name} · {when(task.created_at)}"
+    return f"{task.name} · {when(task.created_at)}"

@@ -22,7 +22,7 @@ def show_diff(old: Criteria, new: Criteria) -> None:
     before = texts_of(old)
     rows = [(score_html(score), changes_html(before[score], text)) for score, text in texts_of(new).items()]
     thresholds = t_plain(
-        "2 from {usable} of the key content, 1 from {basic}",
+        "A 2 needs {usable} of the key content, and a 1 needs {basic}",
         usable=_share(old.thresholds.usable, new.thresholds.usable),
         basic=_share(old.thresholds.basic, new.thresholds.basic),
     )
