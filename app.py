@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import streamlit as st
 
 from core import demo
-from core.running import background, control
+from core.running import background, control, findings, optimising
 from core.workspace import shared_store
 from pages import frame
 
@@ -14,7 +14,8 @@ from pages import frame
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     store = shared_store()
-    control.resume_interrupted(store)
+    for kind in (control, optimising, findings):
+        kind.resume_interrupted(store)
     demo.add_to_new_store(store)
     yield
     background.interrupt_all(store)

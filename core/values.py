@@ -120,7 +120,7 @@ class Turn(Value, frozen=True):
     first_token_seconds: float | None = None
 
 
-Ending = Literal["script", "reached", "gave_up", "turn_limit"]
+Ending = Literal["script", "reached", "gave_up", "left", "turn_limit"]  # left: the user did not say why
 
 
 class Transcript(Value, frozen=True):
@@ -152,6 +152,13 @@ class Verdict(Value, frozen=True):
     usage: Usage = Usage()
     failure: Failure | None = None
     reused: bool = False
+
+
+class Problem(Value, frozen=True):
+    """One thing that is wrong with a bot."""
+
+    name: str
+    suggestion: str
 
 
 class Target(Value, frozen=True):

@@ -13,8 +13,10 @@ from core.values import Grade
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
+from pages.widgets.add_to_set import add_to_set_button
+from pages.widgets.case_history import show_case_history
 from pages.widgets.conversation import grade_html, show_conversation
-from pages.widgets.layout import heading
+from pages.widgets.layout import heading, row
 from pages.widgets.pickers import judge_label
 from pages.widgets.scores import STATES
 from pages.widgets.session_filter import current_filter, filter_params
@@ -34,8 +36,14 @@ def show() -> None:
     chat, side = st.columns([2, 1], gap="large")
     with chat:
         show_conversation(session)
-    with side, st.container(border=True):
-        _scores(scoring, session)
+    with side:
+        with st.container(border=True):
+            _scores(scoring, session)
+        with row():
+            if session.transcript:
+                routes.link("review", t("Verify this session"), "fact_check", task=task.id, n=session.number)
+            add_to_set_button(scoring, [session.number])
+        show_case_history(task, session)
 
 
 def _neighbours(numbers: list[int], number: int) -> None:

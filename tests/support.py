@@ -75,6 +75,16 @@ def serve_verdict(request, *scores):
     return json.dumps({"turns": turns, "session": {"reason": "Because.", "score": scores[-1]}})
 
 
+def group_by_reply(request):
+    """A model for findings, which sorts sessions by a word in the reply."""
+    if "problems" not in request.data:
+        return json.dumps(
+            {"problems": [{"name": name, "suggestion": "Mend it."} for name in ("Gives up <b>", "Wrong number")]}
+        )
+    choices = [1 if "Sorry" in each["bot"] else 2 * ("days" in each["bot"]) for each in request.data["sessions"]]
+    return json.dumps({"assignments": [{"session": n, "problem": choice} for n, choice in enumerate(choices, 1)]})
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

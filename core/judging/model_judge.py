@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from core.failures import CallError, Cause
-from core.llm.json_replies import UnreadableError
+from core.llm.json_replies import UnreadableError, entries
 from core.llm.model import Model
 from core.llm.stopping import Signal
 from core.values import SCORES, Criteria, Grade, Target, Transcript, Turn, Verdict, storable
@@ -103,11 +103,10 @@ def _present(**fields: object) -> dict[str, object]:
 
 
 def read_verdict(answer: dict[str, Any], count: int) -> tuple[Grade, tuple[Grade, ...]]:
-    listed = answer.get("turns")
-    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
-    by_number = {str(entry.get("turn", position)): entry for position, entry in enumerate(entries, 1)}
+    listed = entries(answer, "turns")
+    by_number = {str(entry.get("turn", position)): entry for position, entry in enumerate(listed, 1)}
     numbers = [str(n) for n in range(1, count + 1)]
-    if len(entries) != count or by_number.keys() != set(numbers):
+    if len(listed) != count or by_number.keys() != set(numbers):
         raise UnreadableError(f'"turns" needs exactly one entry for each turn from 1 to {count}')
     replies = tuple(_read_grade(by_number[n], f"turn {n}") for n in numbers)
     return _read_grade(answer.get("session"), "the session"), replies

@@ -35,6 +35,12 @@ def read_json(text: str, read: Callable[[dict[str, Any]], T]) -> T:
     raise problem
 
 
+def entries(answer: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    """The objects listed under a name."""
+    listed = answer.get(name)
+    return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+
+
 def _strict_objects(text: str) -> Iterator[dict[str, Any]]:
     decoder, position = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflicts), 0
     for _ in range(MOST_OBJECTS):

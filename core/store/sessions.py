@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Subquery, func, select
+from sqlalchemy import ColumnElement, Subquery, func, select, tuple_
 
 from core.failures import Failure
 from core.store.database import Store
 from core.store.names import matching, texts_at
 from core.store.records import Scoring
 from core.store.results import State, results
+from core.store.tables.findings import assignments
 from core.values import Case, Transcript, Value, Verdict
 
 BATCH = 2_000
@@ -26,6 +27,10 @@ class Filter(Value, frozen=True):
     tag: str | None = None
     judge_score: int | None = None
     verified_score: int | None = None
+    problem: int | None = None  # of the scoring's findings
+
+
+LOW = Filter(scores=(0, 1), excluded=False)
 
 
 class Session(Value, frozen=True):
@@ -91,6 +96,9 @@ def _conditions(rows: Subquery, wanted: Filter) -> Iterator[ColumnElement[bool]]
         yield (rows.c.verified_score.is_not(None) | rows.c.excluded) == wanted.verified
     if wanted.tag is not None:
         yield func.list_contains(rows.c.tags, wanted.tag)
+    if wanted.problem is not None:
+        assigned = select(*assignments.c["scoring_id", "number"]).where(assignments.c.problem == wanted.problem)
+        yield tuple_(rows.c.scoring_id, rows.c.number).in_(assigned) & (rows.c.score < 2) & ~rows.c.excluded
     for name in ("excluded", "judge_score", "verified_score"):
         if getattr(wanted, name) is not None:
             yield rows.c[name] == getattr(wanted, name)

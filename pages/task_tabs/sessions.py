@@ -12,6 +12,7 @@ from core.store.sessions import Filter, Session, get_sessions, session_numbers
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
+from pages.widgets.add_to_set import add_to_set_button
 from pages.widgets.grid import clicked_row, column, score_column
 from pages.widgets.layout import row
 from pages.widgets.scores import STATES, score_label
@@ -29,6 +30,7 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
         return
     with row():
         st.caption(t("{n:,} sessions. Click one to read it.", n=len(numbers)))
+        add_to_set_button(scoring, numbers)
         _downloads(task, scoring, wanted)
     sessions = get_sessions(shared_store(), scoring, url.page_of(numbers, PAGE))
     columns = [

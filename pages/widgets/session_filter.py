@@ -9,7 +9,7 @@ from pages.widgets.layout import row
 from pages.widgets.scores import STATES, score_label
 from pages.widgets.text import language, t, t_plain
 
-PARAMS = ("q", "score", "state", "tag", "judge", "person")
+PARAMS = ("q", "score", "state", "tag", "judge", "person", "problem")
 
 
 def filter_params() -> dict[str, str]:
@@ -32,6 +32,7 @@ def current_filter() -> Filter:
         tag=params.get("tag"),
         judge_score=next(iter(scores("judge")), None),
         verified_score=next(iter(scores("person")), None),
+        problem=url.number("problem") if "problem" in params else None,
     )
 
 
@@ -45,6 +46,7 @@ def show_filter() -> Filter:
         url.choice(st.selectbox, t("State"), "state", states, label_visibility="collapsed", width=190)
         wanted = current_filter()
         linked = {  # set by links from charts, and shown here so that they can be cleared
+            "problem": wanted.problem is not None and t("One problem only"),
             "tag": wanted.tag and t("Tag: {tag}", tag=wanted.tag),
             "judge": wanted.judge_score is not None and t("Judge: {score}", score=score_label(wanted.judge_score)),
             "person": wanted.verified_score is not None

@@ -1,0 +1,117 @@
+"""Grouping a scoring's low sessions into problems, in the background and within a budget."""
+
+import random
+from functools import partial
+
+from core.failures import Cause, Failure
+from core.i18n import Language, UserError
+from core.judging import grouping
+from core.running import background
+from core.running.access import target_of
+from core.running.background import Work
+from core.running.budget import Budget
+from core.running.window import Window
+from core.store import findings
+from core.store.database import Store
+from core.store.findings import Findings
+from core.store.records import Scoring, Version
+from core.store.scorings import get_scoring
+from core.store.sessions import LOW, get_sessions, session_numbers
+from core.values import Problem
+
+MOST_CALLS = 60  # of which a naming call and the batches take 26, and the rest is for retries
+MOST_BATCHES, LARGEST_BATCH, MOST_NAMED = 25, 40, 120
+AT_ONCE = 8
+
+
+def work_on(store: Store, scoring_id: int) -> Work | None:
+    return background.running(store, ("findings", scoring_id))
+
+
+def most_sessions(model: Version) -> int:
+    """More low sessions than this are sampled."""
+    return MOST_BATCHES * min(LARGEST_BATCH, _fitting(model))
+
+
+def start(store: Store, scoring: Scoring, model: Version, language: Language) -> Work:
+    with background.starting:
+        if work := work_on(store, scoring.id):
+            return work
+        if scoring.completed_at is None:
+            raise UserError("Problems can be grouped once the task has finished.")
+        if not (low := session_numbers(store, scoring, LOW)):
+            raise UserError("No session scored below 2.")
+        drawn = random.Random(scoring.id).sample(low, min(len(low), most_sessions(model)))
+        findings.begin_findings(store, scoring, model, language, drawn)
+        return _launch(store, scoring.id)
+
+
+def stop(store: Store, scoring_id: int) -> None:
+    if work := work_on(store, scoring_id):
+        findings.update_findings(store, scoring_id, status="stopped")
+        work.stop.set()
+
+
+def resume_interrupted(store: Store) -> None:
+    for each in findings.running_findings(store):
+        _launch(store, each.scoring_id)
+
+
+def _launch(store: Store, scoring_id: int) -> Work:
+    def run(work: Work) -> None:
+        try:
+            if found := findings.get_findings(store, scoring_id):
+                _Run(store, found, work).to_the_end()
+        except Exception as error:
+            failure = Failure("turnscore", Cause.INTERNAL, type(error).__name__)
+            findings.update_findings(store, scoring_id, status="failed", failure=failure)
+            raise
+
+    return background.start(store, ("findings", scoring_id), run)
+
+
+def _fitting(model: Version) -> int:
+    return max(1, model.endpoint.context_chars // grouping.SKETCH_CHARS - 1)
+
+
+class _Run:
+    def __init__(self, store: Store, found: Findings, work: Work) -> None:
+        self._store, self._found, self._work = store, found, work
+        self._problems, self._failure = found.problems, found.failure
+        self._update = partial(findings.update_findings, store, found.scoring_id)
+        self._budget = Budget(found.calls, MOST_CALLS, work.stop, lambda calls: self._update(calls=calls))
+
+    def to_the_end(self) -> None:
+        store, found = self._store, self._found
+        target, numbers = target_of(store, found.model), findings.unassigned(store, found.scoring_id)
+        sketches = [
+            grouping.sketch(each) for each in get_sessions(store, get_scoring(store, found.scoring_id), numbers)
+        ]
+        self._work.begin(0, len(numbers))
+        if not self._problems:
+            shown = random.Random(0).sample(sketches, min(len(sketches), MOST_NAMED, _fitting(found.model)))
+            with Window(1, self._work.stop) as window:
+                window.submit(partial(grouping.name_problems, target, shown, found.language, self._budget), self._named)
+        size = most_sessions(found.model) // MOST_BATCHES
+        with Window(AT_ONCE, self._work.stop) as window:
+            for start in range(0, len(numbers), size):
+                if self._problems and window.wait_for_room() and not (self._failure and self._failure.fatal):
+                    batch = slice(start, start + size)
+                    job = partial(grouping.assign_problems, target, self._problems, sketches[batch], self._budget)
+                    window.submit(job, partial(self._assigned, numbers[batch]))
+        if not self._work.stop.is_set():
+            self._update(status="done" if self._work.done == len(numbers) else "failed", failure=self._failure)
+
+    def _named(self, result: tuple[Problem, ...] | Failure) -> None:
+        if isinstance(result, Failure):
+            self._failure = result
+        else:
+            self._problems = result
+            self._update(problems=result)
+
+    def _assigned(self, numbers: list[int], result: list[int] | Failure) -> None:
+        if isinstance(result, Failure):
+            self._failure = result
+        else:
+            findings.assign(self._store, self._found.scoring_id, dict(zip(numbers, result, strict=True)))
+            self._work.done += len(numbers)

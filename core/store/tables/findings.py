@@ -1,0 +1,32 @@
+"""The problems that a model found in a scoring's low sessions."""
+
+from sqlalchemy import Column, Integer, String, Table
+
+from core.failures import Failure
+from core.store.records import Version
+from core.store.tables.columns import Json, created, key_part, metadata
+from core.values import Problem
+
+findings = Table(
+    "findings",
+    metadata,
+    key_part("scoring_id"),
+    Column("task_id", Integer),
+    Column("model", Json(Version)),
+    Column("language", String),
+    Column("status", String),
+    Column("failure", Json(Failure)),
+    Column("problems", Json(tuple[Problem, ...])),
+    Column("calls", Integer),
+    *created(),
+)
+
+# The sessions drawn. `problem` counts from 1; it is 0 where none fits, and null until the model has said.
+assignments = Table(
+    "assignments",
+    metadata,
+    key_part("scoring_id"),
+    key_part("number"),
+    Column("task_id", Integer),
+    Column("problem", Integer),
+)

@@ -1,0 +1,139 @@
+"""What is wrong with the bot: problems named by a model, and what the scores show without one."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from core.analysis.figures import Figures
+from core.analysis.formats import percent
+from core.analysis.problems import grouped
+from core.running import findings
+from core.store import weak_spots
+from core.store.endpoints import list_versions
+from core.store.findings import Findings, get_findings
+from core.store.records import Scoring, Task
+from core.store.sessions import get_sessions
+from core.workspace import default_judge, shared_store
+from pages import routes
+from pages.widgets.layout import explained, row
+from pages.widgets.pickers import pick
+from pages.widgets.progress import live_progress
+from pages.widgets.scores import COLOURS, score_html
+from pages.widgets.text import escape, language, say, t, t_plain, when
+
+SHOWN = 8
+SNIPPET = 110
+
+
+def show(task: Task, scoring: Scoring, figures: Figures) -> None:
+    low = sum(figures.sessions.distribution[:2])
+    if not low:
+        st.info(t("No session scored below 2."))
+        return
+    with st.container(border=True):
+        st.subheader(t("Problems"), anchor=False)
+        if work := findings.work_on(shared_store(), scoring.id):
+            live_progress(work)
+            st.button(t("Stop"), icon=":material/stop:", on_click=findings.stop, args=(shared_store(), scoring.id))
+        else:
+            if found := get_findings(shared_store(), scoring.id):
+                _problems(scoring, found)
+            _offer(scoring, low, again=found is not None)
+    left, right = st.columns(2, border=True)
+    with left:
+        _worst(scoring)
+    with right:
+        _repeated(scoring)
+        _slips(scoring)
+
+
+def _problems(scoring: Scoring, found: Findings) -> None:
+    result = grouped(shared_store(), scoring, found)
+    for caveat in result.caveats:
+        st.warning(say(caveat))
+    for problem in result.problems:
+        about, count = st.columns([3, 1], vertical_alignment="center", gap="large")
+        with about.container(gap=None):
+            st.markdown(f"**{escape(problem.name) if isinstance(problem.name, str) else say(problem.name)}**")
+            st.text(problem.suggestion)
+        with count.container(gap=None):
+            label = t("{n:,} sessions ({share})", n=problem.sessions, share=percent(problem.share))
+            routes.link("task", label, "arrow_forward", id=scoring.task_id, tab="sessions", problem=problem.number)
+            st.progress(problem.share)
+    st.caption(
+        t(
+            "Grouped by {model} at {time}, in {calls} calls.",
+            model=found.model.label,
+            time=when(found.created_at),
+            calls=found.calls,
+        )
+    )
+
+
+def _offer(scoring: Scoring, low: int, again: bool) -> None:
+    models = list_versions(shared_store(), "judge")
+    if not models:
+        st.write(
+            t(
+                "A model can group the {n:,} sessions that scored below 2 into a few problems, each with a suggestion.",
+                n=low,
+            )
+        )
+        routes.link("judges", t("Add a judge model"), "arrow_forward")
+        return
+    with row(vertical_alignment="bottom"):
+        with st.container(width=300):
+            model = pick(t("Model"), models, lambda each: each.label, scoring.judge or default_judge(shared_store()))
+        pressed = st.button(
+            t("Group again") if again else t("Group into problems"), type="secondary" if again else "primary"
+        )
+    reads = min(low, findings.most_sessions(model))
+    st.caption(
+        t(
+            "It reads {n:,} of the {low:,} sessions that scored below 2, in at most {calls} calls.",
+            n=reads,
+            low=low,
+            calls=findings.MOST_CALLS,
+        )
+    )
+    if pressed:
+        with explained():
+            findings.start(shared_store(), scoring, model, language())
+            st.rerun()
+
+
+def _worst(scoring: Scoring) -> None:
+    st.subheader(t("The worst sessions"), anchor=False)
+    for session in get_sessions(shared_store(), scoring, weak_spots.worst_sessions(shared_store(), scoring, SHOWN)):
+        turns = session.transcript.turns if session.transcript else ()
+        question = next((turn.question for turn in turns if turn.question), session.session_id)
+        with row(wrap=False, gap="xsmall"):
+            st.html(score_html(session.score or 0), width="content")
+            routes.link("session", _snippet(question), task=scoring.task_id, n=session.number)
+
+
+def _repeated(scoring: Scoring) -> None:
+    st.subheader(t("The most repeated failing replies"), anchor=False)
+    repeated = weak_spots.repeated_failures(shared_store(), scoring, SHOWN)
+    for each in repeated:
+        label = f"**{each.times:,} ×** {_snippet(each.reply) or t('(empty)')}"
+        routes.link(
+            "task", label, id=scoring.task_id, tab="sessions", q=each.reply[:SNIPPET].split("\n")[0], score="01"
+        )
+    if not repeated:
+        st.caption(t("No failing reply was given twice."))
+
+
+def _slips(scoring: Scoring) -> None:
+    st.subheader(t("The turn at which sessions first go wrong"), anchor=False)
+    slips = weak_spots.first_slips(shared_store(), scoring)
+    counts = [slip.sessions for slip in slips]
+    bars = go.Bar(x=[slip.turn for slip in slips], y=counts, text=counts, marker_color=COLOURS[0], width=0.6)
+    figure = go.Figure(bars).update_layout(height=200, margin={"l": 0, "r": 0, "t": 0, "b": 0})
+    last = max([5, *(slip.turn for slip in slips)])
+    figure.update_xaxes(title=t_plain("Turn"), range=[0.5, last + 0.5], tickformat="d", dtick=1 + last // 20)
+    st.plotly_chart(figure.update_yaxes(visible=False), config={"staticPlot": True})
+
+
+def _snippet(text: str) -> str:
+    line = " ".join(text.split())
+    return escape(line[:SNIPPET] + "…" * (len(line) > SNIPPET))
