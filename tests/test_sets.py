@@ -8,11 +8,12 @@ from core.i18n import UserError
 from core.store.case_lists import CaseFilter, case_ids, get_cases, tags_of
 from core.store.cases import add_cases, delete_cases, move_case, set_flaky
 from core.store.sets import create_set, delete_set, get_set, list_sets, set_for
+from core.store.tables.tasks import transcripts
 from core.testsets import managing
 from core.testsets.appending import append
 from core.testsets.from_sessions import cases_from
 from core.testsets.managing import StaleEditError
-from core.values import Case, Marks, Scenario, ScriptTurn, Source
+from core.values import Case, Marks, Scenario, ScriptTurn, Source, Transcript, Turn
 from tests.support import error, make_task, run_task, scoring_of, scripts, sessions_of
 
 SCENARIO = Case(scenario=Scenario("A parcel is late", "A date is given"))
@@ -186,6 +187,15 @@ def test_sessions_become_scripts_with_the_bots_replies(store, serve):
     run_task(store, task_id)
     harvest = cases_from(store, scoring_of(store, task_id), [1, 2])
     assert harvest.cases == [Case((opening, ScriptTurn("one", "1", "re: one"), ScriptTurn("fails", "2")), tags=("t",))]
+    assert harvest.left_out == 1
+
+
+def test_a_simulated_session_becomes_a_script(store, serve):
+    task_id = make_task(store, [SCENARIO, SCENARIO], serve().url, type="simulation")
+    said = Transcript((Turn(None, "Hello"), Turn("Where is it?", "On its way")), outcome="A date is given")
+    store.insert_many(transcripts, [{"task_id": task_id, "number": 1, "content": said}])
+    harvest = cases_from(store, scoring_of(store, task_id), [1, 2])
+    assert harvest.cases == [Case((ScriptTurn(None, None, "Hello"), ScriptTurn("Where is it?", None, "On its way")))]
     assert harvest.left_out == 1
 
 
