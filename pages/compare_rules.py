@@ -5,7 +5,7 @@ import streamlit as st
 from core.analysis.rule_comparison import compare_rules, pairing_of, same_judge
 from core.workspace import shared_store
 from pages.compare_rule_parts.changes import show_changes
-from pages.compare_rule_parts.choosing import choose_methods, choose_scope, offer_missing
+from pages.compare_rule_parts.choosing import choose_methods, choose_scope, offer_missing, work_in_hand
 from pages.compare_rule_parts.verdict import show_sides, show_verdict
 from pages.widgets.criteria_diff import show_diff
 from pages.widgets.layout import heading
@@ -15,6 +15,7 @@ from pages.widgets.text import t
 
 def show() -> None:
     heading(t("Compare rule versions"))
+    busy = work_in_hand()
     scorings, methods = choose_scope()
     if len(methods) < 2:
         st.info(t("There is only one version so far. Edit or optimise the rule, then come back to compare."))
@@ -33,7 +34,7 @@ def show() -> None:
         show_sides(comparison, pairing, names)
     else:
         st.info(t("No task has been scored by both yet. A re-score calls no bot and keeps the earlier scores."))
-    offer_missing(scorings, (first, second), names)
+    offer_missing(scorings, (first, second), names, busy)
     if first.rule.id != second.rule.id:
         with st.container(border=True):
             st.subheader(t("From {first} to {second}", first=first.rule.label, second=second.rule.label), anchor=False)

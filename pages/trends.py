@@ -17,8 +17,8 @@ def show() -> None:
     store = shared_store()
     if heading(t("Trends")).button(t("New task"), type="primary", icon=":material/add:"):
         routes.go("new_task")
+    show_running(list_tasks(store))  # first, so that a task that ends meanwhile is either running here or a point below
     tasks, points = list_tasks(store), all_points(store)
-    show_running(tasks)
     if not points:
         st.info(
             t("A task appears here once it has run a whole test set. Trials and unfinished tasks are under Tasks.")

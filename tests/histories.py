@@ -13,6 +13,7 @@ from core.workspace import default_rule
 from tests.support import scoring_of
 
 FAILED, UNSCORED, UNPLAYED = "failed", "unscored", "unplayed"
+REPLY = "Returns are free for 30 days."
 
 
 def bot_versions(store, name, count=1):
@@ -29,7 +30,7 @@ def case_set(store, name, cases):
     return set_id
 
 
-def finished(store, set_id, bot, scores, reply="reply", **plan):
+def finished(store, set_id, bot, scores, **plan):
     """`scores` has a score, FAILED, UNSCORED or UNPLAYED for each case. Returns the scoring."""
     fields = {"name": f"Run of {bot.label}", "rule": default_rule(store)} | plan
     scoring = scoring_of(store, create_task(store, Plan(type="replay", set_id=set_id, bot=bot, **fields)))
@@ -39,8 +40,8 @@ def finished(store, set_id, bot, scores, reply="reply", **plan):
             if score == FAILED:
                 recorder.played(number, Transcript(failure=Failure("bot", Cause.INTERNAL)))
             elif score != UNPLAYED:
-                recorder.played(number, _transcript(number, reply))
-        _score(recorder, scores, reply)
+                recorder.played(number, _transcript(number))
+        _score(recorder, scores)
     if UNPLAYED not in scores:
         complete_scoring(store, scoring)
     mark_ended(store, scoring.task_id, "stopped" if UNPLAYED in scores else "done")
@@ -50,19 +51,19 @@ def finished(store, set_id, bot, scores, reply="reply", **plan):
 def rescored(store, earlier, rule, scores, judge=None):
     scoring = get_scoring(store, add_scoring(store, earlier.task_id, rule, judge))
     with Recorder(store, scoring) as recorder:
-        _score(recorder, scores, "reply")
+        _score(recorder, scores)
     complete_scoring(store, scoring)
     return get_scoring(store, scoring.id)
 
 
-def _transcript(number, reply):
-    return Transcript((Turn(f"question {number - 1}.0", reply),))
+def _transcript(number):
+    return Transcript((Turn(f"question {number - 1}.0", REPLY, expected=REPLY),))
 
 
-def _score(recorder, scores, reply):
+def _score(recorder, scores):
     for number, score in enumerate(scores, 1):
         if score == UNSCORED:
-            recorder.scored(number, _transcript(number, reply), Verdict(failure=Failure("judge", Cause.INTERNAL)))
+            recorder.scored(number, _transcript(number), Verdict(failure=Failure("judge", Cause.INTERNAL)))
         elif score not in (FAILED, UNPLAYED):
             grade = Grade(score, f"It earns a {score}.")
-            recorder.scored(number, _transcript(number, reply), Verdict(grade, (grade,)))
+            recorder.scored(number, _transcript(number), Verdict(grade, (grade,)))

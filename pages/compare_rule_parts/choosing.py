@@ -1,15 +1,17 @@
 """Choosing what to compare, and re-scoring what one side has not scored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 from msgspec.structs import replace
 
 from core.analysis.rule_comparison import Method, methods_on_offer, rivals_of
 from core.running import control
+from core.running.background import Work
 from core.store import rules
 from core.store.history import complete_scorings
 from core.store.records import Scoring
+from core.store.scorings import scorings_of
 from core.store.tasks import get_task, list_tasks
 from core.workspace import shared_store
 from pages import routes
@@ -19,6 +21,12 @@ from pages.widgets.pickers import judge_label, pick
 from pages.widgets.progress import live_progress
 from pages.widgets.task_actions import offer_rescore
 from pages.widgets.text import escape, t, when
+
+
+def work_in_hand() -> dict[int, Work]:
+    """By task ID. Asked before the scores are read, so that a re-score that ends in between still redraws the page."""
+    store = shared_store()
+    return {task.id: work for task in list_tasks(store) if (work := control.work_on(store, task.id))}
 
 
 def choose_scope() -> tuple[list[Scoring], list[Method]]:
@@ -52,12 +60,14 @@ def choose_methods(methods: Sequence[Method], scorings: Sequence[Scoring]) -> tu
     return first, second
 
 
-def offer_missing(scorings: Sequence[Scoring], methods: Sequence[Method], names: Sequence[str]) -> None:
+def offer_missing(
+    scorings: Sequence[Scoring], methods: Sequence[Method], names: Sequence[str], busy: Mapping[int, Work]
+) -> None:
     store, latest = shared_store(), {scoring.task_id: scoring for scoring in scorings}
     tasks = [task for task in list_tasks(store) if task.id in latest]
-    busy = {task.id: work for task in tasks if (work := control.work_on(store, task.id))}
-    for work in busy.values():
-        live_progress(work)
+    for task in tasks:
+        if task.id in busy:
+            live_progress(busy[task.id])
     for method, name in zip(methods, names, strict=True):
         key = method.key
         done = {scoring.task_id for scoring in scorings if scoring.method == key}
@@ -69,3 +79,6 @@ def offer_missing(scorings: Sequence[Scoring], methods: Sequence[Method], names:
             chosen = pick(label, lacking, lambda task: f"{task.name} · {when(task.created_at)}", key=key)
             if st.button(t("Re-score"), icon=":material/grading:", key=f"rescore-{key}"):
                 offer_rescore([chosen], replace(latest[chosen.id], judge=method.judge), method.rule)
+        if any(scoring.method == key for scoring in scorings_of(store, chosen.id)):
+            label = f":orange[{t('Its last re-score stopped early or scored nothing')}]"
+            routes.link("task", label, "warning", id=chosen.id)

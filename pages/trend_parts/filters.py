@@ -50,7 +50,7 @@ def _day(label: str, name: str) -> date | None:
         date.min,
         date.max,
         format="YYYY-MM-DD",
-        width=150,
+        width=165,
         key=key,
         on_change=lambda: url.put(**{"page": None, name: st.session_state[key]}),
     )
