@@ -4,11 +4,13 @@ from core.analysis.audit import corrected_rates
 from core.analysis.comparison import MOST_TAGS
 from core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
 from core.analysis.formats import percent, percent_range
+from core.analysis.problems import grouped
 from core.analysis.report.blocks import Bar, Block, Cell, Conversations, Facts, Note, Section, Stack, Table, Text
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
 from core.analysis.report.render import moment, render_report
 from core.i18n import Language, Message
 from core.store.database import Store
+from core.store.findings import get_findings
 from core.store.records import Scoring, Task
 from core.store.sessions import Filter, get_sessions, session_numbers
 from core.store.tallies import costs_of, failure_counts
@@ -22,6 +24,7 @@ def task_report(store: Store, task: Task, scoring: Scoring, language: Language =
     sections = [
         _result(figures),
         _corrected(store, scoring),
+        _problems(store, scoring),
         _tags(store, scoring),
         _run(store, task, scoring, figures),
         _rule(scoring),
@@ -73,6 +76,18 @@ def _corrected(store: Store, scoring: Scoring) -> Section:
         )
         blocks = [Note(meaning), Table([], rows)]
     return Section(Message("Corrected rate"), blocks)
+
+
+def _problems(store: Store, scoring: Scoring) -> Section:
+    blocks: list[Block] = []
+    if findings := get_findings(store, scoring.id):
+        found = grouped(store, scoring, findings)
+        rows: list[list[Cell]] = [
+            [Stack(each.name, each.suggestion), Stack(f"{each.sessions:,}", percent(each.share))]
+            for each in found.problems
+        ]
+        blocks = [*(Note(caveat, "warning") for caveat in found.caveats), Table(["", Message("Sessions")], rows)]
+    return Section(Message("Problems"), blocks)
 
 
 def _tags(store: Store, scoring: Scoring) -> Section:
