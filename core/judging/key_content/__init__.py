@@ -2,9 +2,12 @@
 
 from core.failures import Cause, Failure
 from core.i18n import Language, Message
+from core.judging.key_content.faults import clip
 from core.judging.key_content.matching import Match, alternatives, best_match
 from core.judging.language import language_of
 from core.values import Grade, Thresholds, Transcript, Turn, Verdict
+
+LISTED = 8  # phrases in a reason
 
 
 def coverage(question: str | None, expected: str, reply: str) -> float:
@@ -39,11 +42,15 @@ def _grade(turn: Turn, thresholds: Thresholds, language: Language) -> Grade:
 def _reason(match: Match, language: Language) -> str:
     if match.fault:
         return match.fault.text(language)
-    comma, space = (", ", " ") if language == "en" else ("、", "")
     # Rounded down, so that a reply just under a threshold never shows the threshold's own figure.
     parts = [Message("Key content covered: {percent}%.", percent=int(match.coverage * 100 + 1e-9))]
     if match.matched:
-        parts.append(Message("Matched: {phrases}.", phrases=comma.join(match.matched)))
+        parts.append(Message("Matched: {phrases}.", phrases=_listed(match.matched, language)))
     if match.missing:
-        parts.append(Message("Missing: {phrases}.", phrases=comma.join(match.missing)))
-    return space.join(part.text(language) for part in parts)
+        parts.append(Message("Missing: {phrases}.", phrases=_listed(match.missing, language)))
+    return (" " if language == "en" else "").join(part.text(language) for part in parts)
+
+
+def _listed(phrases: tuple[str, ...], language: Language) -> str:
+    shown = [*map(clip, phrases[:LISTED]), *(["…"] if len(phrases) > LISTED else [])]
+    return (", " if language == "en" else "、").join(shown)

@@ -10,10 +10,15 @@ from core.judging.language import HAN
 
 
 class Quantity(NamedTuple):
-    values: tuple[Decimal, ...]  # as written, then in the unit's base measure or on the 24-hour clock
+    value: Decimal  # as written
+    measures: tuple[Decimal, ...]  # in the base unit; two for an hour that may be morning or evening
     unit: str  # what is measured; empty for a bare number
     start: int
     end: int
+
+
+def _plain(value: Decimal | int | str, unit: str, start: int, end: int) -> Quantity:
+    return Quantity(Decimal(value), (Decimal(value),), unit, start, end)
 
 
 def _numbered(words: str, first: int, step: int = 1) -> dict[str, int]:
@@ -131,7 +136,7 @@ def _clock(match: re.Match[str]) -> Quantity:
         hours = [hour, hour + 12] if hour < 12 else [hour]
     else:
         hours = [hour % 12 + (0 if period[0] in "a上早凌" else 12)]
-    return Quantity((hour, *(60 * each + minutes for each in hours)), "clock", *match.span())
+    return Quantity(hour, tuple(60 * each + minutes for each in hours), "clock", *match.span())
 
 
 def _measure(match: re.Match[str]) -> Quantity:
@@ -140,24 +145,24 @@ def _measure(match: re.Match[str]) -> Quantity:
     spelling = match["sign"] or match["unit"]
     before, after = text[max(start - 12, 0) : start], text[end : end + 14]
     if spelling == "月" and not match["counter"]:
-        return Quantity((value, value), "month", start, end)
+        return _plain(value, "month", start, end)
     if spelling in (None, "年") and 1000 <= value <= 2100 and len(match["amount"]) == 4:
-        return Quantity((value, value), "year", start, end)
+        return _plain(value, "year", start, end)
     if spelling in (None, "日") and value <= 31 and (MONTH_BEFORE.search(before) or MONTH_AFTER.match(after)):
-        return Quantity((value, value), "day", start, end)
+        return _plain(value, "day", start, end)
     unit, size = UNITS.get(spelling, ("", Decimal(1)))
-    return Quantity((value, value * size), unit, start, end)
+    return Quantity(value, (value * size,), unit, start, end)
 
 
 def _read(match: re.Match[str]) -> list[Quantity]:
     text, (start, end) = match.string, match.span()
     if match["year"]:
-        return [Quantity((Decimal(match[part]),) * 2, part, *match.span(part)) for part in ("year", "month", "day")]
+        return [_plain(match[part], part, *match.span(part)) for part in ("year", "month", "day")]
     if match["code"]:
-        return [Quantity((Decimal(re.sub(r"\D", "", match["code"])),) * 2, "", start, end)]
+        return [_plain(re.sub(r"\D", "", match["code"]), "", start, end)]
     if match["named"]:
         is_verb = match["named"] == "may" and not re.search(r"\d|in ", text[max(start - 3, 0) : end + 2])
-        return [] if is_verb else [Quantity((Decimal(MONTHS[match["named"]]),) * 2, "month", start, end)]
+        return [] if is_verb else [_plain(MONTHS[match["named"]], "month", start, end)]
     if match["hour"]:
         is_a_little = match[0].strip() in ("一点", "一时")
         return [] if is_a_little else [_clock(match)]
@@ -168,7 +173,7 @@ def quantities(text: str) -> list[Quantity]:
     """Every quantity in folded text, in order."""
     found = [quantity for match in QUANTITY.finditer(text) for quantity in _read(match)]
     for index, (low, high) in enumerate(pairwise(found)):
-        if not low.unit and RANGE.fullmatch(text, low.end, high.start) and high.values[0]:  # the 3 of 3-5 days
-            size = 60 if high.unit == "clock" else high.values[1] / high.values[0]
-            found[index] = low._replace(values=(low.values[0], low.values[0] * size), unit=high.unit)
+        if not low.unit and low.value < high.value and RANGE.fullmatch(text, low.end, high.start):  # the 3 of 3-5 days
+            size = 60 if high.unit == "clock" else high.measures[0] / high.value
+            found[index] = low._replace(measures=(low.value * size,), unit=high.unit)
     return found

@@ -15,7 +15,8 @@ from core.judging.language import HAN, simplified
 
 Token = tuple[str, int, int, Quantity | None]  # the word, its start and end, and its value if it is a number
 REFUSAL = "<refusal>"
-EMPTY = words.FILLER | words.YES
+EMPTY = words.FILLER | words.YES | words.ASSENT
+UNITLESS = ("", "year")  # any number near 2000 is taken for a year
 IS_HAN = re.compile(f"[{HAN}]").match
 LOOKALIKES = str.maketrans("’‘øłđı。", "''oldi;")
 
@@ -44,14 +45,44 @@ class Clause:
     limits: set[str] = field(default_factory=set)
     says_yes: bool = False
     says_no: bool = False
+    assents: bool = False  # "sure" may be a yes, or only politeness before a no
 
 
-@dataclass(slots=True)
 class Reading:
-    text: str  # what the terms' positions refer to
-    clauses: list[Clause]
-    terms: list[Term]
-    forms: set[str]
+    """A text's clauses and terms, indexed to say how far it holds another text's term."""
+
+    def __init__(self, text: str) -> None:
+        self.text = NOISE.sub("", re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text))).strip()
+        self.folded = self.text.lower() if self.text.isascii() else "".join(map(_fold, self.text))
+        self.clauses = [_clause(tokens, self.folded) for tokens in _split(self.folded)]
+        self.terms = [term for clause in self.clauses for term in clause.terms]
+        _pair(self.terms)
+        self.forms = {form for term in self.terms for form in (term.key, *term.pairs)}
+        numbers = [term.quantity for term in self.terms if term.quantity]
+        self._measures = {(number.unit, value) for number in numbers for value in number.measures}
+        self._bare = {number.value for number in numbers if number.unit in UNITLESS}
+        self._values = {number.value for number in numbers}
+        self._beginnings = {form[:6] for form in self.forms if len(form) >= 6}
+
+    def holds(self, term: Term) -> float:
+        if number := term.quantity:
+            same = any((number.unit, value) in self._measures for value in number.measures)
+            return same or number.value in (self._values if number.unit in UNITLESS else self._bare)
+        if not self.forms.isdisjoint(term.forms):
+            return 1
+        if term.is_character:  # the character, but in another word
+            return 0.5 * (term.key in self.forms)
+        return 0.75 * (term.key[:6] in self._beginnings)  # mitochondrion, mitochondria
+
+    def quote(self, terms: list[Term]) -> tuple[str, ...]:
+        """Terms in the text's own spelling, neighbours joined."""
+        spans: list[list[int]] = []
+        for term in terms:
+            if spans and BRIDGE.fullmatch(self.folded, spans[-1][1], term.start):
+                spans[-1][1] = term.end
+            else:
+                spans.append([term.start, term.end])
+        return tuple(dict.fromkeys(self.text[start:end].strip() for start, end in spans))
 
 
 @cache
@@ -78,6 +109,7 @@ KNOWN = {word for group in words.SYNONYMS for word in group}.union(
     words.NEGATIONS,
     words.PREFIXES,
     words.YES,
+    words.ASSENT,
 )
 TOKEN = re.compile(
     rf"(?=[{HAN}])(?:{words.any_of(word for word in KNOWN if IS_HAN(word))}|.)"
@@ -85,6 +117,7 @@ TOKEN = re.compile(
     rf"|un(?=(?:used|opened|worn|washed|damaged|paid|shipped)\b)|[^\W\d_{HAN}]+(?:'[a-z]+)?"
     r"|[,;!?\n()、/&—]|[.:](?!\w)| - "
 )
+BRIDGE = re.compile(f"[ –~@.-]?| to |{words.any_of(word for word in EMPTY if len(word) == 1)}")
 # List numbers, citation marks and invisible characters say nothing.
 NOISE = re.compile(r"^ ?\d\d?(?:[.)] |[、)]|\.(?!\d))|\[\d\d?\]|[\u200b-\u200d\ufeff\xad*]", re.MULTILINE)
 
@@ -95,7 +128,7 @@ def _tokens(text: str) -> Iterator[Token]:
         for match in TOKEN.finditer(text, position, quantity.start if quantity else len(text)):
             yield match[0], match.start(), match.end(), None
         if quantity:
-            yield f"{quantity.unit}:{quantity.values[1].normalize()}", quantity.start, quantity.end, quantity
+            yield f"{quantity.unit}:{quantity.measures[0].normalize()}", quantity.start, quantity.end, quantity
             position = quantity.end
 
 
@@ -119,6 +152,7 @@ def _clause(tokens: list[Token], text: str) -> Clause:
     clause, point, prefixed = Clause(), start, 0.0
     for word, start, end, quantity in tokens:
         clause.says_yes |= word in words.YES
+        clause.assents |= word in words.ASSENT
         if word in words.NEGATIONS or word.endswith("n't"):
             clause.negation, clause.says_no = len(clause.terms), True
         elif word in words.PREFIXES or word == "un":
@@ -144,12 +178,3 @@ def _pair(terms: list[Term]) -> None:
         if left.is_character and right.is_character and left.end == right.start:
             left.pairs += (left.key + right.key,)
             right.pairs += (left.key + right.key,)
-
-
-def read(text: str) -> Reading:
-    text = NOISE.sub("", re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text)))
-    folded = text.lower() if text.isascii() else "".join(map(_fold, text))
-    clauses = [_clause(tokens, folded) for tokens in _split(folded)]
-    terms = [term for clause in clauses for term in clause.terms]
-    _pair(terms)
-    return Reading(text, clauses, terms, {form for term in terms for form in (term.key, *term.pairs)})

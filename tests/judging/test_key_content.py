@@ -1,0 +1,115 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.failures import Cause
+from core.judging.key_content import coverage, judge
+from core.judging.key_content.quantities import quantities
+from core.judging.language import language_of
+from core.paths import ROOT
+from core.values import Grade, Thresholds, Transcript, Turn
+
+# Model-written and model-labelled.
+ANSWERS = list(csv.DictReader(Path(__file__).with_name("shop_answers.csv").read_text("utf-8").splitlines()))
+KNOWN_MISSES = {
+    "打开“我的订单”，点“修改地址”就行，已经发货的就不能改了": "a loose paraphrase is undercounted",
+    "Standard takes 2 days, express takes 5 days.": "swapped numbers are not noticed",
+    "普通快递2天，加急5天": "swapped numbers are not noticed",
+}
+PIECES = (
+    "7 17 0 . , : - | 七 十 两 万 点 半 天 月 不 可以 退貨 吗 。 not no yes if one hundred and may pm $ % days é ß İ 😀"
+)
+TEXTS = st.lists(st.sampled_from([*PIECES.split(), " ", "\n"]), max_size=12).map("".join) | st.text(max_size=20)
+seeded = settings(derandomize=True, deadline=None, max_examples=300)
+
+
+def grade(question, expected, reply, **thresholds):
+    return judge(Transcript((Turn(question, reply, expected),)), Thresholds(**thresholds)).session
+
+
+@pytest.mark.parametrize("row", ANSWERS, ids=range(len(ANSWERS)))
+def test_shop_answers(row, request):
+    if miss := KNOWN_MISSES.get(row["historical_reply"]):
+        request.applymarker(pytest.mark.xfail(reason=miss, strict=True))
+    assert grade(row["question"], row["ground_truth"], row["historical_reply"]).score == int(row["score"])
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "reply", "reason"),
+    [
+        ("Cards?", "Visa, Amex", "Visa.", "Key content covered: 50%. Matched: Visa. Missing: Amex."),
+        ("How long?", "7 days", "17 days", "Wrong number: expected 7 days, but the reply says 17 days."),
+        ("Do you deliver?", "Yes", "No.", "Reversed: the expected answer is yes, and the reply says no."),
+        ("Where?", "Oslo", " ", "The reply is empty."),
+        ("Where?", "Oslo", "I don't know.", "The reply declines to answer."),
+        ("几天发货？", "七天", "15天", "数字有误：应为 七天，回复却是 15天。"),
+        ("怎麼付款？", "轉帳、現金", "請轉帳", "關鍵內容涵蓋 50%。已包含：轉帳。缺少：現金。"),
+    ],
+)
+def test_reasons_are_in_the_language_of_the_conversation(question, expected, reply, reason):
+    assert grade(question, expected, reply).reason == reason
+
+
+def test_the_session_takes_the_lowest_scored_reply():
+    turns = (Turn("Hi", "Hello"), Turn("Where?", "Oslo", "Oslo"), Turn("Cards?", "Visa", "Visa, Amex"))
+    verdict = judge(Transcript(turns), Thresholds())
+    assert [reply.score for reply in verdict.replies] == [None, 2, 1]
+    assert verdict.session == Grade(1, f"Turn 3 scores lowest. {verdict.replies[2].reason}")
+
+
+@pytest.mark.parametrize("expected", [None, "", " ", " | "])
+def test_no_expected_answer_is_a_failure(expected):
+    verdict = judge(Transcript((Turn("Hi", "Hello", expected),)), Thresholds())
+    assert (verdict.failure.cause, verdict.session.score) == (Cause.NO_EXPECTED, None)
+
+
+def test_thresholds_decide_the_score():
+    assert grade("Cards?", "Visa, Amex", "Visa", usable=0.5, basic=0.3).score == 2
+    assert grade("Cards?", "Visa, Amex", "Visa", basic=0.6).score == 0
+
+
+@seeded
+@given(TEXTS, TEXTS, TEXTS)
+def test_any_text_gets_the_score_of_its_coverage(question, expected, reply):
+    share = coverage(question, expected, reply)
+    assert 0 <= share <= 1
+    assert grade(question, expected, reply).score in (None, (share >= 0.5) + (share >= 0.8))
+
+
+@seeded
+@given(st.integers(1, 9999))
+def test_chinese_numerals_are_read(number):
+    digits = zip(f"{number:04}", ["千", "百", "十", ""], strict=True)
+    spelt = "".join("零一二三四五六七八九"[int(digit)] + (scale if int(digit) else "") for digit, scale in digits)
+    assert [found.value for found in quantities(spelt.strip("零").replace("零零", "零") + "元")] == [number]
+
+
+@pytest.mark.parametrize("text", ["一般", "等一下", "十分抱歉", "千万别", "万一", "快一点", "you may go", "someone"])
+def test_wording_is_no_number(text):
+    assert quantities(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("", "en"),
+        ("The shop is called 小米 and it opens at nine", "en"),
+        ("iPhone 15 Pro Max 有货吗", "zh-CN"),
+        ("台北的後台在哪裡", "zh-TW"),
+    ],
+)
+def test_language_of(text, language):
+    assert language_of(text) == language
+
+
+def test_english_never_loads_opencc():
+    script = (
+        "import sys; from core.judging.key_content import coverage, language_of;"
+        "coverage('Où?', 'café', 'Café'); language_of('café'); sys.exit('opencc' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=False).returncode == 0
