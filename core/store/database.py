@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import duckdb
 from msgspec import json
-from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, text
+from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, event, text
 from sqlalchemy.exc import DBAPIError
 
 from core.i18n import UserError
@@ -26,6 +26,11 @@ class StoreError(Exception):
     """The disk refused a write."""
 
 
+def _quieten(connection: duckdb.DuckDBPyConnection, _: object) -> None:
+    """DuckDB draws its progress bar on standard output, where a command's JSON goes."""
+    connection.execute("SET enable_progress_bar = false")
+
+
 class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -33,6 +38,7 @@ class Store:
         url = URL.create("duckdb", database=str(home / FILE_NAME))
         # Parameters hold conversations, which must stay out of error messages and logs.
         self._engine = create_engine(url, connect_args={"config": dict(CONFIG)}, max_overflow=-1, hide_parameters=True)
+        event.listen(self._engine, "connect", _quieten)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self.write() as connection:
@@ -86,9 +92,9 @@ class Store:
 
     def rows(self, query: Executable) -> list[Row[*tuple[Any, ...]]]:
         if connection := getattr(self._thread, "connection", None):
-            return list(connection.execute(query))
+            return list(connection.execute(query).all())
         with self._engine.connect() as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query).all())
 
     def scalar(self, query: Executable) -> Any:
         return next((row[0] for row in self.rows(query)), None)
