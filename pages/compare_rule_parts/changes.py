@@ -45,6 +45,6 @@ def _session(before: Session, after: Session, names: Sequence[str]) -> None:
     label = f"{t('Session {id}', id=after.session_id)} · {escape(question)}"
     routes.link("session", label, "chat", task=after.task_id, n=after.number)
     for column, session, name in zip(st.columns(2), (before, after), names, strict=True):
-        column.html(grade_html(session.verdict and session.verdict.session, name))
+        column.html(grade_html(session.verdict.session if session.verdict else None, name))
     if after.verified_score is not None:
         st.html(grade_html(Grade(after.verified_score, after.verified_reason or ""), t_plain("Verified")))

@@ -67,7 +67,7 @@ def _agreement(side: Side) -> None:
         st.metric(
             t("Weighted kappa"),
             decimal(found.kappa),
-            interval and f"{decimal(interval.low)} – {decimal(interval.high)}",
+            f"{decimal(interval.low)} – {decimal(interval.high)}" if interval else None,
             delta_color="off",
             delta_arrow="off",
             help=t("Agreement beyond chance: 1 is perfect, 0 is guessing. Mixing up 0 and 2 costs the most."),

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from core.analysis.trends import Point, Reading
 from core.store.records import Task
 from pages.trend_parts.measures import Measure
+from pages.trend_parts.names import version_name
 from pages.widgets.pickers import judge_label
 from pages.widgets.scores import gaps
 from pages.widgets.text import local, t_plain, when
@@ -126,7 +127,7 @@ def _hover(point: Point, reading: Reading, measure: Measure) -> str:
         verified if reading.verified.verified else "",
         t_plain("{n:,} scored", n=measure.quality(reading.judged).scored),
         gaps(reading.judged),
-        " · ".join(filter(None, (task.bot and task.bot.label, task.set_name))),
+        f"{version_name(task)} · {task.set_name}",
         f"{scoring.rule.label} · {judge_label(scoring.judge)}",
         when(task.created_at),
     )

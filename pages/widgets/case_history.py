@@ -38,13 +38,10 @@ def _suggest_flaky(task: Task, session: Session, bot: Version) -> None:
         st.caption(t("Its test set marks it as flaky, so new tasks leave it out of the two rates."))
         return
     st.warning(t("Its score flips under {bot} with the same rule and judge, so it may be flaky.", bot=bot.label))
-    if flagged is not None and task.set_id:
-        st.button(
-            t("Mark as flaky"),
-            help=t("New tasks will leave it out of the two rates. Past results stay as they are."),
-            on_click=set_flaky,
-            args=(shared_store(), task.set_id, session.case_key, True),
-        )
+    effect = t("New tasks will leave it out of the two rates. Past results stay as they are.")
+    if flagged is not None and task.set_id and st.button(t("Mark as flaky"), help=effect):
+        set_flaky(shared_store(), task.set_id, session.case_key, True)
+        st.rerun()
 
 
 def _appearance(each: Appearance, here: bool) -> None:

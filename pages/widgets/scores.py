@@ -32,7 +32,7 @@ def score_html(score: int) -> str:
 
 def show_share(label: str, share: float | None, interval: Interval | None, meaning: str) -> None:
     beneath = t("The range beneath is the 95% interval: where the rate on many more such cases would probably lie.")
-    text = interval and percent_range(interval)
+    text = percent_range(interval) if interval else None
     st.metric(label, percent(share), text, delta_color="off", delta_arrow="off", help=f"{meaning} {beneath}")
 
 
