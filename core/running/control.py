@@ -17,6 +17,7 @@ from core.store.queue import requeue_failures
 from core.store.records import RuleVersion, Task, Version
 from core.store.scorings import add_scoring, scorings_of
 from core.store.sessions import Filter, session_numbers
+from core.values import Target
 
 
 def work_on(store: Store, task_id: int) -> Work | None:
@@ -96,7 +97,15 @@ def _idle(store: Store, task_id: int, concurrency: int | None) -> Task:
 
 def _prepare(store: Store, task: Task, keys: Keys) -> Run:
     scoring = scorings_of(store, task.id)[0]
-    cast = Cast(target_of(store, task.bot, keys.bot) if task.bot else None)
+    bot = target_of(store, task.bot, keys.bot) if task.bot else None
     judge = target_of(store, scoring.judge, keys.judge) if scoring.judge else None
     tasks.mark_running(store, task.id, task.rescoring, task.concurrency)
-    return Run(store, task, scoring, cast, judge)
+    return Run(store, task, scoring, Cast(bot, _simulator(store, task, judge, keys)), judge)
+
+
+def _simulator(store: Store, task: Task, judge: Target | None, keys: Keys) -> Target | None:
+    """A command's judge key goes to the judge's address alone, and a re-score may have changed the judge."""
+    if task.simulator is None:
+        return None
+    beside_judge = judge and judge.endpoint.url == task.simulator.endpoint.url
+    return target_of(store, task.simulator, keys.judge if beside_judge else "")

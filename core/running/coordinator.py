@@ -28,6 +28,7 @@ class Run:
     def __call__(self, work: Work) -> None:
         self._work, self._window = work, Window(self._task.concurrency, work.stop)
         try:
+            self._draw()
             with queue.Recorder(self._store, self._scoring) as self._recorder, self._window:
                 for session, earlier in self._pending():
                     if not self._window.wait_for_room():
@@ -38,6 +39,12 @@ class Run:
             cause = Cause.STORE if isinstance(error, StoreError) else Cause.INTERNAL
             mark_ended(self._store, self._task.id, "failed", Failure("turnscore", cause, type(error).__name__))
             raise
+
+    def _draw(self) -> None:
+        if self._task.business and self._cast.simulator and not self._task.rescoring:
+            from core.running.drawing import draw_missing
+
+            self._heed(draw_missing(self._store, self._task, self._scoring, self._cast.simulator, self._work))
 
     def _pending(self) -> Iterator[tuple[Session, dict[str, Verdict]]]:
         """Sessions to do, a batch in memory at a time, each with the verdicts that it could reuse."""
@@ -56,11 +63,20 @@ class Run:
                 yield session, earlier
 
     def _begin(self, session: Session, earlier: dict[str, Verdict]) -> None:
+        bot, simulator, scenario = self._cast.bot, self._cast.simulator, session.case.scenario
         if session.transcript:
             self._score(session.number, earlier, session.transcript)
+        elif bot and simulator and scenario:
+            simulation = partial(jobs.simulate, bot, simulator, scenario, self._task.max_turns, self._work.stop)
+            self._window.submit(simulation, partial(self._simulated, session.number, earlier))
         else:
             job = partial(jobs.play, self._cast, session.case, self._work.stop)
             self._window.submit(job, partial(self._played, session.number, earlier))
+
+    def _simulated(self, number: int, earlier: dict[str, Verdict], result: tuple[Transcript, Usage]) -> None:
+        transcript, spent = result
+        self._recorder.simulator_spent(spent)
+        self._played(number, earlier, transcript)
 
     def _played(self, number: int, earlier: dict[str, Verdict], transcript: Transcript) -> None:
         self._recorder.played(number, transcript)
@@ -82,6 +98,9 @@ class Run:
 
     def _settled(self, failure: Failure | None) -> None:
         self._work.done += 1
+        self._heed(failure)
+
+    def _heed(self, failure: Failure | None) -> None:
         if failure and failure.fatal and not self._work.stop.is_set():
             self._failure = failure
             self._work.stop.set()

@@ -1,4 +1,4 @@
-"""The two jobs of a task. They take and return plain values and never touch the store, so any executor runs them."""
+"""The jobs of a task. They take and return plain values and never touch the store, so any executor runs them."""
 
 import logging
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import TypeVar
 from core.failures import Cause, Failure
 from core.llm.stopping import Signal, StoppedError
 from core.running.talking import talk
-from core.values import Case, Criteria, Target, Transcript, Turn, Value, Verdict
+from core.values import Case, Criteria, Scenario, Target, Transcript, Turn, Usage, Value, Verdict
 
 R = TypeVar("R", Transcript, Verdict)
 
@@ -19,10 +19,23 @@ class Cast(Value, frozen=True):
     """Who takes part in a session. With no bot, the case's historical replies are the session."""
 
     bot: Target | None
+    simulator: Target | None = None
 
 
 def play(cast: Cast, case: Case, stop: Signal) -> Transcript:
     return _guarded(Transcript, lambda: _replay(cast.bot, case, stop) if cast.bot else _recorded(case))
+
+
+def simulate(
+    bot: Target, simulator: Target, scenario: Scenario, max_turns: int, stop: Signal
+) -> tuple[Transcript, Usage]:
+    """The session, and what playing its user cost."""
+    from core.llm.model import Model
+    from core.running.simulation import SimulatedUser
+
+    model = Model(simulator, stop)
+    user = SimulatedUser(model, scenario, max_turns)
+    return _guarded(Transcript, lambda: user.conclude(talk(bot, user, stop))), model.usage
 
 
 def score(judge: Target | None, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:

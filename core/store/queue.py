@@ -12,8 +12,8 @@ from core.store.database import Store
 from core.store.records import Scoring
 from core.store.results import among
 from core.store.tables.columns import now
-from core.store.tables.tasks import scorings, sessions, transcripts, verdicts
-from core.values import Transcript, Verdict
+from core.store.tables.tasks import scorings, sessions, simulator_calls, transcripts, verdicts
+from core.values import Transcript, Usage, Verdict
 
 FLUSH_SECONDS = 0.2
 
@@ -51,6 +51,7 @@ class Recorder:
         self._store, self._scoring = store, scoring
         self._transcripts: list[dict[str, object]] = []
         self._verdicts: list[dict[str, object]] = []
+        self._simulator_calls: list[dict[str, object]] = []
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._keep_flushing, name="recorder", daemon=True)
         self._error: Exception | None = None
@@ -91,6 +92,10 @@ class Recorder:
             reused=verdict.reused,
         )
 
+    def simulator_spent(self, usage: Usage) -> None:
+        with self._lock:
+            self._simulator_calls.append({"task_id": self._scoring.task_id, **asdict(usage)})
+
     def _add(self, rows: list[dict[str, object]], number: int, value: Transcript | Verdict, **columns: object) -> None:
         if self._error:
             raise self._error
@@ -106,12 +111,14 @@ class Recorder:
             self._error = error
 
     def _flush(self) -> None:
-        """Both lists go in one transaction, so a verdict is never stored without its transcript."""
+        """The lists go in one transaction, so a verdict is never stored without its transcript."""
         with self._lock:
-            played, scored = self._transcripts[:], self._verdicts[:]
+            played, scored, spent = self._transcripts[:], self._verdicts[:], self._simulator_calls[:]
+            self._simulator_calls.clear()
             self._transcripts.clear()
             self._verdicts.clear()
-        if played or scored:
+        if played or scored or spent:
             with self._store.write():
                 self._store.insert_many(transcripts, played)
                 self._store.insert_many(verdicts, scored)
+                self._store.insert_many(simulator_calls, spent)

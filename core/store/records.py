@@ -69,6 +69,8 @@ class Task(Value, frozen=True):
     cases_hash: str
     bot: Version | None
     simulator: Version | None
+    max_turns: int  # of a simulated session
+    business: str  # the description that its scenarios are drawn up from, if it began with no test set
     concurrency: int
     scoring_id: int  # the one whose figures stand
     rescoring: bool  # its run calls no bot

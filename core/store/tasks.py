@@ -1,6 +1,6 @@
 """Finding, updating and deleting tasks."""
 
-from sqlalchemy import func, select
+from sqlalchemy import String, cast, func, select
 
 from core.failures import Failure
 from core.i18n import UserError
@@ -9,7 +9,7 @@ from core.store.names import id_of, matching, named
 from core.store.records import Status, Task
 from core.store.tables import all_tables
 from core.store.tables.columns import now
-from core.store.tables.tasks import tasks
+from core.store.tables.tasks import sessions, tasks
 
 
 def list_tasks(store: Store, search: str = "") -> list[Task]:
@@ -25,6 +25,13 @@ def get_task(store: Store, reference: int | str) -> Task:
     if task is None:
         raise UserError("There is no task “{name}”.", name=reference)
     return task
+
+
+def hash_cases(store: Store, task_id: int) -> None:
+    """Makes `cases_hash` equal for tasks on the same cases."""
+    keys = func.list_sort(func.list(sessions.c.case_key))
+    cases_hash = select(func.md5(cast(keys, String))).where(sessions.c.task_id == task_id).scalar_subquery()
+    store.execute(tasks.update().where(tasks.c.id == task_id).values(cases_hash=cases_hash))
 
 
 def mark_running(store: Store, task_id: int, rescoring: bool, concurrency: int) -> None:

@@ -13,6 +13,7 @@ from pages.widgets.text import duration, language, say, t_plain
 ENDINGS: dict[Ending, Message] = {
     "reached": Message("Ended: the expected outcome was reached"),
     "gave_up": Message("Ended: the user gave up"),
+    "left": Message("Ended: the user closed the conversation"),
     "turn_limit": Message("Ended: the turn limit was reached"),
 }
 

@@ -37,6 +37,8 @@ def task_actions(task: Task, scoring: Scoring, figures: Figures) -> None:
         if get_set(store, task.set_id):
             routes.go("new_task", again=task.id)
         st.toast(t("Its test set has been deleted, so it cannot run again."))
+    if task.business and get_set(store, task.set_id) and pressed(t("Saved scenarios"), "dataset"):
+        routes.go("set", id=task.set_id)
     if pressed(t("Delete"), "delete"):
         what = t(
             "“{name}” goes, with its {n:,} sessions and their scores and verifications.",

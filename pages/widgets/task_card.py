@@ -5,7 +5,9 @@ import streamlit as st
 from core.analysis.figures import Figures
 from core.i18n import Message
 from core.running import control
+from core.running.background import Work
 from core.store.records import Scope, Scoring, Status, Task, TaskType
+from core.store.simulations import undrawn
 from core.workspace import shared_store
 from pages.widgets.layout import demo_mark
 from pages.widgets.pickers import judge_label
@@ -46,6 +48,18 @@ def byline(task: Task, scoring: Scoring) -> str:
 def show_state(task: Task) -> None:
     """Live progress, or what stopped the task."""
     if work := control.work_on(shared_store(), task.id):
-        live_progress(work)
+        if task.business and not task.rescoring and undrawn(shared_store(), task.id):
+            _drawing(task, work)
+        else:
+            live_progress(work)
     elif task.failure:
         st.error(t("The task stopped. {cause}", cause=task.failure.message))
+
+
+@st.fragment(run_every=1)
+def _drawing(task: Task, work: Work) -> None:
+    """Redraws the whole page once the sessions begin."""
+    if work.finished.is_set() or not undrawn(shared_store(), task.id):
+        st.rerun()
+    text = t("Drawing up scenarios: {done:,} of {total:,}", done=work.done, total=work.total)
+    st.progress(min(1.0, work.done / max(1, work.total)), text)

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from core.cli import flags
@@ -7,18 +8,22 @@ from core.cli.console import Console
 from core.cli.gates import Gates, add_gates
 from core.cli.importing import add_mapping, import_files
 from core.cli.outcome import finish
+from core.cli.simulation_flags import add_simulation, business_of, simulator_of, type_of
 from core.running import control
+from core.store.database import Store
 from core.store.names import LONGEST_NAME
-from core.store.planning import DEFAULT_CONCURRENCY, Plan, create_task
+from core.store.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan, create_task
 from core.store.rules import find_rule
 from core.store.sets import find_set, set_for
+from core.values import Case
 from core.workspace import default_judge, default_rule
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("set", metavar="SET", help="a file, or a stored set's name or ID")
+    parser.add_argument("set", nargs="?", metavar="SET", help="a file, or a stored set's name or ID")
     parser.add_argument("--name", help="the task's name")
     add_bot(parser)
+    add_simulation(parser)
     flags.add_judge(parser)
     flags.add_rule(parser)
     flags.add_running(parser)
@@ -27,21 +32,34 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, console: Console) -> int:
-    gates = Gates(console, options)
-    cases = import_files(console, [options.set], options).cases if console.is_file(options.set) else None
+    gates, task_type, business = Gates(console, options), type_of(options), business_of(options)
+    is_file = not business and console.is_file(options.set)
+    cases = import_files(console, [options.set], options).cases if is_file else None
     store, keys = console.store, console.keys
     with store.write():
-        name = PurePath(options.set).stem if cases else find_set(store, options.set).name
-        bot = bot_of(store, options)
+        name, set_id = (business.name, None) if business else _test_set(store, options.set, cases)
+        bot, judge = bot_of(store, options), flags.judge_of(store, options, default_judge(store))
         plan = Plan(
             name=options.name or (f"{name} · {bot.label}" if bot else name)[:LONGEST_NAME],
-            type="recorded" if options.recorded else "replay",
-            set_id=set_for(store, name, cases) if cases else find_set(store, options.set).id,
+            type=task_type,
+            set_id=set_id,
+            business=business,
             bot=bot,
             rule=find_rule(store, options.rule) if options.rule else default_rule(store),
-            judge=flags.judge_of(store, options, default_judge(store)),
+            judge=judge,
+            simulator=simulator_of(options, judge),
+            max_turns=DEFAULT_TURNS if options.max_turns is None else options.max_turns,
             concurrency=DEFAULT_CONCURRENCY if options.concurrency is None else options.concurrency,
         )
         task_id = create_task(store, plan)
     control.start(store, task_id, keys)
     return finish(console, task_id, gates)
+
+
+def _test_set(store: Store, reference: str, cases: Sequence[Case] | None) -> tuple[str, int]:
+    """Its name and ID. `cases` are the file's, where the reference is one."""
+    if cases:
+        name = PurePath(reference).stem
+        return name, set_for(store, name, cases)
+    found = find_set(store, reference)
+    return found.name, found.id

@@ -26,6 +26,8 @@ tasks = Table(
     Column("cases_hash", String),
     Column("bot", Json(Version)),
     Column("simulator", Json(Version)),
+    Column("max_turns", Integer),
+    Column("business", String),
     Column("concurrency", Integer),
     Column("scoring_id", Integer),
     flag("rescoring"),
@@ -74,6 +76,8 @@ transcripts = Table(
     Column("first_token_seconds", ARRAY(Double)),
     *_usage(),
 )
+
+simulator_calls = Table("simulator_calls", metadata, Column("task_id", Integer), *_usage())
 
 verdicts = Table(
     "verdicts",

@@ -1,0 +1,1 @@
+"""The parts of the form that sets up a task."""
