@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 
+from core.authors import acting_as, current_person
 from core.store.database import Store
 
 log = logging.getLogger("turnscore")
@@ -32,11 +33,13 @@ starting = threading.RLock()  # hold it to look at what is running and start som
 
 
 def start(store: Store, name: Hashable, run: Callable[[Work], None]) -> Work:
-    """Runs `run` on a new thread, unless work of that name is still going."""
+    """Runs `run` on a new thread as the person who starts it, unless work of that name is still going."""
+    person = current_person()
 
     def body() -> None:
         try:
-            run(work)
+            with acting_as(person):
+                run(work)
         except Exception:
             log.exception("%s ended with an error", name)
         finally:
