@@ -42,7 +42,8 @@ def key_field(endpoint_id: int | None, address: str, key: str, label: str) -> st
     )
     if stored:
         forget = (shared_store(), endpoint_id, address, "")
-        st.button(t("Forget the stored key"), f"{key}-forget", type="tertiary", on_click=set_key, args=forget)
+        label = t("Forget the stored key")
+        st.button(label, f"{key}-forget", type="tertiary", icon=":material/key_off:", on_click=set_key, args=forget)
     return typed
 
 

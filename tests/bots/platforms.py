@@ -10,6 +10,7 @@ from core.values import Endpoint
 from tests.support import Response, completion
 
 KEY, BOT_ID = "key-0123456789/abcdef", "7421"
+TOKEN_CHARS = 2
 
 
 def event(data, name=""):
@@ -28,7 +29,7 @@ def stream(pieces):
 
 
 def tokens(text):
-    return [text[start : start + 2] for start in range(0, len(text), 2)]
+    return [text[start : start + TOKEN_CHARS] for start in range(0, len(text), TOKEN_CHARS)]
 
 
 def chunk(text, finish_reason=None):
@@ -214,7 +215,7 @@ class RAGFlow(Fake):
 
 class OlderRAGFlow(RAGFlow):
     def answers(self, text):
-        growing = [{"answer": f"<think>Hm.</think>{text[:end]}"} for end in range(0, len(text), 2)]
+        growing = [{"answer": f"<think>Hm.</think>{text[:end]}"} for end in range(0, len(text), TOKEN_CHARS)]
         return [*growing, {"answer": f"<think>Hm.</think>{text[:1]} ##0$${text[1:]} [ID:1]", "prompt": "…"}]
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import socket
 import threading
 
 import pytest
@@ -12,6 +13,7 @@ from core.bots import tidy_bot
 from core.bots.kit.templates import fill
 from core.failures import Cause
 from core.i18n import UserError
+from core.llm import http
 from core.llm.settings import url_under
 from core.llm.sse import CLOSE, events
 from core.running import jobs
@@ -85,6 +87,16 @@ def test_a_rate_limit_inside_a_stream_starts_over(serve):
     faults = [stream([dify("error", status=429, code="rate_limit_error")])]
     server = serve(Dify(lambda question, _: faults.pop() if question == "b" and faults else None))
     assert [turn.reply for turn in play("dify", server.url, "a", "b", key=KEY, retries=1).turns] == ["a", "a | b"]
+
+
+def test_a_connection_that_was_never_made_is_tried_again_in_the_same_conversation(serve, monkeypatch):
+    server, post, calls = serve(Dify()), http.post, itertools.count()
+    with socket.socket() as deaf:  # bound, and never listening
+        deaf.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        monkeypatch.setattr(http, "post", lambda url, *rest: post(nowhere if next(calls) == 1 else url, *rest))
+        transcript = play("dify", server.url, "a", "b", key=KEY, retries=1)
+    assert ([turn.reply for turn in transcript.turns], len(server.requests), next(calls)) == (["a", "a | b"], 2, 3)
 
 
 def test_keep_alives_do_not_outlast_the_timeout(serve):

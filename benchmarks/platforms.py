@@ -1,0 +1,46 @@
+"""The CPU time that `turnscore run` takes to replay a file through each bot platform.
+
+    python -m benchmarks.platforms FILE.csv [CHARACTERS_AN_EVENT [ROUNDS]]
+
+The servers are the test suite's, in this process, so their time is not counted. Each reply is 40 characters,
+by default streamed two at a time where the platform streams. A fake model judges. The best round is shown.
+"""
+
+import resource
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.cli.bot_flags import FIELD_FLAGS
+from tests.bots import platforms
+from tests.bots.platforms import FAKES, KEY, Fake
+from tests.support import Command, Server, serve_verdict
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def replay(path: Path, platform: type[Fake]) -> float:
+    fake = platform(say=lambda questions: (questions[-1] * 40)[:40])
+    with TemporaryDirectory() as folder, Server(fake) as bot, Server(lambda call: serve_verdict(call, 2)) as judge:
+        flags = ["--bot-kind", fake.kind, "--bot-url", bot.url, "--judge-url", judge.url, "--judge-model", "judge"]
+        for name, value in fake.options:
+            flags += ["--stream"] if name == "stream" else [FIELD_FLAGS[name][0], value]
+        before = children_cpu()
+        result = Command(Path(folder)).json("run", path, *flags, TURNSCORE_BOT_KEY=KEY)
+        assert result["replies"]["scored"] == len(bot.requests), result
+        return children_cpu() - before
+
+
+def main(path: str, characters: str = "2", rounds: str = "1") -> None:
+    platforms.TOKEN_CHARS, baseline = int(characters), 0.0
+    for platform in FAKES:
+        seconds = min(replay(Path(path).resolve(), platform) for _ in range(int(rounds)))
+        baseline = baseline or seconds
+        print(f"{platform.__name__:<16}{seconds:6.2f} s CPU{seconds / baseline:6.2f} × OpenAI-compatible", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

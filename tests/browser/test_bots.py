@@ -1,0 +1,78 @@
+from playwright.sync_api import expect
+
+from tests.bots.platforms import BOT_ID, KEY, Coze
+from tests.browser.dashboard import click, fill, settle
+from tests.support import error, serve_verdict
+
+OTHER_KEY = "other-key-0123456789"
+
+
+def type_key(page, key, label="API key"):
+    field = page.get_by_label(label, exact=True)
+    field.fill(key)
+    field.blur()
+    settle(page)
+
+
+def watch(page):
+    """Reloads the page, and collects all that the server sends it from then on."""
+    frames = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
+    page.reload()
+    expect(page.get_by_role("button", name="Test connection")).to_be_visible()
+    settle(page)
+    return frames
+
+
+def test_a_bot_and_a_judge_model_are_added_tried_and_saved(dashboard, serve):
+    bot, moved = serve(Coze()), serve(Coze())
+    judge = serve(lambda r: serve_verdict(r, 2) if KEY in r.headers["Authorization"] else error(401, "No such key."))
+    board = dashboard()
+    page = board.open("bots?id=new")
+    frames = watch(page)
+
+    fill(page, "Name", "Shop")
+    page.get_by_text("Coze", exact=True).click()
+    expect(page.get_by_label("Model name", exact=True)).to_have_count(0)
+    fill(page, "Address (base URL)", bot.url)
+    type_key(page, KEY)
+    click(page, "Test connection")
+    expect(page.get_by_text("Coze needs “Bot ID”.")).to_be_visible()
+    fill(page, "Bot ID", BOT_ID)
+    click(page, "Test connection")
+    expect(page.get_by_text("Connected.")).to_be_visible()
+    page.get_by_placeholder("Ask the bot something").fill("<b>And then?</b>")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Hello, what can you help me with? | <b>And then?</b>")).to_be_visible()
+    click(page, "Publish as a version")
+    expect(page.get_by_placeholder("Stored. Leave empty to keep it.")).to_have_value("")
+
+    fill(page, "Address (base URL)", moved.url)
+    click(page, "Test connection")
+    expect(page.get_by_text("the API key is wrong or missing")).to_be_visible()
+    assert "Authorization" not in moved.requests[0].headers
+    click(page, "Save draft")
+    page.get_by_text("v1", exact=True).click()
+    type_key(page, OTHER_KEY, "API key for this version's address")
+    click(page, "Store this key")
+    fill(page, "Address (base URL)", bot.url)
+    click(page, "Test connection")
+    expect(page.get_by_text("the API key is wrong or missing")).to_be_visible()
+    assert bot.requests[-1].headers["Authorization"] == f"Bearer {OTHER_KEY}"
+
+    page.goto(f"{board.url}/judges")
+    fill(page, "Name", "Strict")
+    fill(page, "Address (base URL)", judge.url)
+    fill(page, "Model name", "judge")
+    type_key(page, OTHER_KEY)
+    click(page, "Test connection")
+    expect(page.get_by_text("the API key is wrong or missing")).to_be_visible()
+    type_key(page, KEY)
+    click(page, "Save")
+    expect(page.get_by_label("Default judge for new tasks")).to_be_checked()
+    click(page, "Test connection")
+    expect(page.get_by_text("It gave a correct sample reply a 2")).to_be_visible()
+
+    sent = b"".join(frames)
+    assert bot.url.encode() in sent
+    assert KEY.encode() not in sent and OTHER_KEY.encode() not in sent
