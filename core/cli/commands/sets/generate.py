@@ -1,0 +1,63 @@
+"""write cases from documents, with a model, and add them to a test set"""
+
+from argparse import ArgumentParser, Namespace
+
+from core.cli import flags
+from core.cli.console import Console
+from core.i18n import UserError
+from core.knowledge.uploading import upload
+from core.running import generating
+from core.store.generations import Generation, get_generation
+from core.store.knowledge import ensure_base
+from core.store.names import tidy_name
+from core.testsets.appending import ensure_set
+from core.testsets.generating_plans import MOST_CASES, check_size, plan_cases
+from core.testsets.generating_report import file_results, summary
+from core.testsets.sheet import MAX_MEGABYTES
+from core.workspace import default_judge
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="PDF, DOCX, Markdown, HTML, text or a spreadsheet")
+    parser.add_argument("--name", required=True, help="the test set; one that exists is added to")
+    parser.add_argument("--count", required=True, type=flags.count, metavar="N", help=f"1 to {MOST_CASES} cases")
+    parser.add_argument("--scenarios", action="store_true", help="situations and outcomes instead of questions")
+    flags.add_judge(parser)
+    flags.add_json(parser)
+
+
+def run(options: Namespace, console: Console) -> int:
+    name = tidy_name(options.name)
+    check_size(options.count, len(options.files))
+    store, key = console.store, console.keys.judge
+    with store.write():
+        if not (model := flags.judge_of(store, options, default_judge(store))):
+            raise UserError(
+                "Generating needs a model. Give --judge-url and --judge-model, or name a stored one with --judge."
+            )
+        base_id = ensure_base(store, name)
+        ids = [upload(store, base_id, *console.read(path, MAX_MEGABYTES * 2**20)) for path in options.files]
+        generation_id = plan_cases(store, ensure_set(store, name), model, ids, options.count, options.scenarios)
+    try:
+        console.follow(generating.start(store, generation_id, key), "Generating")
+    except KeyboardInterrupt:
+        generating.stop(store, generation_id)
+    if not (generation := get_generation(store, generation_id)):
+        raise UserError("This test set has been deleted.")
+    _report(console, name, generation)
+    return 0 if generation.status == "done" else 1
+
+
+def _report(console: Console, name: str, generation: Generation) -> None:
+    files = file_results(console.store, generation)
+    notes = [str(note) for note in summary(generation, files)]
+    result = {
+        "set": str(generation.set_id),
+        "name": name,
+        **{field: getattr(generation, field) for field in ("status", "requested", "generated", "dropped")},
+        "error": " ".join(notes) or None,
+        "files": files,
+    }
+    lines = ["{generated} of {requested} cases generated in “{name}” (ID {set}): {status}".format_map(result)]
+    lines += [f"{file.generated:>5}  {file.name}{f': {file.error}' if file.error else ''}" for file in files]
+    console.show(result, "\n".join(lines + notes))

@@ -1,0 +1,1 @@
+"""Documents: their text, and the passages that cases are written from."""

@@ -1,0 +1,70 @@
+"""A document's bytes to its text. A refusal is a `UserError` that gives the cause without the file's name."""
+
+import re
+import unicodedata
+from pathlib import PurePath
+
+from charset_normalizer import from_bytes
+
+from core.i18n import UserError
+from core.knowledge.limits import check_length, damaged
+from core.knowledge.tables import read_spreadsheet
+from core.testsets.reading import ENCODINGS
+from core.testsets.sheet import MAX_MEGABYTES
+from core.values import storable
+
+PLAIN, WEB, SPREADSHEETS = ("md", "markdown", "txt"), ("html", "htm"), ("xlsx", "xls", "csv", "tsv")
+EXTENSIONS = ("pdf", "docx", *PLAIN, *WEB, *SPREADSHEETS)
+# PDFs give radicals and ligatures for the characters that they look like. NFKC on all of the text would also
+# turn full-width punctuation into ASCII, and it does not know the simplified radicals.
+LOOKALIKES = re.compile("[\u2e80-\u2fdf\uf900-\ufb06]")
+RADICALS = str.maketrans(
+    "⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳", "民西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟"
+)
+UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
+NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+
+
+def extract(name: str, data: bytes) -> str:
+    if len(data) > MAX_MEGABYTES * 2**20:
+        raise UserError("it is larger than {limit} MB; split it", limit=MAX_MEGABYTES)
+    if not data:
+        raise UserError("it is empty")
+    text = storable(_read(name, data))
+    check_length(len(text))
+    if len(NOT_TEXT.findall(text)) > len(text) / 20:
+        raise damaged()
+    text = LOOKALIKES.sub(lambda found: unicodedata.normalize("NFKC", found[0]).translate(RADICALS), text)
+    text = "\n".join(line.rstrip() for line in UNSEEN.sub("", text).splitlines())
+    if not re.search(r"\w", text):
+        raise UserError("it has no text")
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def _read(name: str, data: bytes) -> str:
+    """The readers' libraries are slow to import."""
+    extension = PurePath(name).suffix[1:].lower()
+    if extension == "pdf" or data.startswith(b"%PDF-"):
+        from core.knowledge.pdf import read_pdf
+
+        return read_pdf(data)
+    if extension == "docx":
+        from core.knowledge.word import read_docx
+
+        return read_docx(data)
+    if extension in WEB:
+        from core.knowledge.html import read_html
+
+        return read_html(_decode(data))
+    if extension in SPREADSHEETS:
+        return read_spreadsheet(name, data)
+    if extension in PLAIN:
+        return _decode(data)
+    raise UserError("this kind of file cannot be read; save it as PDF, DOCX, Markdown, HTML, text, XLSX or CSV")
+
+
+def _decode(data: bytes) -> str:
+    decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
+    if decoded is None:
+        raise damaged()
+    return str(decoded)
