@@ -54,8 +54,12 @@ def test_history_is_kept_and_sessions_stay_apart(bot):
     with ThreadPoolExecutor(4) as pool:
         sessions = list(pool.map(lambda n: replies(play("hi", f"a{n}", f"b{n}")), range(8)))
     assert sessions == [["hi", f"hi | a{n}", f"hi | a{n} | b{n}"] for n in range(8)]
-    assert len(play.fake.connections) <= 4
     assert {fake.kind for fake in FAKES} == set(KINDS)
+
+
+def test_turns_share_a_connection(bot):
+    play = bot()
+    assert (len(replies(play("a", "b", "c"))), len(play.fake.connections)) == (3, 1)
 
 
 def test_a_question_arrives_as_typed_through_frames_split_mid_character(bot, platform):
