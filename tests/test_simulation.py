@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from core.analysis.export import export_results
 from core.analysis.figures import figures_of
 from core.bots import tidy_bot
 from core.failures import Cause
@@ -147,6 +148,7 @@ def test_reciting_and_serving_are_caught(scenario, message):
         ),
         (RETURN, "退货流程是什么？订单编号是12345，你可以帮我吗"),
         (RETURN, "客服：你好，有什么可以推荐的吗？我以为您已经退款了"),
+        (RETURN, "已为您退款是什么意思？钱没到"),
         (Scenario("包裹没到", "查询订单物流"), "帮我查询订单物流"),
     ],
 )
@@ -189,6 +191,7 @@ def test_repeats_and_other_languages_are_dropped_and_too_few_is_a_gap(store, ser
     assert situations(store, task_id) == ["Where is order 17?", "The lid leaks"]
     assert [session.failure.party for session in sessions if session.score is None] == ["simulator"] * 4
     assert figures_of(store, scoring_of(store, task_id)).missing == 4
+    assert b"".join(export_results(store, scoring_of(store, task_id), "jsonl")).count(b"Simulated user") == 4
 
     server.handler = cast()
     delete_set(store, get_task(store, task_id).set_id)

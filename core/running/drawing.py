@@ -1,6 +1,5 @@
 """The first stage of a simulation with no test set: giving each of its sessions a scenario."""
 
-import math
 from functools import partial
 
 from core.failures import Failure
@@ -9,17 +8,10 @@ from core.running.scenarios import Drawn, draw_up
 from core.running.window import Window
 from core.store import simulations
 from core.store.database import Store
-from core.store.planning import Plan
+from core.store.planning import DRAWN_A_CALL
 from core.store.queue import Recorder
 from core.store.records import Scoring, Task
 from core.values import Target, Transcript
-
-AT_A_TIME = 8
-
-
-def simulator_calls(plan: Plan, sessions: int) -> int:
-    """The most that a simulation makes, retries aside."""
-    return sessions * (plan.max_turns + 1) + (math.ceil(sessions / AT_A_TIME) if plan.business else 0)
 
 
 def draw_missing(store: Store, task: Task, scoring: Scoring, simulator: Target, work: Work) -> Failure | None:
@@ -32,7 +24,7 @@ def draw_missing(store: Store, task: Task, scoring: Scoring, simulator: Target, 
         work.begin(len(covered), len(covered) + len(numbers))
         results: list[Drawn] = []
         with Window(1, work.stop) as window:
-            job = partial(draw_up, simulator, task.business, numbers[:AT_A_TIME], covered, work.stop)
+            job = partial(draw_up, simulator, task.business, numbers[:DRAWN_A_CALL], covered, work.stop)
             window.submit(job, results.append)
         for drawn in results:  # none, if it was stopped
             with Recorder(store, scoring) as recorder:

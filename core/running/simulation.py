@@ -55,8 +55,9 @@ class SimulatedUser:
     def _shown(self, turns: Sequence[Turn]) -> dict[str, object]:
         """Where room is short, the earlier replies are abridged first."""
         room, said = self._model.target.endpoint.context_chars, []
-        for earlier, turn in reversed(list(enumerate(turns))):
-            said.append({"user": turn.question, "bot": (reply := turn.reply[: room // 2 if earlier else room])})
+        for turn in reversed(turns):
+            reply = turn.reply[: room // 2]
+            said.append({"user": turn.question, "bot": reply})
             room -= len(reply)
         scenario = self._scenario
         return {

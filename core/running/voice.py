@@ -21,9 +21,11 @@ SERVICE_CLAUSE = re.compile(
     r"|(is there )?anything else (that )?(i|we) can (help|assist)( you)?( with)?( today)?"
     r"|i( am|['’]m|['’]d be| would be|['’]ll be) (happy|glad|here) to (help|assist) you( today| with .*)?"
     r"|thanks?( you)? for (contacting|calling|reaching out to) (us|our .*)( today)?"
+    r"|(can|may) i (help|assist) you( with (any|some)thing( else)?)?( today)?|what else can i (do for|help) you( with)?"
     r"|as an ai( language model| assistant)?"
     r"|([请請][问問])?[还還]?有(什[么麼]|其他)\w{0,4}(可以|能|需要)我?([帮幫][助到]?[您你]|[为為][您你](服[务務]|效[劳勞]))的?[吗嗎呢]?"
-    r"|很高[兴興][为為]您服[务務]|感[谢謝]您的([咨諮][询詢]|[来來][电電])|我?([这這]就|[来來]|[马馬]上|已[经經]?)[为為]您\w*"
+    r"|很高[兴興][为為]您服[务務]|感[谢謝]您的([咨諮][询詢]|[来來][电電])"
+    r"|我?([这這]就|[来來]|[马馬]上|已[经經]?)[为為]您[^\W么麼吗嗎]*|(那|我)*([给給向]您推[荐薦]|推[荐薦]您)\w*"
 )
 
 

@@ -1,5 +1,7 @@
 """Creating a task, which copies the cases that it will run."""
 
+import math
+
 from msgspec.structs import asdict, replace
 from sqlalchemy import ColumnElement, Select, String, cast, func, literal, select
 
@@ -21,7 +23,7 @@ from core.values import Value
 
 DEFAULT_CONCURRENCY, MOST_CONCURRENCY = 16, 256
 DEFAULT_TURNS, MOST_TURNS = 8, 50
-DEFAULT_DRAWN, MOST_DRAWN = 20, 200
+DEFAULT_DRAWN, MOST_DRAWN, DRAWN_A_CALL = 20, 200, 8
 TRIAL_CASES = 10
 NAME_CHARS = 40
 
@@ -70,6 +72,11 @@ def size_of(store: Store, plan: Plan) -> Size:
 
     questions = func.coalesce(func.sum(chosen.c.questions), 0)
     return Size(*store.rows(select(func.count(), questions, having("expected"), having("historical_reply")))[0])
+
+
+def most_simulator_calls(plan: Plan, sessions: int) -> int:
+    """Retries aside."""
+    return sessions * (plan.max_turns + 1) + (math.ceil(sessions / DRAWN_A_CALL) if plan.business else 0)
 
 
 def create_task(store: Store, plan: Plan) -> int:

@@ -4,8 +4,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from core.running import control
-from core.running.drawing import simulator_calls
-from core.store.planning import TRIAL_CASES, Plan, size_of
+from core.store.planning import TRIAL_CASES, Plan, most_simulator_calls, size_of
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import explained, row
@@ -22,7 +21,7 @@ def show_forecast(plans: list[Plan]) -> None:
             st.metric(t("Bot calls"), f"≤ {sessions * plan.max_turns:,}", help=t("A session can end before the limit."))
             st.metric(
                 t("Simulated user calls"),
-                f"≤ {simulator_calls(plan, sessions):,}",
+                f"≤ {most_simulator_calls(plan, sessions):,}",
                 help=t("One a turn, one to end each session, and any that draw up scenarios. Retries add calls."),
             )
         else:
