@@ -1,6 +1,5 @@
 """Choosing the tasks to compare. They stand in the URL, in order."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import streamlit as st
@@ -13,7 +12,8 @@ from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
 from pages.widgets.layout import row
-from pages.widgets.text import language, t, t_plain, when
+from pages.widgets.pickers import task_labels
+from pages.widgets.text import language, t, t_plain
 
 
 def choose_tasks() -> list[Task]:
@@ -32,7 +32,7 @@ def choose_tasks() -> list[Task]:
         st.multiselect(
             t("Tasks to compare. The first is the baseline."),
             list(tasks),
-            format_func=_labels(list(tasks.values())).__getitem__,
+            format_func=task_labels(list(tasks.values())).__getitem__,
             max_selections=len(LETTERS),
             placeholder=t_plain("Choose two or more"),
             key=key,
@@ -48,12 +48,6 @@ def choose_tasks() -> list[Task]:
             label = t("Compare “{a}” with “{b}”", a=pair[0].name, b=pair[1].name)
             st.button(label, type="primary", on_click=_put, args=([task.id for task in pair],))
     return [tasks[number] for number in chosen]
-
-
-def _labels(tasks: Sequence[Task]) -> dict[int, str]:
-    labels = {task.id: f"{task.name} · {when(task.created_at)}" for task in tasks}
-    uses = Counter(labels.values())
-    return {number: f"{label} #{number}" if uses[label] > 1 else label for number, label in labels.items()}
 
 
 def _put(task_ids: Sequence[int]) -> None:

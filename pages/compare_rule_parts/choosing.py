@@ -17,10 +17,10 @@ from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
 from pages.widgets.layout import row
-from pages.widgets.pickers import judge_label, pick
+from pages.widgets.pickers import judge_label, pick_task
 from pages.widgets.progress import live_progress
 from pages.widgets.task_actions import offer_rescore
-from pages.widgets.text import escape, t, when
+from pages.widgets.text import escape, t
 
 
 def work_in_hand() -> dict[int, Work]:
@@ -76,7 +76,7 @@ def offer_missing(
             continue
         with row(vertical_alignment="bottom", width=640):
             label = t("Tasks that {name} has not scored: {n:,}", name=name, n=len(lacking))
-            chosen = pick(label, lacking, lambda task: f"{task.name} · {when(task.created_at)}", key=key)
+            chosen = pick_task(label, lacking, key=key)
             if st.button(t("Re-score"), icon=":material/grading:", key=f"rescore-{key}"):
                 offer_rescore([chosen], replace(latest[chosen.id], judge=method.judge), method.rule)
         if any(scoring.method == key for scoring in scorings_of(store, chosen.id)):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.running.drafts import FEW, try_draft
-from core.store.records import RuleVersion, Task
+from core.store.records import RuleVersion
 from core.store.scorings import current_scorings
 from core.store.sessions import Session
 from core.store.tasks import list_tasks
@@ -11,8 +11,8 @@ from core.values import Criteria, Grade, Verdict
 from core.workspace import shared_store
 from pages.rule_parts.evidence import show_evidence
 from pages.widgets.layout import explained, row
-from pages.widgets.pickers import pick, pick_judge
-from pages.widgets.text import t, t_plain, when
+from pages.widgets.pickers import pick_judge, pick_task
+from pages.widgets.text import t, t_plain
 
 
 def show_trial(draft: Criteria, rule: RuleVersion | None) -> None:
@@ -25,7 +25,7 @@ def show_trial(draft: Criteria, rule: RuleVersion | None) -> None:
     scorings = current_scorings(store, tasks)
     own = next((task for task in tasks if rule and scorings[task.id].rule.rule_id == rule.rule_id), None)
     with row(vertical_alignment="bottom"):
-        scoring = scorings[pick(t("Task"), tasks, _label, own).id]
+        scoring = scorings[pick_task(t("Task"), tasks, own).id]
         judge = pick_judge(scoring.judge)
         pressed = st.button(t("Try on {n} sessions", n=FEW), icon=":material/science:")
     # What was tried stays in view while the draft is edited, since that is what it is read for.
@@ -53,7 +53,3 @@ def _outcomes(outcomes: list[tuple[Session, Verdict]], stale: bool) -> None:
         }
         if session.transcript:
             show_evidence(session.transcript, grades, verdict.failure)
-
-
-def _label(task: Task) -> str:
-    return f"{task.name} · {when(task.created_at)}"

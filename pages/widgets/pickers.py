@@ -1,5 +1,6 @@
-"""Choosing a rule and a judge, and naming them."""
+"""Choosing a rule, a judge or a task, and naming them."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -7,9 +8,9 @@ import streamlit as st
 
 from core.analysis.summary import KEY_CONTENT
 from core.store import endpoints, rules
-from core.store.records import RuleVersion, Version
+from core.store.records import RuleVersion, Task, Version
 from core.workspace import shared_store
-from pages.widgets.text import language, t
+from pages.widgets.text import language, t, when
 
 T = TypeVar("T")
 
@@ -37,3 +38,15 @@ def pick_judge(default: Version | None, key: str = "") -> Version | None:
     """None is the key-content judge."""
     judges: list[Version | None] = [None, *endpoints.list_versions(shared_store(), "judge")]
     return pick(t("Judge"), judges, judge_label, default, key)
+
+
+def task_labels(tasks: Sequence[Task]) -> dict[int, str]:
+    """By ID, and no two alike: tasks often share a name and a minute."""
+    labels = {task.id: f"{task.name} · {when(task.created_at)}" for task in tasks}
+    uses = Counter(labels.values())
+    return {number: f"{label} #{number}" if uses[label] > 1 else label for number, label in labels.items()}
+
+
+def pick_task(label: str, tasks: Sequence[Task], default: Task | None = None, key: str = "") -> Task:
+    labels = task_labels(tasks)
+    return pick(label, tasks, lambda task: labels[task.id], default, key)
