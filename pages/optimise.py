@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.judging.optimiser.proof import WORTH_FINDING, verifications_to_try_again
 from core.judging.optimiser.unlocking import readiness
 from core.running import optimising
 from core.running.background import Work
@@ -108,11 +109,25 @@ def _outcome(run: Optimisation, rule: RuleVersion) -> None:
         show_proof(run, run.proof)
         show_preview(run, run.proposal, rule)
     else:
-        finding = t("No better rule was found on the {n:,} sessions learned from, so none was tested.", n=run.learned)
-        if run.judge:
-            st.info(f"{finding} {t('Verify more sessions, give a reason for each correction, or raise the budget.')}")
-        else:
-            st.info(f"{finding} {t('No other thresholds agree more often. A judge model may do better.')}")
+        _nothing_found(run)
     facts = [escape(each) for each in (run.rule.label, judge_label(run.judge), run.author, when(run.created_at))]
     calls = [t("{calls:,} of {budget:,} calls used", calls=run.calls, budget=run.budget)] if run.judge else []
     st.caption(" · ".join(facts + calls))
+
+
+def _nothing_found(run: Optimisation) -> None:
+    said = [t("No better rule was found on the {n:,} sessions learned from, so none was tested.", n=run.learned)]
+    if run.judge:
+        said.append(t("Give a reason for each correction, or raise the budget."))
+    else:
+        said.append(t("No other thresholds agree more often. A judge model may do better."))
+    if more := verifications_to_try_again(run):
+        said.append(
+            t(
+                "If a rule can agree {points:.0f} points more often, showing it takes about {n:,} more verifications, "
+                "of other cases.",
+                points=100 * WORTH_FINDING,
+                n=more,
+            )
+        )
+    st.info(" ".join(said))

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from core.analysis.paired import paired_difference
+from core.analysis.paired import paired_difference, pairs_needed
 from core.judging.optimiser.proof import more_verifications
 from core.judging.optimiser.split import split_by_case
 from core.store.optimisation_records import Verified
@@ -27,3 +27,11 @@ def test_the_suggested_verifications_would_settle_it(pairs, fixed, broken):
     times = -(-(pairs + more // 2) // pairs) + 1
     assert more_verifications(paired_difference(pairs * times, fixed * times, broken * times), spare=0) is None
     assert more_verifications(difference, spare=more // 2) == 0
+
+
+@pytest.mark.parametrize("gain", [0.05, 0.1, 0.3])
+def test_the_pairs_needed_would_usually_show_a_gain(gain):
+    pairs, chance = pairs_needed(gain, gain), random.Random(0)
+    fixed = [sum(chance.random() < gain for _ in range(pairs)) for _ in range(200)]
+    shown = {count: paired_difference(pairs, count, 0).verdict == "better" for count in set(fixed)}
+    assert 0.8 <= sum(shown[count] for count in fixed) / len(fixed) < 1

@@ -69,8 +69,10 @@ def _lowest(pairs: int, gained: int, lost: int) -> float:
 
 
 def _more_pairs(pairs: int, gained: int, lost: int) -> int:
-    """The usual sample size for McNemar's test, with a continuity correction, less the pairs in hand."""
-    gain, changed = (gained - lost) / pairs, (gained + lost) / pairs
+    return max(1, pairs_needed((gained - lost) / pairs, (gained + lost) / pairs) - pairs)
+
+
+def pairs_needed(gain: float, changed: float) -> int:
+    """The usual sample size for McNemar's test, with a continuity correction. Both are shares of the pairs."""
     z = NormalDist().inv_cdf
-    needed = ((z(1 - TAIL) * sqrt(changed) + z(POWER) * sqrt(changed - gain**2)) / gain) ** 2 + 2 / gain
-    return max(1, ceil(needed) - pairs)
+    return ceil(((z(1 - TAIL) * sqrt(changed) + z(POWER) * sqrt(changed - gain**2)) / gain) ** 2 + 2 / gain)

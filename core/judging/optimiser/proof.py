@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from math import ceil
 
-from core.analysis.paired import PairedDifference, paired_difference
+from core.analysis.paired import PairedDifference, paired_difference, pairs_needed
 from core.judging.optimiser.split import HELD_OUT_SHARE
 from core.store.database import Store
 from core.store.optimisation_records import Example, Optimisation, Proof
@@ -61,4 +61,13 @@ def more_verifications(difference: PairedDifference, spare: int) -> int | None:
         more = ceil(difference.pairs * (narrowing ** (2 if difference.lost else 1) - 1))
     else:
         return None
-    return ceil(max(0, more - spare) / HELD_OUT_SHARE)
+    return _verifications_for(more - spare)
+
+
+def verifications_to_try_again(done: Optimisation) -> int:
+    """Where nothing was found to test: about how many more would let a gain of `WORTH_FINDING` show, at best."""
+    return _verifications_for(pairs_needed(WORTH_FINDING, WORTH_FINDING) - done.held_out - done.spare)
+
+
+def _verifications_for(pairs: int) -> int:
+    return ceil(max(0, pairs) / HELD_OUT_SHARE)
