@@ -17,6 +17,7 @@ from pages.widgets import url
 from pages.widgets.layout import heading, row
 from pages.widgets.progress import live_progress
 from pages.widgets.report_download import comparison_report_button
+from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.task_actions import offer_rescore
 from pages.widgets.text import escape, language, say, t
 
@@ -41,7 +42,8 @@ def show() -> None:
     _draw(side_blocks(store, sides))
     with row():
         for side in sides:
-            routes.link("task", t("Open {task}", task=side.letter), "arrow_forward", id=side.task.id)
+            label, scoring = t("Open {task}", task=side.letter), scoring_param(side.task, side.scoring)
+            routes.link("task", label, "arrow_forward", id=side.task.id, scoring=scoring)
 
     second = _choose_second(first, others)
     if tags := tag_blocks(comparisons[second.letter], first, second):

@@ -12,7 +12,7 @@ from core.analysis.summary import judge_name, portable_method
 from core.i18n import UserError
 from core.store.database import Store
 from core.store.outcomes import Outcome, outcomes_of
-from core.store.records import Scoring, Task
+from core.store.records import RuleVersion, Scoring, Task, Version
 from core.store.sessions import iter_sessions
 from core.values import Value, digest
 
@@ -21,9 +21,7 @@ MOST_MEGABYTES = 500
 
 class Measured(Value, frozen=True):
     comparison: Comparison
-    rule: str  # the baseline's, as is the judge
-    judge: str
-    comparable: bool
+    mismatch: UserError | None
     itself: bool = False
     by_name: bool = False  # the file does not say what its rule's criteria were
 
@@ -35,11 +33,19 @@ class TaskBaseline:
         if all(outcome.judge_score is None for outcome in outcomes_of(store, self._scorings[0])):
             raise _scoreless(task.name)
 
+    def mismatch(self, rule: RuleVersion, judge: Version | None) -> UserError | None:
+        """Why a run by this rule and judge cannot be held against it."""
+        current = self._scorings[0]
+        return None if self._alike(rule, judge) else _scored_otherwise(current.rule.label, judge_name(current.judge))
+
     def measure(self, store: Store, scoring: Scoring) -> Measured:
-        alike = [each for each in self._scorings if portable_method(each) == portable_method(scoring)]
-        chosen = max(alike or self._scorings, key=lambda each: each.method == scoring.method)
-        names = chosen.rule.label, judge_name(chosen.judge)
-        return Measured(compare(store, chosen, scoring), *names, bool(alike), itself=chosen.id == scoring.id)
+        method = scoring.rule, scoring.judge
+        chosen = max(self._alike(*method) or self._scorings, key=lambda each: each.method == scoring.method)
+        return Measured(compare(store, chosen, scoring), self.mismatch(*method), itself=chosen.id == scoring.id)
+
+    def _alike(self, rule: RuleVersion, judge: Version | None) -> list[Scoring]:
+        method = portable_method(rule, judge)
+        return [each for each in self._scorings if portable_method(each.rule, each.judge) == method]
 
 
 class _Turn(Value, frozen=True):
@@ -75,12 +81,13 @@ class FileBaseline:
             Outcome(key, number, line.session_id, line.judge_score, [], line.excluded or line.flaky)
             for number, (key, line) in enumerate(zip(keys, self._lines, strict=True), 1)
         ]
-        method, names = portable_method(scoring), (scoring.rule.label, judge_name(scoring.judge))
-        unlike = [e for e in self._lines if (e.method != method if e.method else (e.rule, e.judge) != names)]
-        example = (unlike or self._lines)[0]
-        return Measured(
-            compare_outcomes(earlier, own), example.rule, example.judge, not unlike, by_name=not example.method
-        )
+        mismatch, by_name = self.mismatch(scoring.rule, scoring.judge), not all(line.method for line in self._lines)
+        return Measured(compare_outcomes(earlier, own), mismatch, by_name=by_name)
+
+    def mismatch(self, rule: RuleVersion, judge: Version | None) -> UserError | None:
+        method, names = portable_method(rule, judge), (rule.label, judge_name(judge))
+        unlike = (e for e in self._lines if (e.method != method if e.method else (e.rule, e.judge) != names))
+        return next((_scored_otherwise(line.rule, line.judge) for line in unlike), None)
 
 
 def _read(name: str, data: bytes) -> list[_Line]:
@@ -116,6 +123,15 @@ def _by_questions(store: Store, scoring: Scoring, lines: Sequence[_Line]) -> tup
         for line in lines
     ]
     return keys, own
+
+
+def _scored_otherwise(rule: str, judge: str) -> UserError:
+    return UserError(
+        "The baseline was scored by other criteria or another judge (its rule: {rule}; its judge: {judge}). Score both "
+        "alike, or make a new baseline.",
+        rule=rule,
+        judge=judge,
+    )
 
 
 def _scoreless(name: str) -> UserError:

@@ -62,11 +62,8 @@ def baseline_gate(measured: "Measured") -> Gate:
     problem = ""
     if measured.itself:
         problem = "The baseline is this very task. Name an earlier one by its ID."
-    elif not measured.comparable:
-        problem = (
-            f"The baseline was scored by other criteria or another judge (its rule: {measured.rule}; its judge: "
-            f"{measured.judge}). Score both alike, or make a new baseline."
-        )
+    elif measured.mismatch:
+        problem = str(measured.mismatch)
     elif comparison.verdict == "worse":
         problem = "This run is worse than the baseline."
     elif comparison.worst_case == "worse":
@@ -81,4 +78,4 @@ def baseline_gate(measured: "Measured") -> Gate:
     if measured.by_name:
         said.append("The baseline's rule was checked by its name only.")
     message = " ".join(map(str, said)).strip()
-    return {"passed": passed, "message": message, "comparable": measured.comparable, **comparison_summary(comparison)}
+    return {"passed": passed, "message": message, "comparable": not measured.mismatch, **comparison_summary(comparison)}

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
 
-from core.analysis.figures import Quality, figures_of
+from core.analysis.figures import Figures, Quality, figures_of
 from core.i18n import Message
 from core.store.database import Store
-from core.store.records import Scoring, Task, Version
+from core.store.records import RuleVersion, Scoring, Task, Version
 from core.store.sessions import Session
 from core.store.tallies import costs_of, failure_counts
 from core.values import Grade, digest
@@ -25,13 +25,26 @@ def judge_name(judge: Version | None) -> str:
     return judge.endpoint.model or judge.name if judge else "key-content"
 
 
-def portable_method(scoring: Scoring) -> str:
+def portable_method(rule: RuleVersion, judge: Version | None) -> str:
     """Like `Scoring.method`, across stores: a rule's ID and a judge's address can differ between CI runs."""
-    return digest(scoring.rule.criteria, judge_name(scoring.judge))
+    return digest(rule.criteria, judge_name(judge))
 
 
 def problem_of(session: Session) -> Message | None:
     return session.failure.message if session.failure else WAITING.get(session.state)
+
+
+def how_counted(figures: Figures) -> Message | None:
+    """None where every session counts by the judge's score."""
+    if not (figures.flaky or figures.excluded or figures.verified):
+        return None
+    return Message(
+        "{verified:,} verified sessions count with the verified score. {excluded:,} excluded sessions are in "
+        "no figure. {flaky:,} flaky cases are left out of the two rates.",
+        verified=figures.verified,
+        excluded=figures.excluded,
+        flaky=figures.flaky,
+    )
 
 
 def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
@@ -109,7 +122,7 @@ def session_record(scoring: Scoring, session: Session) -> dict[str, Any]:
         "verified_by": session.verified_by,
         "tags": session.tags,
         "case": session.case_key,
-        "method": portable_method(scoring),
+        "method": portable_method(scoring.rule, scoring.judge),
         "turns": list(_turn_records(session)),
     }
 

@@ -8,7 +8,7 @@ from core.analysis.figures import figures_of
 from core.cli.console import Console
 from core.cli.flags import count, format_of
 from core.i18n import UserError
-from core.store.records import Scoring
+from core.store.records import RuleVersion, Scoring, Version
 from core.store.sessions import iter_sessions
 from core.store.tasks import get_task
 
@@ -39,6 +39,11 @@ class Gates:
             format_of(options.junit, ("xml",))
             # This proves the path, and a run that is killed leaves no earlier, passing report behind.
             self._write_junit({"finished": gates.finished_gate("unfinished")}, None)
+
+    def check_method(self, rule: RuleVersion, judge: Version | None) -> None:
+        """Refuses a run that the baseline gate would fail whatever its result, before it is paid for."""
+        if self._baseline and (mismatch := self._baseline.mismatch(rule, judge)):
+            raise mismatch
 
     def check(self, summary: dict[str, Any], scoring: Scoring) -> dict[str, gates.Gate]:
         store = self._console.store

@@ -12,6 +12,7 @@ from pages import routes
 from pages.widgets import url
 from pages.widgets.conversation import grade_html, show_chat, show_conversation
 from pages.widgets.scores import STATES, score_label
+from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.text import escape, language, say, t, t_plain
 
 PAGE = 10
@@ -34,7 +35,8 @@ def show_cases(comparison: Comparison, a: Side, b: Side) -> None:
 
 
 def _session(side: Side, session: Session) -> None:
-    routes.link("session", escape(side.label), "open_in_new", task=side.task.id, n=session.number)
+    scoring = scoring_param(side.task, side.scoring)
+    routes.link("session", escape(side.label), "open_in_new", task=side.task.id, n=session.number, scoring=scoring)
     show_conversation(session)
     judged = session.verdict.session if session.verdict and (session.bot_turns or 0) > 1 else None
     verified = Grade(session.verified_score, session.verified_reason or "")

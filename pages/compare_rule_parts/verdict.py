@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.analysis.formats import decimal
 from core.analysis.rule_comparison import RuleComparison, Side
 from core.store.score_pairs import Pairing
 from pages import routes
-from pages.widgets.scores import show_quality, show_share
+from pages.widgets.agreement import show_agreement
+from pages.widgets.scores import show_quality
 from pages.widgets.text import escape, t
 
 
@@ -61,15 +61,5 @@ def _agreement(side: Side) -> None:
     if not found.count:
         return
     with st.container(horizontal=True, wrap=False):
-        meaning = t("The share of verified sessions that it scored as people did.")
-        show_share(t("Agrees with people"), found.share, found.share_interval, meaning)
-        interval = found.kappa_interval
-        st.metric(
-            t("Weighted kappa"),
-            decimal(found.kappa),
-            f"{decimal(interval.low)} – {decimal(interval.high)}" if interval else None,
-            delta_color="off",
-            delta_arrow="off",
-            help=t("Agreement beyond chance: 1 is perfect, 0 is guessing. Mixing up 0 and 2 costs the most."),
-        )
+        show_agreement(found)
         st.metric(t("Verified"), f"{found.count:,}", help=t("A conversation verified in several tasks counts once."))

@@ -5,14 +5,16 @@ import streamlit as st
 from core.analysis.agreement import Agreement, agreement
 from core.analysis.audit import audit_of
 from core.analysis.figures import Figures
-from core.analysis.formats import decimal, percent, percent_range
+from core.analysis.formats import percent, percent_range
 from core.store.records import Scoring, Task
 from core.store.verifications import score_pairs
 from core.workspace import shared_store
 from pages import routes
+from pages.widgets.agreement import show_agreement
 from pages.widgets.corrected import show_corrected
 from pages.widgets.layout import row
 from pages.widgets.matrix import clicked_cell
+from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.text import t
 
 
@@ -26,7 +28,7 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
             if len(audited) < found.count < figures.sessions.scored:
                 _hand_picked(found.count - len(audited), agreement(audited))
         with matrix:
-            _matrix(task, found)
+            _matrix(task, scoring, found)
     else:
         st.info(t("Verify some of this task's sessions to see how well the judge agrees with people."))
     show_corrected(task, scoring)
@@ -38,22 +40,8 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
 
 def _summary(found: Agreement) -> None:
     st.subheader(t("The judge and people, on {n:,} sessions", n=found.count), anchor=False)
-    share, kappa = st.columns(2)
-    with share.container(gap=None):
-        st.metric(t("Same score"), percent(found.share))
-        st.caption(t("Very likely within {range}", range=percent_range(found.share_interval)))
-    with kappa.container(gap=None):
-        about = t(
-            "Agreement beyond chance: 1 is perfect, 0 is no better than guessing. Being two points apart weighs four "
-            "times as much as one."
-        )
-        st.metric(t("Weighted kappa"), decimal(found.kappa), help=about)
-        if interval := found.kappa_interval:
-            st.caption(
-                t("Very likely between {low} and {high}", low=decimal(interval.low), high=decimal(interval.high))
-            )
-        else:
-            st.caption(t("It needs sessions with different scores."))
+    with row():
+        show_agreement(found)
 
 
 def _hand_picked(count: int, audit: Agreement) -> None:
@@ -75,10 +63,12 @@ def _hand_picked(count: int, audit: Agreement) -> None:
         )
 
 
-def _matrix(task: Task, found: Agreement) -> None:
+def _matrix(task: Task, scoring: Scoring, found: Agreement) -> None:
     st.subheader(t("Where they differ"), anchor=False)
     if cell := clicked_cell(found.matrix, t("Judge"), t("People"), "agreement"):
-        routes.go("task", id=task.id, tab="sessions", judge=cell[0], person=cell[1])
+        routes.go(
+            "task", id=task.id, tab="sessions", judge=cell[0], person=cell[1], scoring=scoring_param(task, scoring)
+        )
     kinder = sum(count for judge, counts in enumerate(found.matrix) for count in counts[:judge])
     harsher = sum(count for judge, counts in enumerate(found.matrix) for count in counts[judge + 1 :])
     st.caption(

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from core.analysis.figures import Figures, Quality
-from core.analysis.formats import EMPTY
+from core.analysis.figures import Figures, Quality, figures_of
+from core.analysis.formats import EMPTY, percent
+from core.analysis.summary import how_counted
 from core.analysis.trends import Point, all_points, previous_point
 from core.store.records import Scoring, Task
 from core.store.scorings import scorings_of
@@ -16,6 +17,7 @@ from pages.widgets.corrected import show_corrected
 from pages.widgets.layout import row
 from pages.widgets.report_download import report_button
 from pages.widgets.scores import left_out, show_quality, show_share
+from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.tag_rates import show_tags
 from pages.widgets.text import duration, say, t
 
@@ -26,21 +28,27 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
         _quality(t("Sessions"), figures.sessions, figures)
     with replies:
         _quality(t("Replies"), figures.replies, figures)
-    if figures.flaky or figures.excluded or figures.verified:
-        st.caption(
-            t(
-                "{verified:,} verified sessions count with the verified score. {excluded:,} excluded sessions are in "
-                "no figure. {flaky:,} flaky cases are left out of the two rates.",
-                verified=figures.verified,
-                excluded=figures.excluded,
-                flaky=figures.flaky,
-            )
-        )
+    if note := how_counted(figures):
+        st.caption(say(note))
+    if figures.verified:
+        _judged(scoring)
     _next_steps(task, scoring, figures)
     show_corrected(task, scoring)
     show_tags(task, scoring)
     with st.container(border=True):
         _run(task, scoring, figures)
+
+
+def _judged(scoring: Scoring) -> None:
+    judged = figures_of(shared_store(), scoring, judge_only=True).sessions
+    st.caption(
+        t(
+            "Trends and comparisons use the judge's own scores. By those, {usable} of sessions are usable and {high} "
+            "high-usable.",
+            usable=percent(judged.usable.value),
+            high=percent(judged.high_usable.value),
+        )
+    )
 
 
 def _next_steps(task: Task, scoring: Scoring, figures: Figures) -> None:
@@ -89,7 +97,8 @@ def _run(task: Task, scoring: Scoring, figures: Figures) -> None:
         ("unscored", figures.unscored, t("See the unscored sessions")),
     ):
         if count:
-            routes.link("task", label, "arrow_forward", id=task.id, tab="sessions", state=state)
+            shown = scoring_param(task, scoring)
+            routes.link("task", label, "arrow_forward", id=task.id, tab="sessions", state=state, scoring=shown)
 
 
 def _timing(label: str, timing: Timing | None) -> None:

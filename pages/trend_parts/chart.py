@@ -98,7 +98,7 @@ def _traces(
         cliponaxis=False,
         textposition="top right",
         textfont={"color": colour, "size": 13},
-        customdata=[point.task.id for point in line],
+        customdata=[point.scoring.id for point in line],
         hovertext=[_hover(point, read[point.scoring.id], measure) for point in line],
         hoverinfo="text",
     )

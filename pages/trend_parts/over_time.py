@@ -14,6 +14,7 @@ from pages.widgets import url
 from pages.widgets.layout import row
 from pages.widgets.pickers import judge_label
 from pages.widgets.scores import gaps
+from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.text import escape, t, t_plain, when
 
 PAGE = 10
@@ -31,7 +32,7 @@ def show_over_time(points: Sequence[Point]) -> None:
         chart = trend_chart(drawn, names, read, measure)
         event = st.plotly_chart(chart, on_select="rerun", selection_mode="points", config={"displayModeBar": False})
         for clicked in event.selection.points:
-            routes.go("task", id=clicked["customdata"])
+            _open(next(point for point in points if point.scoring.id == clicked["customdata"]))
         if len(lines) > len(drawn):
             text = t(
                 "The {n} latest of {total:,} lines. Use the filters to see the others.", n=len(drawn), total=len(lines)
@@ -49,6 +50,10 @@ def show_over_time(points: Sequence[Point]) -> None:
             _table(points[::-1], measure)
 
 
+def _open(point: Point) -> None:
+    routes.go("task", id=point.task.id, scoring=scoring_param(point.task, point.scoring))
+
+
 def _table(points: Sequence[Point], measure: Measure) -> None:
     from pages.widgets.grid import clicked_row, column  # it brings pandas, which the home page otherwise does without
 
@@ -64,7 +69,7 @@ def _table(points: Sequence[Point], measure: Measure) -> None:
     ]
     clicked = clicked_row([_row(point, read, measure) for point in shown], columns, "points")
     if clicked is not None:
-        routes.go("task", id=shown[clicked].task.id)
+        _open(shown[clicked])
     url.pager(len(points), PAGE)
 
 

@@ -9,6 +9,7 @@ from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
 from pages.widgets.scores import left_out
+from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.text import escape, t
 
 PAGE = 8
@@ -26,15 +27,15 @@ def show_tags(task: Task, scoring: Scoring) -> None:
         for cell, title in zip(st.columns(WIDTHS), titles, strict=True):
             cell.caption(title)
         for tag in url.page_of(weakest_first(by_tag), PAGE):
-            _row(task, tag, by_tag[tag])
+            _row(task, scoring, tag, by_tag[tag])
         url.pager(len(by_tag), PAGE)
 
 
-def _row(task: Task, tag: str, figures: Figures) -> None:
+def _row(task: Task, scoring: Scoring, tag: str, figures: Figures) -> None:
     name, bar, usable, high, mean, count = st.columns(WIDTHS, vertical_alignment="center")
     quality = figures.sessions
     with name:
-        routes.link("task", escape(tag), id=task.id, tab="sessions", tag=tag)
+        routes.link("task", escape(tag), id=task.id, tab="sessions", tag=tag, scoring=scoring_param(task, scoring))
     usable.markdown(_rate(quality.usable))
     if quality.usable.value is not None:
         bar.progress(quality.usable.value)

@@ -99,7 +99,7 @@ def test_a_day_of_reviewing(store, dashboard):
     expect(metric(page, "Corrected high-usable rate")).to_have_text("85.7%")
 
     page.get_by_role("link", name="Agreement").click()
-    expect(metric(page, "Same score")).to_have_text("71.4%")
+    expect(metric(page, "Agrees with people")).to_have_text("71.4%")
     settle(page)
     page.locator(".st-key-agreement-0-1 button").click()
     expect(grid_rows(page)).to_have_count(1)

@@ -3,11 +3,12 @@
 from core.analysis.audit import corrected_rates
 from core.analysis.comparison import MOST_TAGS
 from core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
-from core.analysis.formats import percent, percent_range
+from core.analysis.formats import percent, percent_range, percent_within
 from core.analysis.problems import grouped
 from core.analysis.report.blocks import Bar, Block, Cell, Conversations, Facts, Note, Section, Stack, Table, Text
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
 from core.analysis.report.render import moment, render_report
+from core.analysis.summary import how_counted
 from core.i18n import Language, Message
 from core.store.database import Store
 from core.store.findings import get_findings
@@ -48,14 +49,7 @@ def _result(figures: Figures) -> Section:
     units = ((Message("Sessions"), figures.sessions), (Message("Replies"), figures.replies))
     rows = [[unit, f"{quality.scored:,}", *quality_cells(quality)] for unit, quality in units]
     blocks += [Table(["", Message("Scored"), *QUALITY_HEAD], rows), Note(INTERVALS, "faint")]
-    if figures.flaky or figures.excluded or figures.verified:
-        counted = Message(
-            "{verified:,} verified sessions count with the verified score. {excluded:,} excluded sessions are in "
-            "no figure. {flaky:,} flaky cases are left out of the two rates.",
-            verified=figures.verified,
-            excluded=figures.excluded,
-            flaky=figures.flaky,
-        )
+    if counted := how_counted(figures):
         blocks.append(Note(counted, "faint"))
     return Section(Message("How usable it is"), blocks)
 
@@ -101,14 +95,15 @@ def _tags(store: Store, scoring: Scoring) -> Section:
 
 def _run(store: Store, task: Task, scoring: Scoring, figures: Figures) -> Section:
     response = costs_of(store, scoring).response
+    played, scored = figures.test_success, figures.scoring_success
     facts: list[tuple[Text, Text | None]] = [
         (Message("Bot version"), task.bot.label if task.bot else None),
         (Message("Test set"), task.set_name),
         (Message("Rule"), scoring.rule.label),
         (Message("Judge"), judge_text(scoring)),
         (Message("Time"), moment(task.created_at)),
-        (Message("Test success rate"), percent(figures.test_success_rate)),
-        (Message("Scoring success rate"), percent(figures.scoring_success_rate)),
+        (Message("Test success rate"), percent_within(played.value, played.interval)),
+        (Message("Scoring success rate"), percent_within(scored.value, scored.interval)),
         (Message("Median response time"), Message("{n:.0f} ms", n=response.median * 1000) if response else None),
     ]
     failures = [
