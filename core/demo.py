@@ -2,7 +2,7 @@
 
 from core.i18n import Language, Message
 from core.paths import DATA
-from core.running import control
+from core.running import control, optimising
 from core.store import endpoints, rules, sets, tasks
 from core.store.cases import add_cases
 from core.store.database import Store
@@ -50,7 +50,7 @@ def remove(store: Store) -> None:
                 sets.delete_set(store, case_set.id)
         for rule in rules.list_rules(store):
             if rule.demo:
-                rules.delete_rule(store, rule.rule_id)
+                optimising.delete_rule(store, rule.rule_id)
         for profile in endpoints.list_profiles(store, "bot"):
             if profile.demo:
                 endpoints.delete_profile(store, profile.id)

@@ -34,7 +34,7 @@ class Cause(StrEnum):
 
 CAUSES = {
     Cause.KEY: Message("the API key is wrong or missing"),
-    Cause.MODEL: Message("the model name is unknown"),
+    Cause.MODEL: Message("the model or bot is unknown"),
     Cause.QUOTA: Message("the quota is spent"),
     Cause.ADDRESS: Message("the address is wrong"),
     Cause.UNREACHABLE: Message("the server cannot be reached"),

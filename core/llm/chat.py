@@ -1,12 +1,10 @@
 """One chat completion through the `openai` SDK, over our own HTTP layer."""
 
 import json
-import re
 import threading
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
@@ -14,12 +12,11 @@ import openai
 from core.failures import CallError, Cause
 from core.llm import http
 from core.llm.refusals import refusal
+from core.llm.settings import url_under
+from core.llm.thinking import without_thinking
 from core.values import Target, Usage, Value, storable
 
 Messages = Sequence[Mapping[str, str]]
-
-# Some chat templates open the block themselves, so only its end arrives.
-THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)\s*|\A(?:(?!<think>).)*?\n</think>\s*", re.DOTALL)
 
 
 class Completion(Value, frozen=True):
@@ -33,20 +30,8 @@ def complete(target: Target, messages: Messages, parameters: Mapping[str, Any]) 
     body = {**parameters, "model": target.endpoint.model, "messages": messages}
     with _creating:
         client = _client(target.key, target.endpoint.timeout)
-    url = _completions_url(target.endpoint.url)
+    url = url_under(target.endpoint.url, "/chat/completions")
     return _completion(client.post(url, cast_to=httpx2.Response, content=json.dumps(body).encode()).content)
-
-
-def without_thinking(text: str) -> str:
-    return THINKING.sub("", text, count=1) if "think" in text else text
-
-
-@lru_cache(maxsize=64)
-def _completions_url(base: str) -> str:
-    address = urlsplit(base)
-    return address._replace(
-        path=address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-    ).geturl()
 
 
 def _completion(content: bytes) -> Completion:

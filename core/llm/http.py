@@ -65,6 +65,9 @@ def _chunks(response: urllib3.BaseHTTPResponse, deadline: float) -> Iterator[byt
 
 
 def _network_error(error: exceptions.HTTPError) -> CallError:
+    # urllib3 blames the proxy for a drop after the request was sent too, and then the turn may have been taken.
+    if isinstance(error, exceptions.ProxyError) and isinstance(error.original_error, ConnectionResetError):
+        return CallError(Cause.DROPPED, str(error))
     if isinstance(error, exceptions.ConnectTimeoutError | exceptions.ProxyError):
         return CallError(Cause.UNREACHABLE, str(error.__cause__ or error))
     if isinstance(error, exceptions.ReadTimeoutError):

@@ -160,3 +160,5 @@ def test_a_proxy_is_used_except_on_loopback(serve, monkeypatch):
     http._pool.cache_clear()
     assert play("http://bot.invalid/v1").failure is play(direct.url).failure is None
     assert [request.path for request in proxy.requests] == ["http://bot.invalid/v1/chat/completions"]
+    proxy.handler = lambda request: Response(None)
+    assert play("http://bot.invalid/v1", retries=0).failure.cause is Cause.DROPPED
