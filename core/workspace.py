@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from core import paths
+from core.authors import require_admin
 from core.i18n import Language, UserError
 from core.store import rules
 from core.store.database import Store
@@ -45,4 +46,5 @@ def default_judge(store: Store) -> Version | None:
 
 
 def set_default_judge(store: Store, endpoint_id: int | None) -> None:
+    require_admin()
     set_setting(store, "default_judge", endpoint_id or 0)

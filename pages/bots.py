@@ -2,11 +2,13 @@
 
 import streamlit as st
 
+from core.authors import current_person
 from core.running.profiles import save_bot
 from core.store.endpoints import Profile, publish
 from core.workspace import shared_store
 from pages import routes
 from pages.bot_parts.fields import bot_form
+from pages.bot_parts.read_only import show_read_only
 from pages.bot_parts.trial import show_trial, test_connection
 from pages.bot_parts.versions import show_versions
 from pages.widgets.endpoint_form import Form, choose_profile
@@ -15,6 +17,9 @@ from pages.widgets.text import t, t_plain
 
 
 def show() -> None:
+    if not current_person().admin:
+        show_read_only("bot", t("Bots"))
+        return
     profile = choose_profile("bot", t("Bots"), t_plain("New bot"))
     editor, side = st.columns([3, 2], gap="large")
     if profile and profile.demo:

@@ -5,11 +5,13 @@ from pathlib import Path
 import streamlit as st
 
 from core import demo
+from core.authors import current_person
 from core.failures import Cause, Failure
 from core.i18n import LANGUAGES, UserError
 from core.store.database import StoreError
 from core.workspace import shared_store
 from pages import routes
+from pages.account_parts.badge import forget_another_person, show_badge
 from pages.widgets.text import language, say, t
 
 STYLE = Path(__file__).with_name("style.css")
@@ -17,6 +19,7 @@ STYLE = Path(__file__).with_name("style.css")
 
 def show() -> None:
     st.set_page_config(page_icon=str(Path(__file__).with_name("logo.svg")), layout="wide", initial_sidebar_state=220)
+    forget_another_person()
     _keep_language()
     st.html(STYLE)
     view = st.navigation([routes.page(name) for name in routes.VIEWS])
@@ -26,6 +29,7 @@ def show() -> None:
             t("Language"), list(LANGUAGES), format_func=LANGUAGES.__getitem__, key="language_switch", on_change=_switch
         )
         _demo_notice()
+        show_badge()
     if notice := st.session_state.pop("notice", None):
         st.toast(notice)
     view.run()
@@ -54,7 +58,7 @@ def _switch() -> None:
 
 
 def _demo_notice() -> None:
-    if demo.is_present(shared_store()):
+    if current_person().admin and demo.is_present(shared_store()):
         with st.container(border=True):
             st.caption(
                 t(

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.authors import current_person
 from core.llm.settings import PRESETS, tidy_endpoint
 from core.running.profiles import save_judge
 from core.running.trying import try_judge
@@ -9,6 +10,7 @@ from core.store.endpoints import Profile
 from core.values import Endpoint, Target
 from core.workspace import default_judge, set_default_judge, shared_store
 from pages import routes
+from pages.bot_parts.read_only import show_read_only
 from pages.bot_parts.versions import show_versions
 from pages.widgets.endpoint_form import Form, choose_profile
 from pages.widgets.layout import explained, notify, row
@@ -16,6 +18,9 @@ from pages.widgets.text import say, t, t_plain
 
 
 def show() -> None:
+    if not current_person().admin:
+        show_read_only("judge", t("Judge models"))
+        return
     profile = choose_profile("judge", t("Judge models"), t_plain("New judge model"))
     st.caption(
         t(

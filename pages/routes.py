@@ -34,6 +34,7 @@ VIEWS = {
     "compare_rules": View(Message("Compare rule versions")),
     "bots": View(Message("Bots"), "smart_toy"),
     "judges": View(Message("Judge models"), "gavel"),
+    "accounts": View(Message("Accounts"), "group"),
 }
 
 

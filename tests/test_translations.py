@@ -9,7 +9,7 @@ from opencc import OpenCC
 from core.i18n import Message, catalogue, language_of_locale
 from core.paths import DATA, ROOT
 
-MARKERS = {"t", "t_plain", "Message", "UserError"}
+MARKERS = {"t", "t_plain", "Message", "UserError", "ForbiddenError", "ThrottledError"}
 DEFINERS = {ROOT / "core/i18n.py", ROOT / "pages/widgets/text.py"}
 
 

@@ -4,6 +4,7 @@ import threading
 
 from msgspec.structs import replace
 
+from core.authors import require_admin
 from core.failures import CallError, Failure
 from core.running import jobs
 from core.running.talking import Dialogue
@@ -19,6 +20,7 @@ class TrialChat:
     """A person's chat with a bot. A failure ends it, since the bot may have taken the turn."""
 
     def __init__(self, bot: Target) -> None:
+        require_admin()
         self.bot, self._dialogue = bot, Dialogue(_impatient(bot), threading.Event())
         self.failure: Failure | None = None
 
@@ -39,6 +41,7 @@ class TrialChat:
 
 def try_judge(judge: Target) -> Verdict:
     """A real verdict, since a model that answers may still be unable to give one."""
+    require_admin()
     return jobs.score(_impatient(judge), SAMPLE_RULE, SAMPLE, threading.Event())
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, select
 
+from core.authors import require_admin
 from core.i18n import UserError
 from core.store.database import Store
 from core.store.names import by_reference, free_name, named, unique_name
@@ -31,6 +32,7 @@ def list_profiles(store: Store, role: Role) -> list[Profile]:
 
 
 def save_draft(store: Store, role: Role, own_id: int | None, name: str, draft: Endpoint, demo: bool = False) -> int:
+    require_admin()
     with store.write():
         name = unique_name(store, endpoints, name, own_id, endpoints.c.role == role)
         if own_id is None:
@@ -41,6 +43,7 @@ def save_draft(store: Store, role: Role, own_id: int | None, name: str, draft: E
 
 def publish(store: Store, endpoint_id: int, note: str = "") -> Version:
     """Freezes the draft. An unchanged draft makes a version only with a note: a hosted bot can change behind it."""
+    require_admin()
     with store.write():
         draft = store.scalar(select(endpoints.c.draft).where(endpoints.c.id == endpoint_id))
         if draft is None:
@@ -76,6 +79,7 @@ def version_for(store: Store, role: Role, endpoint: Endpoint, name: str) -> Vers
 
 def delete_profile(store: Store, endpoint_id: int) -> None:
     """Its keys go too. Tasks keep their own copy of the version they ran on."""
+    require_admin()
     store.execute(
         keys.delete().where(keys.c.endpoint_id == endpoint_id),
         endpoint_versions.delete().where(endpoint_versions.c.endpoint_id == endpoint_id),

@@ -5,6 +5,7 @@ import os
 from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import select
 
+from core.authors import require_admin
 from core.store.database import Store
 from core.store.tables.endpoints import keys
 
@@ -13,6 +14,7 @@ SECRET_FILE = "secret.key"
 
 def set_key(store: Store, endpoint_id: int, url: str, key: str) -> None:
     """An empty key removes the stored one."""
+    require_admin()
     with store.write():
         store.execute(keys.delete().where(keys.c.endpoint_id == endpoint_id, keys.c.url == url))
         if key:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.authors import current_person
 from core.bots import platform_of
 from core.llm.settings import write_parameters
 from core.running.profiles import replace_key
@@ -23,7 +24,7 @@ def show_versions(profile: Profile) -> list[Version]:
         title = f"**v{version.number}** · {when(version.created_at)} · {escape(version.note or version.author)}"
         with st.expander(title):
             st.text(version.endpoint.model if profile.demo else _settings(version.endpoint))
-            if version.endpoint.url != profile.draft.url:
+            if version.endpoint.url != profile.draft.url and current_person().admin:
                 _key_form(version)
     return versions
 

@@ -7,7 +7,7 @@ from core.paths import ROOT
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--host", metavar="H", help="the address to listen on (127.0.0.1)")
+    parser.add_argument("--host", metavar="H", help="the address to listen on (127.0.0.1); any other needs logins")
     parser.add_argument("--port", type=int, metavar="P", help="(8501)")
 
 
