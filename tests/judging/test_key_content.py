@@ -16,11 +16,6 @@ from core.values import Grade, Thresholds, Transcript, Turn
 
 # Model-written and model-labelled.
 ANSWERS = list(csv.DictReader(Path(__file__).with_name("shop_answers.csv").read_text("utf-8").splitlines()))
-KNOWN_MISSES = {
-    "打开“我的订单”，点“修改地址”就行，已经发货的就不能改了": "a loose paraphrase is undercounted",
-    "Standard takes 2 days, express takes 5 days.": "swapped numbers are not noticed",
-    "普通快递2天，加急5天": "swapped numbers are not noticed",
-}
 PIECES = (
     "7 17 0 . , : - | 七 十 两 万 点 半 天 月 不 可以 退貨 吗 。 not no yes if one hundred and may pm $ % days é ß İ 😀"
 )
@@ -33,9 +28,7 @@ def grade(question, expected, reply, **thresholds):
 
 
 @pytest.mark.parametrize("row", ANSWERS, ids=range(len(ANSWERS)))
-def test_shop_answers(row, request):
-    if miss := KNOWN_MISSES.get(row["historical_reply"]):
-        request.applymarker(pytest.mark.xfail(reason=miss, strict=True))
+def test_shop_answers(row):
     assert grade(row["question"], row["ground_truth"], row["historical_reply"]).score == int(row["score"])
 
 
@@ -45,6 +38,13 @@ def test_shop_answers(row, request):
         ("Cards?", "Visa, Amex", "Visa.", "Key content covered: 50%. Matched: Visa. Missing: Amex."),
         ("How long?", "7 days", "17 days", "Wrong number: expected 7 days, but the reply says 17 days."),
         ("Do you deliver?", "Yes", "No.", "Reversed: the expected answer is yes, and the reply says no."),
+        ("Prices?", "Tea $2, coffee $3", "Tea $3, coffee $2", "Wrong number: $2 and $3 have changed places."),
+        (
+            "Is it waterproof?",
+            "It is not waterproof",
+            "Sure, pay by card.",
+            "Key content covered: 0%. Missing: It is not waterproof.",
+        ),
         ("Where?", "Oslo", " ", "The reply is empty."),
         ("Where?", "Oslo", "I don't know.", "The reply declines to answer."),
         ("几天发货？", "七天", "15天", "数字有误：应为 七天，回复却是 15天。"),
@@ -53,6 +53,26 @@ def test_shop_answers(row, request):
 )
 def test_reasons_are_in_the_language_of_the_conversation(question, expected, reply, reason):
     assert grade(question, expected, reply).reason == reason
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "swapped"),
+    [
+        ("省内2天，省外5天", "省外五天，省内两天", "省内5天，省外2天"),
+        ("整机保修一年，电池保修六个月", "电池保修半年，整机保修12个月", "整機保固六個月，電池保固一年"),
+        ("300M每月89元，1000M每月159元", "1000M每月159元，300M每月89元", "300M每月159元，1000M每月89元"),
+        ("满300减50", "立减50元，需满300元", "满50减300"),
+        ("标准3-5天，加急1天", "加急1天，3至5天是标准", "标准1天，加急3-5天"),
+        ("Tea is $2 and coffee is $3", "$3 for coffee, $2 for tea", "$2 for coffee and $3 for tea"),
+    ],
+)
+def test_numbers_may_change_order_but_not_places(expected, right, swapped):
+    assert (grade("", expected, right).score, grade("", expected, swapped).score) == (2, 0)
+
+
+def test_a_loose_paraphrase_still_passes():
+    reply = "打开“我的订单”，点“修改地址”就行，已经发货的就不能改了"
+    assert grade("怎么修改收货地址", "进入我的订单，点击修改地址，发货后无法修改", reply).score >= 1
 
 
 def test_the_session_takes_the_lowest_scored_reply():

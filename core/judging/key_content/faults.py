@@ -1,12 +1,15 @@
 """What makes a reply wrong however much of the key content it holds: a wrong number, or a reversal."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations, groupby
 
 from core.i18n import Message
 from core.judging.key_content.polarity import denial
 from core.judging.key_content.reading import Reading, Term
 
 QUOTE_CHARS = 60
+PAIRED = 12  # numbers of an expected answer that are checked for swaps, each against each
 
 
 def clip(phrase: str) -> str:
@@ -44,6 +47,41 @@ def wrong_number(question: Reading, expected: Reading, key: list[Term], reply: R
                 expected=_quote(expected, [term]),
                 given=_quote(reply, found[:1]),
             )
+    return None
+
+
+def _labels(text: Reading, unit: str) -> dict[str, set[str]]:
+    """The terms that go with each number of a unit: those leading up to it, and after a point's last, the rest."""
+    labels: dict[str, set[str]] = defaultdict(set)
+    for _, point in groupby(text.terms, lambda term: term.point):
+        numbers: set[str] = set()  # several in a range, which has one label
+        words: set[str] = set()
+        for is_number, run in groupby(point, lambda term: term.quantity is not None and term.quantity.unit == unit):
+            keys = {term.key for term in run}
+            if is_number:
+                numbers = keys
+                for number in numbers:
+                    labels[number] |= words
+            words = set() if is_number else keys
+        for number in numbers:
+            labels[number] |= words
+    return labels
+
+
+def swapped_numbers(expected: Reading, reply: Reading) -> Message | None:
+    """Two numbers that the reply has, each with the other's label and neither with its own."""
+    numbers = {term.key: term for term in expected.terms if term.quantity and term.key in reply.forms}
+    units = {key: term.quantity.unit for key, term in list(numbers.items())[:PAIRED] if term.quantity}
+    for unit in dict.fromkeys(units.values()):
+        wanted, given = _labels(expected, unit), _labels(reply, unit)
+        for one, other in combinations([key for key in units if units[key] == unit], 2):
+            own, others = wanted[one] - wanted[other], wanted[other] - wanted[one]
+            moved = own & given[other], others & given[one]
+            # Where only one has a label, as in 满300减50, all of it must have moved.
+            crossed = all(moved) or (any(moved) and moved == (own, others))
+            if crossed and not (own & given[one] or others & given[other]):
+                first, second = (_quote(expected, [numbers[key]]) for key in (one, other))
+                return Message("Wrong number: {one} and {other} have changed places.", one=first, other=second)
     return None
 
 

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 
 from core.i18n import Message
-from core.judging.key_content.faults import opposite_answer, reversal, wrong_number
+from core.judging.key_content.faults import opposite_answer, reversal, swapped_numbers, wrong_number
 from core.judging.key_content.polarity import implied_answer, stated_answer
 from core.judging.key_content.reading import REFUSAL, Reading, Term
 from core.judging.key_content.words import YES_OR_NO_QUESTION
 
 NUMBER_WEIGHT = 2.0
 POINT_MISSING = 0.75  # the most coverage with a number or a whole key point left out
+OFF_TOPIC = 1 / 3  # the coverage below which a reply that strays from the question is about something else
 CHECKED = 10  # alternatives searched for faults, nearest first: each search reads the whole reply
 
 
@@ -30,6 +31,8 @@ class Exchange:
         self.is_yes_or_no = bool(YES_OR_NO_QUESTION.search(self.question.folded))
         self.stated = stated_answer(self.reply)
         self.answer = implied_answer(self.question, self.reply) if self.stated is None else self.stated
+        taken_up = sum(self.reply.holds(term) == 1 for term in self.question.terms)
+        self.strays = self.stated is None and bool(self.reply.terms) and 2 * taken_up <= len(self.question.terms)
 
 
 class Comparison:
@@ -66,15 +69,21 @@ class Comparison:
         return [term for term, credit in pairs if credit > 0.5], [term for term, credit in pairs if credit <= 0.5]
 
     def _fault(self) -> Message | None:
-        question, reply, stated = self.exchange.question, self.exchange.reply, self.exchange.stated
+        exchange = self.exchange
+        fault = wrong_number(exchange.question, self.expected, self.key, exchange.reply)
+        fault = fault or swapped_numbers(self.expected, exchange.reply)
+        if exchange.strays and self.coverage < OFF_TOPIC:  # a "not" about something else reverses nothing
+            return fault
+        return self._opposite() or fault or reversal(exchange.question, self.expected, exchange.reply)
+
+    def _opposite(self) -> Message | None:
+        question, stated = self.exchange.question, self.exchange.stated
         wanted = self.wanted
         if wanted is None and self.exchange.is_yes_or_no and stated is not None:
             wanted = implied_answer(question, self.expected)
         # An implied answer is too weak a sign to overrule details that match.
         given = stated if self.key else self.exchange.answer
-        if wanted is not None and given is not None and given != wanted:
-            return opposite_answer(wanted)
-        return wrong_number(question, self.expected, self.key, reply) or reversal(question, self.expected, reply)
+        return None if wanted is None or given in (None, wanted) else opposite_answer(wanted)
 
     def match(self) -> Match:
         if fault := self._fault():

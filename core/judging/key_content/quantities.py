@@ -173,7 +173,11 @@ def quantities(text: str) -> list[Quantity]:
     """Every quantity in folded text, in order."""
     found = [quantity for match in QUANTITY.finditer(text) for quantity in _read(match)]
     for index, (low, high) in enumerate(pairwise(found)):
-        if not low.unit and low.value < high.value and RANGE.fullmatch(text, low.end, high.start):  # the 3 of 3-5 days
+        if low.value >= high.value or not RANGE.fullmatch(text, low.end, high.start):
+            continue
+        if low.unit == high.unit == "clock" and high.value > 12:  # the 9:00 of 9:00-18:00 is not in the evening
+            found[index] = low._replace(measures=low.measures[:1])
+        elif not low.unit:  # the 3 of 3-5 days
             size = 60 if high.unit == "clock" else high.measures[0] / high.value
             found[index] = low._replace(measures=(low.value * size,), unit=high.unit)
     return found

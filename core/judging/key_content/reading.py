@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import pairwise
+from math import inf
 
 import Stemmer
 
@@ -18,6 +19,7 @@ REFUSAL = "<refusal>"
 EMPTY = words.FILLER | words.YES | words.ASSENT
 UNITLESS = ("", "year")  # any number near 2000 is taken for a year
 IS_HAN = re.compile(f"[{HAN}]").match
+ASKS = re.compile(r"吗|. ?\?")  # at a clause's last character
 LOOKALIKES = str.maketrans("’‘øłđı。", "''oldi;")
 
 
@@ -41,7 +43,7 @@ class Term:
 class Clause:
     terms: list[Term] = field(default_factory=list)
     negation: int | None = None  # how many terms stand before it
-    conditional: bool = False
+    conditional: bool = False  # or a question: neither asserts anything
     limits: set[str] = field(default_factory=set)
     says_yes: bool = False
     says_no: bool = False
@@ -149,14 +151,16 @@ def _clause(tokens: list[Token], text: str) -> Clause:
     start, end = tokens[0][1], tokens[-1][2]
     if refusal := words.REFUSAL.search(text, start, end):
         return Clause([Term(REFUSAL, *refusal.span(), start)])
-    clause, point, prefixed = Clause(), start, 0.0
+    clause, point, prefixed = Clause(conditional=bool(ASKS.match(text, end - 1))), start, 0.0
     for word, start, end, quantity in tokens:
+        if word in words.ANYWAY:
+            prefixed = 0
         clause.says_yes |= word in words.YES
         clause.assents |= word in words.ASSENT
         if word in words.NEGATIONS or word.endswith("n't"):
             clause.negation, clause.says_no = len(clause.terms), True
         elif word in words.PREFIXES or word == "un":
-            prefixed, clause.says_no = 1, True
+            prefixed, clause.says_no = inf if word in words.WAIVERS else 1, True
         elif word in words.CONDITIONS:
             clause.conditional = True
         elif word in words.LIMITS:

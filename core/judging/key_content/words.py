@@ -45,9 +45,12 @@ LIMITS = _words(
 NEGATIONS = _words(
     "not cannot never neither none unable unavailable unsupported impossible 不 没 没有 无法 没法 没办法 禁止 勿 暂无"
 )
-NEGATIONS |= {"no longer"}
-# These negate the next word alone: "unused items can be returned" does not deny returns.
-PREFIXES = _words("no non without 未 无 无需 无须 不用 不必 不需要 非")
+NEGATIONS |= {"no longer", "暂未", "尚未"}
+# A waiver reaches as far as what can be done anyway: 无需提前预约即可到店 denies the booking and not the visit.
+WAIVERS = _words("无需 无须 不用 不必 不需要")
+ANYWAY = _words("即 即可 就 也 可 可以 能 直接")
+# The others negate the next word alone: "unused items can be returned" does not deny returns.
+PREFIXES = _words("no non without 未 无 非") | WAIVERS
 YES = _words("yes yeah yep 是 是的 对 对的 可以 可以的 行的 能 有 会 支持 支援 需要")
 ASSENT = _words("sure certainly absolutely 当然 没问题 好的 没错") | {"of course", "no problem"}
 
@@ -70,10 +73,10 @@ SYNONYMS = [
         免费/不收费/不要钱/不收取费用/不另收费
         运费/邮费/快递费/配送费, 发货/发出/寄出/出货, 送达/到货/送到
         签收/收货/收到货/收到, 退回/返回/退还/返还, 保修/质保/保固
-        联系/联络/咨询/洽询, 修改/更改/变更/改, 点击/点选, 选择/选, 购买/买
+        联系/联络/咨询/洽询, 修改/更改/变更/改, 点击/点选, 进入/打开/前往, 选择/选, 购买/买
         支付/付款, 支付宝, 商品/产品/宝贝, 账号/帐号/账户/帐户
         登录/登入/登陆, 短信/简讯, 软件/软体, 网络/网路, 信息/资讯, 设置/设定, 照片/图片/拍照, 每天/每日, 承担/负担/负责
-        损坏/破损, 拆封/开封/拆开, 无理由, 无条件, 不锈钢, 无线, 无糖, 无门槛
+        休息/公休/店休, 损坏/破损, 拆封/开封/拆开, 无理由, 无条件, 不锈钢, 无线, 无糖, 无门槛
         无人机, 无锡, 无损, 不同, 不错, 不粘, 不少, 不久
         不良, 未来, 非洲, 会员, 功能, 性能, 智能, 有效, 在线, 到账
         到付, 申请, 邀请, 预约, 等待, 等级, 内容, 内存, 国内, 售后""",
