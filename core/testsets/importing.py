@@ -16,7 +16,7 @@ class Report(Value, frozen=True):
     rows: int  # read into cases
     skipped: list[Message]  # each names its file, sheet, row and cause
     repeats: int  # cases equal to an earlier one of this import; they are kept
-    ignored: list[Message]  # the columns that no field reads, a line a sheet
+    ignored: list[Message]  # notes on whole sheets: ignored columns, a guessed encoding, a hidden sheet
 
 
 class Imported(Value, frozen=True):
@@ -44,7 +44,7 @@ def read_cases(files: Sequence[tuple[str, bytes]], choices: Choices = Choices())
 
 def assemble(mapped: Iterable[tuple[Sheet, Mapping | None]]) -> Imported:
     """The cases of these sheets, in order. A sheet with no mapping is left out, and reported."""
-    cases, rows, skipped, ignored, files = [], 0, [], [], {}
+    cases, rows, skipped, notes, files = [], 0, [], [], {}
     for sheet, mapping in mapped:
         files[sheet.file] = True
         if mapping is None:
@@ -55,12 +55,14 @@ def assemble(mapped: Iterable[tuple[Sheet, Mapping | None]]) -> Imported:
         cases += assembly.cases
         rows += assembly.rows
         skipped += [sheet.note(row, cause) for row, cause in sorted(assembly.skipped, key=lambda each: each[0])]
+        if sheet.remark:
+            notes.append(sheet.note(None, sheet.remark))
         if names := _ignored(sheet, mapping):
-            ignored.append(sheet.note(None, Message("ignored columns: {columns}", columns=", ".join(names))))
+            notes.append(sheet.note(None, Message("ignored columns: {columns}", columns=", ".join(names))))
     if not cases:
         raise UserError("{files}: no row holds a question or a scenario", files=", ".join(files))
     repeats = len(cases) - len({(case.turns, case.scenario) for case in cases})
-    return Imported(cases, Report(rows, skipped, repeats, ignored))
+    return Imported(cases, Report(rows, skipped, repeats, notes))
 
 
 def _ignored(sheet: Sheet, mapping: Mapping) -> list[str]:

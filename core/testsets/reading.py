@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from charset_normalizer import from_bytes
+from msgspec.structs import replace
 
 from core.i18n import Message
 from core.testsets.delimited import read_delimited
@@ -22,7 +23,8 @@ from core.testsets.workbooks import OLE, ZIP, read_workbook
 from core.values import storable
 
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
+GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
+ENCODINGS = ["utf_8", "utf_16", *GUESSED]
 
 
 def read_file(name: str, data: bytes) -> list[Sheet]:
@@ -54,6 +56,11 @@ def _read_text(name: str, data: bytes) -> list[Sheet]:
     if decoded is None or data.startswith(b"%PDF"):
         raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
     text = storable(str(decoded)).lstrip("\ufeff")
-    if "json" in PurePath(name).suffix.lower() or re.match(r'\s*\{\s*"', text):
-        return read_jsonl(name, text)
-    return [read_delimited(name, text)]
+    is_json = "json" in PurePath(name).suffix.lower() or re.match(r'\s*\{\s*"', text)
+    sheets = read_jsonl(name, text) if is_json else [read_delimited(name, text)]
+    if guessed := GUESSED.get(decoded.encoding):
+        remark = Message(
+            "read as {encoding}; if its text looks garbled, save it as XLSX or as CSV in UTF-8", encoding=guessed
+        )
+        return [replace(sheet, remark=remark) for sheet in sheets]
+    return sheets

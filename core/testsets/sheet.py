@@ -23,6 +23,7 @@ class Sheet(Value, frozen=True):
     rows: list[Row]  # without the blank ones
     delimiter: str = ""  # of a CSV file, whose rows may be ragged
     keyed: bool = False  # from JSON: the keys are the header, as row 0
+    remark: Message | None = None  # what its reader should know of how it was read
 
     def place(self, row: int | None = None) -> Message:
         place = Message("{file}", file=self.file)

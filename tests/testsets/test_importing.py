@@ -3,7 +3,7 @@ import json
 import subprocess
 import sys
 import zipfile
-from datetime import datetime
+from datetime import datetime, time
 
 import pytest
 from hypothesis import given, settings
@@ -188,10 +188,46 @@ def test_refusals_name_the_cause(text, choices, cause):
 
 
 def test_workbooks_read_as_they_show():
-    rows = [["session_id", "question", "answer"], [7, 0.1 + 0.2, True], [None, datetime(2024, 5, 1), "#N/A"]]
+    rows = [["session_id", "question", "answer"], [7, 0.1 + 0.2, True], [None, datetime(2024, 5, 1).date(), "#N/A"]]
     imported = read(workbook(["A2:A3"], Cases=rows, Notes=[["Ask before editing"]]), "set.xlsx")
     assert imported.cases == [Case((ScriptTurn("0.3", "TRUE"), ScriptTurn("2024-05-01", "#N/A")), session_id="7")]
     assert skipped(imported) == ["set.xlsx, sheet Notes: no columns are mapped, so its 1 rows are left out"]
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "text"),
+    [
+        (0.5, "0%", "50%"),
+        (7, "000", "007"),
+        (1234.5, '"¥"#,##0.00_ ', "¥1,234.50"),
+        (7, '0"天"', "7天"),
+        (time(9), "h:mm", "9:00"),
+        (datetime(2024, 5, 1), 'm"月"d"日"', "5月1日"),
+        (datetime(2024, 5, 1), "mm-dd-yy", "2024-05-01"),  # Excel's name for the reader's own short date
+        (datetime(2024, 5, 1, 9, 30), "yyyy/m/d h:mm", "2024-05-01 09:30:00"),
+        (123456789012, "0.00E+00", "123456789012"),
+        (7, ";;;", "7"),
+        (1e300, "0.00", "1e+300"),
+        ("0.5", "0%", "0.5"),
+    ],
+)
+def test_a_cell_arrives_in_its_display_format(value, code, text):
+    book, out = Workbook(), io.BytesIO()
+    sheet = book.create_sheet("Q&A")
+    sheet["B2"], sheet["C2"], sheet["B3"], sheet["C3"] = "question", "answer", 0.5, value
+    sheet["C3"].number_format = code
+    book.save(out)
+    assert said(read(out.getvalue(), "set.xlsx")) == [[("0.5", text, None)]]
+
+
+def test_a_hidden_sheet_and_a_guessed_encoding_are_pointed_out():
+    book, out = Workbook(), io.BytesIO()
+    sheet = book.create_sheet("Old")
+    sheet["A1"], sheet["A2"], sheet.sheet_state = "question", "Hi", "hidden"
+    book.save(out)
+    imported = read_cases([("a.xlsx", out.getvalue()), ("b.csv", "问题\n如何申请退款？".encode("gbk"))])
+    notes = [str(note).split(";")[0] for note in imported.report.ignored]
+    assert (len(imported.cases), notes) == (2, ["a.xlsx, sheet Old: it is hidden in Excel", "b.csv: read as GBK"])
 
 
 def test_sheets_and_files_keep_their_sessions_apart():
