@@ -14,6 +14,7 @@ from pages.set_parts.editor import open_editor
 from pages.set_parts.labels import outcome
 from pages.set_parts.tables import STYLE
 from pages.widgets import url
+from pages.widgets.generation_progress import generation_notice
 from pages.widgets.layout import demo_mark, heading, notify, row
 from pages.widgets.text import escape, t
 
@@ -29,6 +30,7 @@ def show() -> None:
     else:
         importer.forget_files()
         _heading(case_set)
+        generation_notice(case_set.id)
         _cases(case_set)
 
 

@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
+from core.store.generations import Generation, unfinished_generations
 from core.store.names import LONGEST_NAME
 from core.store.sets import CaseSet, create_set, list_sets
 from core.testsets.appending import append
@@ -15,6 +16,7 @@ from pages.set_parts.details import byline, detail_fields, set_actions, show_cou
 from pages.set_parts.labels import outcome
 from pages.set_parts.tables import STYLE
 from pages.widgets import url
+from pages.widgets.generation_progress import live_generation
 from pages.widgets.layout import demo_mark, explained, heading, notify, row
 from pages.widgets.text import escape, t, t_plain
 
@@ -32,12 +34,13 @@ def show() -> None:
     found = list_sets(shared_store(), search)
     if not found:
         st.info(t("Nothing matches.") if search else t("No test sets yet. Choose New test set, and upload a file."))
+    unfinished = unfinished_generations(shared_store())
     for case_set in url.page_of(found, PAGE):
-        _card(case_set)
+        _card(case_set, next((each for each in unfinished if each.set_id == case_set.id), None))
     url.pager(len(found), PAGE)
 
 
-def _card(case_set: CaseSet) -> None:
+def _card(case_set: CaseSet, generation: Generation | None) -> None:
     with st.container(border=True, key=f"set-{case_set.id}"):
         about, numbers = st.columns([3, 2], vertical_alignment="center")
         with about.container(gap="xsmall"):
@@ -51,6 +54,8 @@ def _card(case_set: CaseSet) -> None:
                 set_actions(case_set)
         with numbers:
             show_counts(case_set)
+            if generation:
+                live_generation(generation.id)
 
 
 def _create() -> None:

@@ -3,7 +3,7 @@
 import io
 import logging
 
-from pypdf import PageObject, PdfReader, mult
+from pypdf import PdfReader
 from pypdf.errors import FileNotDecryptedError
 
 from core.i18n import UserError
@@ -19,7 +19,7 @@ def read_pdf(data: bytes) -> str:
         if len(pages) > MOST_PAGES:
             raise UserError("it has more than {limit:,} pages; split it", limit=MOST_PAGES)
         for page in pages:
-            texts.append(_page_text(page))
+            texts.append(page.extract_text())
             check_length(chars := chars + len(texts[-1]))
     except UserError:
         raise
@@ -30,24 +30,3 @@ def read_pdf(data: bytes) -> str:
     if not any(map(str.strip, texts)):
         raise UserError("it has no text, and is probably a scan; run it through text recognition (OCR) first")
     return "\n\n".join(texts)
-
-
-def _page_text(page: PageObject) -> str:
-    """In drawing order, which keeps columns of prose apart. Cells drawn side by side are put back on one line."""
-    pieces: list[str] = []
-    last_x = last_y = float("inf")
-
-    def visit(text: str, cm: list[float], tm: list[float], *_: object) -> None:
-        nonlocal last_x, last_y
-        if text.strip():
-            *_place, x, y = mult(tm, cm)
-            if abs(y - last_y) < 2 and x > last_x and pieces[-1].endswith("\n"):
-                while not pieces[-1].strip():
-                    pieces.pop()
-                pieces[-1] = pieces[-1].rstrip() + " | "
-            last_x, last_y = x, y
-        if text:
-            pieces.append(text)
-
-    page.extract_text(visitor_text=visit)
-    return "".join(pieces)

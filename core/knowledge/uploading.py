@@ -13,4 +13,4 @@ def upload(store: Store, base_id: int, name: str, data: bytes) -> int:
         text, fault = extract(name, data), None
     except UserError as error:
         text, fault = "", {language: error.message.text(language) for language in LANGUAGES}
-    return add_document(store, base_id, name, len(data), blake2b(data).hexdigest(), text, fault)
+    return add_document(store, base_id, name, blake2b(data).hexdigest(), text, fault)

@@ -7,6 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from core.authors import Person, acting_as
 from core.failures import CallError, Cause, Failure
 from core.llm.model import Model
 from core.running import background
@@ -39,7 +40,8 @@ def start(store: Store, generation_id: int, key: str = "") -> Work:
     def run(work: Work) -> None:
         try:
             if generation := _await_turn(store, generation_id, work):
-                _Run(store, generation, work, key).to_the_end()
+                with acting_as(Person(generation.author, admin=False)):
+                    _Run(store, generation, work, key).to_the_end()
         except Exception as error:
             cause = Cause.STORE if isinstance(error, StoreError) else Cause.INTERNAL
             _finish(store, generation_id, failure=Failure("turnscore", cause, type(error).__name__))
@@ -92,7 +94,8 @@ class _Run:
         self._store, self._generation, self._work = store, generation, work
         self._target = target_of(store, generation.model, key)
         self._pool = generations.materials_of(store, generation.id)
-        known = (stored.content for stored in get_cases(store, generation.set_id))
+        known = [stored.content for stored in get_cases(store, generation.set_id)]
+        known = [case for case in known if bool(case.scenario) == (generation.kind == "scenarios")]
         self._novelty = NewWording(known) if generation.styles else Novelty(known)
         self._calls_left = most_calls(generation.requested, len(generation.files)) - generation.calls
 
@@ -116,7 +119,8 @@ class _Run:
         """A file that keeps giving nothing must not use up the others' calls."""
         misses = Counter[int]()
         for each in self._pool:
-            misses[each.file] += -len(each.written) or each.spent
+            missed = each.spent if each.passage else each.failure is not None
+            misses[each.file] += -len(each.written) if each.written else missed
         return lambda each: not each.spent and misses[each.file] < SPARE_CALLS
 
     def _ask(self, dealt: list[tuple[Material, int]]) -> None:

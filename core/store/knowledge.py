@@ -28,7 +28,6 @@ class Document(Value, frozen=True):
     id: int
     base_id: int
     name: str
-    size: int
     chars: int
     fault: Wording | None
     author: str
@@ -64,9 +63,7 @@ def get_base(store: Store, base_id: int) -> Base | None:
     return next(iter(_bases(store, bases.c.id == base_id)), None)
 
 
-def add_document(
-    store: Store, base_id: int, name: str, size: int, content_hash: str, text: str, fault: Wording | None
-) -> int:
+def add_document(store: Store, base_id: int, name: str, content_hash: str, text: str, fault: Wording | None) -> int:
     """The same content is kept once. Another file of the same name gets a number, and overwrites nothing."""
     name = " ".join(storable(name).split())
     with store.write():
@@ -81,7 +78,7 @@ def add_document(
                 return int(row.id)
         taken, path = {row.name for row in known}, PurePath(name)
         names = (f"{path.stem} ({n}){path.suffix}" if n > 1 else name for n in count(1))
-        about = {"name": next(each for each in names if each not in taken), "size": size, "content_hash": content_hash}
+        about = {"name": next(each for each in names if each not in taken), "content_hash": content_hash}
         return store.insert(documents, base_id=base_id, text=text, chars=len(text), fault=fault, **about)
 
 

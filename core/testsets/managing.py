@@ -9,7 +9,8 @@ from core.i18n import Message, UserError
 from core.store.case_lists import StoredCase, get_cases
 from core.store.cases import add_cases, change_cases
 from core.store.database import Store
-from core.store.sets import CaseSet, describe_set, get_set
+from core.store.generations import clear_generations
+from core.store.sets import CaseSet, delete_set, describe_set, get_set
 from core.testsets.sheet import MAX_CELL_CHARS, MAX_TURNS
 from core.testsets.writing import write_cases
 from core.values import Case, Scenario, ScriptTurn, storable
@@ -34,6 +35,13 @@ def edit_set(store: Store, seen: CaseSet, name: str, description: str, bot_ids: 
         if (now.name, now.description, now.bot_ids) != (seen.name, seen.description, seen.bot_ids):
             raise StaleEditError
         describe_set(store, seen.id, name, description, bot_ids)
+
+
+def remove_set(store: Store, set_id: int) -> None:
+    """A running generation finds itself gone, and stops."""
+    with store.write():
+        clear_generations(store, set_id)
+        delete_set(store, set_id)
 
 
 def export_set(store: Store, set_id: int, format: Format) -> bytes:

@@ -7,8 +7,8 @@ import streamlit as st
 
 from core.store.endpoints import list_profiles
 from core.store.names import LONGEST_NAME
-from core.store.sets import LONGEST_DESCRIPTION, CaseSet, delete_set, get_set
-from core.testsets.managing import STALE, Format, StaleEditError, edit_set, export_set
+from core.store.sets import LONGEST_DESCRIPTION, CaseSet, get_set
+from core.testsets.managing import STALE, Format, StaleEditError, edit_set, export_set, remove_set
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.conversation import note_html
@@ -101,5 +101,5 @@ def _edit(start: CaseSet) -> None:
 
 
 def _delete(case_set: CaseSet) -> None:
-    delete_set(shared_store(), case_set.id)
+    remove_set(shared_store(), case_set.id)
     routes.go("sets")

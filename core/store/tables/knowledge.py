@@ -19,6 +19,7 @@ class SourceFile(Value, frozen=True):
 class Passage(Value, frozen=True):
     text: str
     context: tuple[str, ...] = ()  # earlier lines that say what it is about
+    covered: tuple[str, ...] = ()  # the set's questions that already rest on it
 
 
 bases = Table("knowledge_bases", metadata, identity("knowledge_bases"), Column("name", String), *created())
@@ -30,7 +31,6 @@ documents = Table(
     identity("documents"),
     Column("base_id", Integer),
     Column("name", String),
-    Column("size", Integer),
     Column("content_hash", String),
     Column("text", String),
     Column("chars", Integer),
