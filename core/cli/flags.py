@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from core.i18n import UserError
 from core.llm.settings import tidy_endpoint
+from core.running.cluster import tried
 from core.store.database import Store
 from core.store.endpoints import Role, find_version, version_for
 from core.store.planning import DEFAULT_CONCURRENCY
@@ -25,6 +26,10 @@ def add_json(parser: ArgumentParser) -> None:
 def add_running(parser: ArgumentParser) -> None:
     parser.add_argument("--concurrency", type=int, metavar="N", help=f"sessions at once ({DEFAULT_CONCURRENCY})")
     add_json(parser)
+
+
+def add_cluster(parser: ArgumentParser) -> None:
+    parser.add_argument("--cluster", metavar="ADDRESS", help='a Dask scheduler, or "" for none (as in Settings)')
 
 
 def add_judge(parser: ArgumentParser) -> None:
@@ -44,6 +49,11 @@ def count(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
     return int(text)
+
+
+def cluster_of(options: Namespace) -> str | None:
+    """None leaves it to the setting. Call it before anything is stored, since it may refuse."""
+    return options.cluster and tried(options.cluster)
 
 
 def judge_of(store: Store, options: Namespace, default: Version | None) -> Version | None:

@@ -8,10 +8,11 @@ from core.i18n import UserError
 from core.running import background
 from core.running.access import Keys, target_of
 from core.running.background import Work
-from core.running.coordinator import Run
+from core.running.cluster import get_cluster
+from core.running.coordinator import Run, record_fault
 from core.running.jobs import Cast
 from core.store import tasks
-from core.store.database import Store
+from core.store.database import Store, StoreError
 from core.store.planning import Plan, check_concurrency, create_task
 from core.store.queue import requeue_failures
 from core.store.records import RuleVersion, Task, Version
@@ -33,13 +34,15 @@ def submit(store: Store, plans: Sequence[Plan], start_now: bool = True) -> list[
     return task_ids
 
 
-def start(store: Store, task_id: int, keys: Keys = Keys(), concurrency: int | None = None) -> Work:
-    """Starts or resumes a task, and tries its failed and unscored sessions again."""
+def start(
+    store: Store, task_id: int, keys: Keys = Keys(), concurrency: int | None = None, cluster: str | None = None
+) -> Work:
+    """Starts or resumes a task, and tries its failed and unscored sessions again. `cluster` overrides the setting."""
     with background.starting:
         task = _idle(store, task_id, concurrency)
         with store.write():
             requeue_failures(store, scorings_of(store, task_id)[0])
-            run = _prepare(store, replace(task, rescoring=False), keys)
+            run = _prepare(store, replace(task, rescoring=False), keys, cluster)
         return background.start(store, ("task", task_id), run)
 
 
@@ -50,6 +53,7 @@ def rescore(
     judge: Version | None,
     keys: Keys = Keys(),
     concurrency: int | None = None,
+    cluster: str | None = None,
 ) -> Work:
     """Adds a scoring of the sessions already played. The old figures stand until it is complete."""
     with background.starting:
@@ -58,7 +62,7 @@ def rescore(
             add_scoring(store, task_id, rule, judge)
             if not session_numbers(store, scorings_of(store, task_id)[0], Filter(states=("to_score",))):
                 raise UserError("This task has no played sessions to score.")
-            run = _prepare(store, replace(task, rescoring=True), keys)
+            run = _prepare(store, replace(task, rescoring=True), keys, cluster)
         return background.start(store, ("task", task_id), run)
 
 
@@ -66,7 +70,10 @@ def resume_interrupted(store: Store) -> None:
     """Goes on with the tasks that were running when the process ended."""
     for task in tasks.list_tasks(store):
         if task.status == "running":
-            background.start(store, ("task", task.id), _prepare(store, task, Keys()))
+            try:
+                background.start(store, ("task", task.id), _prepare(store, task, Keys(), None))
+            except StoreError as error:  # the dashboard still opens on a full disk
+                record_fault(store, task.id, error)
 
 
 def stop(store: Store, task_id: int) -> None:
@@ -95,12 +102,13 @@ def _idle(store: Store, task_id: int, concurrency: int | None) -> Task:
     return replace(task, concurrency=concurrency)
 
 
-def _prepare(store: Store, task: Task, keys: Keys) -> Run:
+def _prepare(store: Store, task: Task, keys: Keys, cluster: str | None) -> Run:
     scoring = scorings_of(store, task.id)[0]
     bot = target_of(store, task.bot, keys.bot) if task.bot else None
     judge = target_of(store, scoring.judge, keys.judge) if scoring.judge else None
     tasks.mark_running(store, task.id, task.rescoring, task.concurrency)
-    return Run(store, task, scoring, Cast(bot, _simulator(store, task, judge, keys)), judge)
+    cast = Cast(bot, _simulator(store, task, judge, keys))
+    return Run(store, task, scoring, cast, judge, get_cluster(store) if cluster is None else cluster)
 
 
 def _simulator(store: Store, task: Task, judge: Target | None, keys: Keys) -> Target | None:

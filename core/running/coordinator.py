@@ -6,8 +6,10 @@ from functools import partial
 from msgspec.structs import replace
 
 from core.failures import Cause, Failure
+from core.logs import log, where
 from core.running import jobs
 from core.running.background import Work
+from core.running.cluster import ClusterError, executor_for
 from core.running.window import Window
 from core.store import queue
 from core.store.database import Store, StoreError
@@ -20,25 +22,46 @@ from core.values import Target, Transcript, Usage, Verdict
 BATCH = 1_000
 
 
+def record_fault(store: Store, task_id: int, error: Exception) -> None:
+    """Fails the task for something that went wrong on our side."""
+    if isinstance(error, StoreError):
+        failure = Failure("turnscore", Cause.STORE)
+    elif isinstance(error, ClusterError):
+        failure = Failure("turnscore", Cause.UNREACHABLE, str(error))
+    else:
+        failure = Failure("turnscore", Cause.INTERNAL, type(error).__name__)
+    log.error("Task %s failed: %s", task_id, where(error) if failure.cause == Cause.INTERNAL else failure.message)
+    store.insist(partial(mark_ended, store, task_id, "failed", failure))
+
+
 class Run:
-    def __init__(self, store: Store, task: Task, scoring: Scoring, cast: jobs.Cast, judge: Target | None) -> None:
+    def __init__(
+        self, store: Store, task: Task, scoring: Scoring, cast: jobs.Cast, judge: Target | None, cluster: str
+    ) -> None:
         self._store, self._task, self._scoring, self._cast, self._judge = store, task, scoring, cast, judge
+        self._cluster = cluster
         self._failure: Failure | None = None
 
     def __call__(self, work: Work) -> None:
-        self._work, self._window = work, Window(self._task.concurrency, work.stop)
+        self._work = work
+        log.info("Task %s started on %s", self._task.id, self._cluster or "this machine")
         try:
             self._draw()
-            with queue.Recorder(self._store, self._scoring) as self._recorder, self._window:
+            with (
+                executor_for(self._cluster, work.stop) as executor,
+                queue.Recorder(self._store, self._scoring) as self._recorder,
+                Window(self._task.concurrency, work.stop, executor) as self._window,
+            ):
                 for session, earlier in self._pending():
                     if not self._window.wait_for_room():
                         break
                     self._begin(session, earlier)
             self._finish()
         except Exception as error:
-            cause = Cause.STORE if isinstance(error, StoreError) else Cause.INTERNAL
-            mark_ended(self._store, self._task.id, "failed", Failure("turnscore", cause, type(error).__name__))
-            raise
+            record_fault(self._store, self._task.id, error)
+        else:  # a failure's detail is the other side's words, which can quote a conversation
+            ending = f"failed ({self._failure.party}: {self._failure.cause})" if self._failure else "ended"
+            log.info("Task %s %s after %s of %s sessions", self._task.id, ending, work.done, work.total)
 
     def _draw(self) -> None:
         if self._task.business and self._cast.simulator and not self._task.rescoring:

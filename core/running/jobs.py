@@ -1,18 +1,15 @@
 """The jobs of a task. They take and return plain values and never touch the store, so any executor runs them."""
 
-import logging
 from collections.abc import Callable
-from traceback import format_tb
 from typing import TypeVar
 
 from core.failures import Cause, Failure
 from core.llm.stopping import Signal, StoppedError
+from core.logs import log, where
 from core.running.talking import talk
 from core.values import Case, Criteria, Scenario, Target, Transcript, Turn, Usage, Value, Verdict
 
 R = TypeVar("R", Transcript, Verdict)
-
-log = logging.getLogger("turnscore")
 
 
 class Cast(Value, frozen=True):
@@ -49,7 +46,7 @@ def _guarded(result: type[R], job: Callable[[], R]) -> R:
     except StoppedError:
         raise
     except Exception as error:
-        log.error("A job raised %s at\n%s", type(error).__name__, "".join(format_tb(error.__traceback__)))
+        log.error("A job raised %s", where(error))
         return result(failure=Failure("turnscore", Cause.INTERNAL, type(error).__name__))
 
 

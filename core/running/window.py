@@ -1,4 +1,4 @@
-"""A bounded number of jobs in flight on the shared pool."""
+"""A bounded number of jobs in flight, on the shared pool unless given another executor."""
 
 import math
 import threading
@@ -20,8 +20,8 @@ GRACE_SECONDS = 5  # after a stop, calls already paid for get this long to come 
 class Window:
     """Each result goes to its `then` on the owner's thread, which may submit a follow-up in the freed place."""
 
-    def __init__(self, width: int, stop: threading.Event) -> None:
-        self._width, self._stop, self._give_up_at = width, stop, math.inf
+    def __init__(self, width: int, stop: threading.Event, executor: Executor = POOL) -> None:
+        self._width, self._stop, self._executor, self._give_up_at = width, stop, executor, math.inf
         self._in_flight: dict[Future[Any], Callable[[Any], None]] = {}
         self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
@@ -42,7 +42,7 @@ class Window:
 
     def submit(self, job: Callable[[], T], then: Callable[[T], None]) -> None:
         if not self._stop.is_set():
-            future = POOL.submit(job)
+            future = self._executor.submit(job)
             self._in_flight[future] = then
             future.add_done_callback(self._finished.put)
 

@@ -1,8 +1,9 @@
 """The open store: any number of readers, and one writer at a time."""
 
 import threading
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,17 +14,27 @@ from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, e
 from sqlalchemy.exc import DBAPIError
 
 from core.i18n import UserError
-from core.store.migrations import migrate
+from core.store.archive import DATABASE
+from core.store.migrations import CONFIG, migrate, prepare
 
 T = TypeVar("T")
 
-FILE_NAME = "turnscore.duckdb"
-CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 ROWS_A_STATEMENT = 10_000
 
 
 class StoreError(Exception):
     """The disk refused a write."""
+
+
+def is_locked(error: Exception) -> bool:
+    """Whether another process has the store open, in DuckDB's words on POSIX and on Windows."""
+    return "Could not set lock" in str(error) or "used by another process" in str(error)
+
+
+def in_use(home: Path) -> UserError:
+    return UserError(
+        "The dashboard or another turnscore command is using the store in {home}. Stop it and try again.", home=home
+    )
 
 
 def _quieten(connection: duckdb.DuckDBPyConnection, _: object) -> None:
@@ -35,21 +46,25 @@ class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
         self._writer, self._thread = threading.Lock(), threading.local()
-        url = URL.create("duckdb", database=str(home / FILE_NAME))
+        self._unwritten: list[Callable[[], None]] = []
+        url = URL.create("duckdb", database=str(home / DATABASE))
         # Parameters hold conversations, which must stay out of error messages and logs.
         self._engine = create_engine(url, connect_args={"config": dict(CONFIG)}, max_overflow=-1, hide_parameters=True)
         event.listen(self._engine, "connect", _quieten)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(duckdb.ConnectionException):  # this process has it open, and so has prepared it
+                prepare(home)
             with self.write() as connection:
                 migrate(connection)
-        except (OSError, StoreError) as error:
-            if "lock" in str(error) or "used by another process" in str(error):
-                raise UserError(
-                    "The dashboard or another turnscore command is using the store in {home}. Stop it and try again.",
-                    home=home,
-                ) from None
+        except (OSError, StoreError, duckdb.Error) as error:
+            self.close()
+            if is_locked(error):
+                raise in_use(home) from None
             raise UserError("The store in {home} cannot be opened: {cause}", home=home, cause=error) from None
+        except UserError:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._engine.dispose()
@@ -60,15 +75,66 @@ class Store:
         if connection := getattr(self._thread, "connection", None):
             yield connection
             return
+        with self._transaction() as connection:
+            yield connection
+            connection.commit()
+            self._unwritten.clear()
+
+    def insist(self, change: Callable[[], None]) -> None:
+        """For saying that work has failed, when the disk may be the reason.
+
+        A change that the disk refuses stays in memory. Readers see it, and it goes in with the next write that fits.
+        """
         try:
-            with self._writer, self._engine.begin() as self._thread.connection:
-                yield self._thread.connection
-        except DBAPIError as error:
-            if isinstance(error.orig, duckdb.OperationalError | duckdb.FatalException):
-                raise StoreError(str(error.orig)) from None
-            raise
-        finally:
-            self._thread.connection = None
+            with self.write():
+                change()
+        except StoreError:
+            with self._writer:
+                self._unwritten.append(change)
+
+    def copy_to(self, path: Path) -> None:
+        """A new database file with everything as it stood at one moment. Writers do not wait for it."""
+        name, quoted = f"copy_{uuid.uuid4().hex}", str(path).replace("'", "''")
+        with self._connection() as connection:
+            try:
+                connection.exec_driver_sql(f"ATTACH '{quoted}' AS {name}")
+                connection.exec_driver_sql(f"COPY FROM DATABASE {Path(DATABASE).stem} TO {name}")
+                connection.commit()
+            finally:
+                connection.rollback()
+                connection.exec_driver_sql(f"DETACH DATABASE IF EXISTS {name}")
+                connection.commit()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        """Rolled back unless its user commits it."""
+        with self._writer, self._connection() as connection:
+            self._thread.connection = connection
+            try:
+                for change in self._unwritten:
+                    change()
+                yield connection
+            finally:
+                self._thread.connection = None
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (DBAPIError, duckdb.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            if not isinstance(cause, duckdb.OperationalError | duckdb.FatalException):
+                raise
+            if isinstance(cause, duckdb.FatalException):
+                self._reopen()
+            raise StoreError(str(cause)) from None
+
+    def _reopen(self) -> None:
+        """After a failed checkpoint DuckDB refuses everything until its last connection closes. Its log is intact."""
+        self._engine.pool.dispose()
+        with suppress(DBAPIError, duckdb.Error):  # another thread still has one, and will come here in its turn
+            self._engine.connect().close()
 
     def execute(self, *statements: Executable) -> None:
         with self.write() as connection:
@@ -93,7 +159,7 @@ class Store:
     def rows(self, query: Executable) -> list[Row[*tuple[Any, ...]]]:
         if connection := getattr(self._thread, "connection", None):
             return list(connection.execute(query).all())
-        with self._engine.connect() as connection:
+        with self._transaction() if self._unwritten else self._connection() as connection:
             return list(connection.execute(query).all())
 
     def scalar(self, query: Executable) -> Any:

@@ -1,24 +1,57 @@
 """Bringing a store to today's format."""
 
+from pathlib import Path
+
+import duckdb
 from sqlalchemy import Connection, text
+from sqlalchemy.exc import DBAPIError
 
 from core.i18n import UserError
+from core.store.archive import DATABASE, backups_folder, database_files, pack
 from core.store.tables import all_tables
 
 # STEPS[n] is the SQL that takes format n + 1 to the next. Append only. A new store starts at the latest format.
 STEPS: list[str] = []
 
+CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+HAS_FORMAT = "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'format'"
+
+
+def latest_format() -> int:
+    return len(STEPS) + 1
+
+
+def format_in(home: Path) -> int | None:
+    """None where there is no store yet. Read-only, since opening to write would fold the log into the file."""
+    if not (home / DATABASE).exists():
+        return None
+    with duckdb.connect(home / DATABASE, read_only=True, config=dict(CONFIG)) as database:
+        if database.execute(HAS_FORMAT).fetchall() == [(0,)]:
+            return None
+        return int(database.execute("SELECT version FROM format").fetchall()[0][0])
+
+
+def prepare(home: Path) -> None:
+    """Before a store is opened: refuses a newer one, and backs up an older one."""
+    found = format_in(home) or latest_format()
+    if found > latest_format():
+        raise UserError("This store was written by a newer turnscore. Upgrade turnscore to open it.")
+    if found < latest_format():
+        pack(database_files(home), backups_folder(home) / f"before-upgrade-{found}.zip")
+
 
 def migrate(connection: Connection) -> None:
-    latest = len(STEPS) + 1
-    if not connection.scalar(text("SELECT count(*) FROM duckdb_tables() WHERE table_name = 'format'")):
+    """In one transaction, so a step that fails undoes those before it."""
+    if not connection.scalar(text(HAS_FORMAT)):
         all_tables().create_all(connection, checkfirst=False)
-        connection.execute(
-            text("CREATE TABLE format AS SELECT CAST(:latest AS INTEGER) AS version"), {"latest": latest}
-        )
+        connection.execute(text("CREATE TABLE format AS SELECT CAST(:n AS INTEGER) AS version"), {"n": latest_format()})
     version = connection.execute(text("SELECT version FROM format")).scalar_one()
-    if version > latest:
-        raise UserError("This store was written by a newer turnscore. Upgrade turnscore to open it.")
-    for step in STEPS[version - 1 :]:
-        connection.exec_driver_sql(step)
-        connection.execute(text("UPDATE format SET version = version + 1"))
+    try:
+        for step in STEPS[version - 1 :]:
+            connection.exec_driver_sql(step)
+            connection.execute(text("UPDATE format SET version = version + 1"))
+    except DBAPIError as error:
+        raise UserError(
+            "The store could not be upgraded ({cause}). It is as it was, and the earlier turnscore still opens it.",
+            cause=type(error.orig).__name__,
+        ) from None

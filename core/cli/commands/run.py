@@ -27,6 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_judge(parser)
     flags.add_rule(parser)
     flags.add_running(parser)
+    flags.add_cluster(parser)
     add_gates(parser)
     add_mapping(parser)
 
@@ -35,7 +36,7 @@ def run(options: Namespace, console: Console) -> int:
     gates, task_type, business = Gates(console, options), type_of(options), business_of(options)
     is_file = not business and console.is_file(options.set)
     cases = import_files(console, [options.set], options).cases if is_file else None
-    store, keys = console.store, console.keys
+    store, keys, cluster = console.store, console.keys, flags.cluster_of(options)
     with store.write():
         name, set_id = (business.name, None) if business else _test_set(store, options.set, cases)
         bot, judge = bot_of(store, options), flags.judge_of(store, options, default_judge(store))
@@ -52,7 +53,7 @@ def run(options: Namespace, console: Console) -> int:
             concurrency=DEFAULT_CONCURRENCY if options.concurrency is None else options.concurrency,
         )
         task_id = create_task(store, plan)
-    control.start(store, task_id, keys)
+    control.start(store, task_id, keys, cluster=cluster)
     return finish(console, task_id, gates)
 
 

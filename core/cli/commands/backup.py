@@ -1,0 +1,26 @@
+from argparse import ArgumentParser, Namespace
+
+from core.cli import flags
+from core.cli.console import Console
+from core.store.backup import open_backup, save_backup
+
+CHUNK_BYTES = 1 << 20
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", help="a .zip file (in the store's backups folder)")
+    parser.add_argument(
+        "--with-keys", action="store_true", help="include the secret, so that whoever has the file has the API keys"
+    )
+    flags.add_json(parser)
+
+
+def run(options: Namespace, console: Console) -> int:
+    if path := options.output:
+        flags.format_of(path, ("zip",))  # and so never one of the store's own files
+        with open_backup(console.store, options.with_keys) as file:
+            console.write(path, iter(lambda: file.read(CHUNK_BYTES), b""))
+    else:
+        path = str(save_backup(console.store, options.with_keys))
+    console.show({"file": path, "with_keys": options.with_keys}, f"Backed up to {path}")
+    return 0

@@ -1,0 +1,37 @@
+from argparse import ArgumentParser, Namespace
+
+from core.cli.console import Console
+from core.i18n import UserError
+from core.logs import start_logging
+from core.running.cluster import DEFAULT_PORT, full_address, security_for
+
+THREADS = 128  # jobs mostly wait for a reply
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("role", choices=("scheduler", "worker"))
+    parser.add_argument(
+        "address",
+        nargs="?",
+        default="127.0.0.1",
+        metavar="ADDRESS",
+        help=f"the scheduler's (tcp://127.0.0.1:{DEFAULT_PORT})",
+    )
+    parser.add_argument(
+        "--threads", type=int, default=THREADS, metavar="N", help=f"a worker's jobs at once ({THREADS})"
+    )
+
+
+def run(options: Namespace, console: Console) -> int:
+    if options.threads < 1:
+        raise UserError("--threads must be 1 or more.")
+    address = full_address(options.address)
+    security = security_for(address)
+    from core.running import dask_nodes
+
+    start_logging()
+    if options.role == "scheduler":
+        dask_nodes.run_scheduler(address, security)
+    else:
+        dask_nodes.run_worker(address, security, options.threads)
+    return 0

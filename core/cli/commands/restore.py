@@ -1,0 +1,24 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from core import paths
+from core.cli import flags
+from core.cli.console import Console
+from core.store.backup import restore
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="made by turnscore backup")
+    flags.add_json(parser)
+
+
+def run(options: Namespace, console: Console) -> int:
+    """Never runs through a server, so the file and the store are both on this machine."""
+    replaced, with_keys = restore(paths.home(), Path(options.file))
+    lines = [f"Restored into {paths.home()}"]
+    if replaced:
+        lines.append(f"The store that was there is kept in {replaced}")
+    if not with_keys:
+        lines.append("The backup holds no secret. If it is from another machine, enter the API keys again.")
+    console.show({"replaced": replaced and str(replaced), "with_keys": with_keys}, "\n".join(lines))
+    return 0
