@@ -162,6 +162,17 @@ def test_only_the_unbroken_start_of_a_draw_counts(store):
     assert (rates.usable.audited, rates.audit.held_back, rates.sessions) == (4, 0, 11)
 
 
+def test_the_corrected_high_usable_rate_never_exceeds_the_usable_one(store, monkeypatch):
+    monkeypatch.setattr("random.shuffle", lambda _: None)
+    scoring = judged(store, [2, 1, 1, 1, 0] + [2] * 5)
+    draw(store, scoring, 5)
+    for number, score in enumerate([2, 0, 0, 0, 0], 1):
+        verify(store, scoring.task_id, number, Marks(score))
+    rates = corrected_rates(store, scoring)
+    assert rates.usable.rate == rates.high_usable.rate
+    assert all(each.interval.low <= each.rate <= each.interval.high for each in (rates.usable, rates.high_usable))
+
+
 def test_imported_scores_count_only_where_they_are_drawn(store):
     scoring = judged(store, [2] * 20, marks=Marks(1))
     assert len(score_pairs(store, scoring)) == 20

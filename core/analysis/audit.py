@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from core.analysis.corrected import CorrectedRate, corrected_rate
+from core.analysis.corrected import CorrectedRate, corrected_rate, in_order
 from core.store.audits import draw_size, drawn
 from core.store.database import Store
 from core.store.records import Scoring
@@ -55,4 +55,6 @@ def corrected_rates(store: Store, scoring: Scoring) -> CorrectedRates | None:
         for least in (1, 2)
     )
     all_verified = all(tally.verified for tally in kept if tally.score is not None)
-    return CorrectedRates(usable, high_usable, total, all_verified, audit) if usable and high_usable else None
+    if usable is None or high_usable is None:
+        return None
+    return CorrectedRates(*in_order(usable, high_usable), total, all_verified, audit)

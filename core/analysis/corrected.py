@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from core.analysis.intervals import TAIL, Interval
 from core.values import Value
 
@@ -58,6 +60,18 @@ def corrected_rate(hits: int, total: int, audit: Iterable[tuple[bool, bool]]) ->
     # The width goes with sqrt(1 / audited - 1 / total).
     enough = ceil(4 * audited * total / (total + 3 * audited))
     return CorrectedRate(rate, Interval(min(low, rate), max(high, rate)), audited, enough - audited)
+
+
+def in_order(usable: CorrectedRate, high_usable: CorrectedRate) -> tuple[CorrectedRate, CorrectedRate]:
+    """Estimated apart, the part can come out larger than the whole. Then the surer estimate stands for both."""
+    if usable.rate >= high_usable.rate:
+        return usable, high_usable
+    rate = min(usable, high_usable, key=lambda each: each.interval.high - each.interval.low).rate
+
+    def moved(each: CorrectedRate) -> CorrectedRate:
+        return replace(each, rate=rate, interval=Interval(min(each.interval.low, rate), max(each.interval.high, rate)))
+
+    return moved(usable), moved(high_usable)
 
 
 def _weight(passed: _Group, failed: _Group) -> float:

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from core.analysis.audit import corrected_rates
+from core.analysis.formats import percent, percent_range
 from core.store.records import Scoring, Task
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import row
-from pages.widgets.scores import show_share
 from pages.widgets.text import t
 
 
@@ -23,9 +23,7 @@ def show_corrected(task: Task, scoring: Scoring) -> None:
                 (t("Corrected usable rate"), rates.usable),
                 (t("Corrected high-usable rate"), rates.high_usable),
             ):
-                show_share(
-                    label, rate.rate, rate.interval, t("What people would have given had they verified everything.")
-                )
+                st.metric(label, percent(rate.rate), percent_range(rate.interval), delta_color="off", delta_arrow="off")
         notes = [
             t(
                 "The judge's scores of {total:,} sessions, corrected by how people differed from it on {n:,} drawn at "
