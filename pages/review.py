@@ -25,10 +25,12 @@ def show() -> None:
         show_awaiting()
         return
     task = get_task(shared_store(), url.number("task"))
+    scoring = get_scoring(shared_store(), task.scoring_id)
     with heading(escape(task.name)):
         routes.link("task", t("Figures"), "monitoring", id=task.id)
         routes.link("task", t("Agreement"), "handshake", id=task.id, tab="agreement")
-    _work(task, _walk(get_scoring(shared_store(), task.scoring_id)))
+        routes.link("optimise", t("Optimise the rule"), "auto_fix_high", rule=scoring.rule.rule_id)
+    _work(task, _walk(scoring))
 
 
 @st.fragment

@@ -82,3 +82,9 @@ def test_outside_text_stays_text_and_nothing_is_fetched(store):
         assert not {"src", "href"} & page.attributes
         assert not re.search(r"url\(|@import", page.text)
         assert "(shortened" in page.text
+
+
+def test_the_success_rates_carry_their_intervals(store, serve):
+    (task,) = scored_tasks(store, serve, [2] * 10)
+    report = task_report(store, get_task(store, task), scoring_of(store, task)).decode()
+    assert report.count("100.0% (69.2%–100.0%)") == 2

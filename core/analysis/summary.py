@@ -34,17 +34,14 @@ def problem_of(session: Session) -> Message | None:
     return session.failure.message if session.failure else WAITING.get(session.state)
 
 
-def how_counted(figures: Figures) -> Message | None:
-    """None where every session counts by the judge's score."""
-    if not (figures.flaky or figures.excluded or figures.verified):
-        return None
-    return Message(
-        "{verified:,} verified sessions count with the verified score. {excluded:,} excluded sessions are in "
-        "no figure. {flaky:,} flaky cases are left out of the two rates.",
-        verified=figures.verified,
-        excluded=figures.excluded,
-        flaky=figures.flaky,
+def how_counted(figures: Figures) -> list[Message]:
+    """Of the sessions that do not simply count by the judge's score."""
+    notes = (
+        (figures.verified, Message("Sessions that count with their verified score: {n:,}.", n=figures.verified)),
+        (figures.excluded, Message("Excluded sessions, which are in no figure: {n:,}.", n=figures.excluded)),
+        (figures.flaky, Message("Flaky cases, which are left out of the two rates: {n:,}.", n=figures.flaky)),
     )
+    return [note for count, note in notes if count]
 
 
 def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:

@@ -6,10 +6,10 @@ import streamlit as st
 
 from core.analysis.rule_comparison import RuleComparison, Side
 from core.store.score_pairs import Pairing
-from pages import routes
 from pages.widgets.agreement import show_agreement
 from pages.widgets.scores import show_quality
 from pages.widgets.text import escape, t
+from pages.widgets.verify_more import verify_more_link
 
 
 def show_verdict(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:
@@ -32,7 +32,7 @@ def show_verdict(comparison: RuleComparison, pairing: Pairing, names: Sequence[s
             name = names[closer.verdict == "better"]
             st.success(f"{t('**Trust {name}.** It agrees with people more, beyond noise.', name=name)} {evidence}")
     if closer is None or closer.verdict == "unclear":
-        routes.link("review", t("Verify more sessions"), "fact_check", task=pairing.second[-1].task_id)
+        verify_more_link(pairing.second)
 
 
 def show_sides(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import explained, row
 from pages.widgets.text import t
+from pages.widgets.verify_more import verify_more_link
 
 
 def show_conditions(ready: Readiness, scorings: Sequence[Scoring]) -> None:
@@ -26,7 +27,7 @@ def show_conditions(ready: Readiness, scorings: Sequence[Scoring]) -> None:
             else:
                 tasks = len({scoring.task_id for scoring in scorings})
                 st.caption(t("Tasks scored by this rule: {n:,}. Excluded sessions do not count.", n=tasks))
-                routes.link("review", t("Verify more sessions"), "fact_check", task=scorings[0].task_id)
+                verify_more_link(scorings)
             with st.popover(t("Change the threshold"), type="tertiary"):
                 _threshold_form(ready.need)
 

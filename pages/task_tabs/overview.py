@@ -28,10 +28,8 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
         _quality(t("Sessions"), figures.sessions, figures)
     with replies:
         _quality(t("Replies"), figures.replies, figures)
-    if note := how_counted(figures):
-        st.caption(say(note))
-    if figures.verified:
-        _judged(scoring)
+    if notes := [say(note) for note in how_counted(figures)]:
+        st.caption(" ".join([*notes, _judged(scoring)] if figures.verified else notes))
     _next_steps(task, scoring, figures)
     show_corrected(task, scoring)
     show_tags(task, scoring)
@@ -39,15 +37,13 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
         _run(task, scoring, figures)
 
 
-def _judged(scoring: Scoring) -> None:
+def _judged(scoring: Scoring) -> str:
     judged = figures_of(shared_store(), scoring, judge_only=True).sessions
-    st.caption(
-        t(
-            "Trends and comparisons use the judge's own scores. By those, {usable} of sessions are usable and {high} "
-            "high-usable.",
-            usable=percent(judged.usable.value),
-            high=percent(judged.high_usable.value),
-        )
+    return t(
+        "Trends and comparisons use the judge's own scores. By those, {usable} of sessions are usable and {high} "
+        "high-usable.",
+        usable=percent(judged.usable.value),
+        high=percent(judged.high_usable.value),
     )
 
 

@@ -49,8 +49,7 @@ def _result(figures: Figures) -> Section:
     units = ((Message("Sessions"), figures.sessions), (Message("Replies"), figures.replies))
     rows = [[unit, f"{quality.scored:,}", *quality_cells(quality)] for unit, quality in units]
     blocks += [Table(["", Message("Scored"), *QUALITY_HEAD], rows), Note(INTERVALS, "faint")]
-    if counted := how_counted(figures):
-        blocks.append(Note(counted, "faint"))
+    blocks += [Note(note, "faint") for note in how_counted(figures)]
     return Section(Message("How usable it is"), blocks)
 
 
