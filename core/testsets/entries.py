@@ -73,8 +73,10 @@ def _data_rows(sheet: Sheet, mapping: Mapping, skip: Callable[[int, Message], No
         return
     for row in rows:
         number, cells = row
-        if cells == names or (names and row is rows[0] and _is_second_header(cells, mapping)):
+        if cells == names or (names and row is rows[0] and _is_second_header(cells, names, mapping)):
             skip(number, Message("it is another header row"))
+        elif number in sheet.spans and _is_heading(cells, sheet.spans[number], mapping):
+            skip(number, Message("it is a heading merged across the columns"))
         elif row is rows[-1] and _is_total(cells):
             skip(number, Message("it is a row of totals"))
         elif row is rows[-1] and cells == ["```"] and sheet.rows[0][1][0].startswith("```"):
@@ -83,7 +85,14 @@ def _data_rows(sheet: Sheet, mapping: Mapping, skip: Callable[[int, Message], No
             yield row
 
 
-def _is_second_header(cells: list[str], mapping: Mapping) -> bool:
+def _is_heading(cells: list[str], span: range, mapping: Mapping) -> bool:
+    return not filled(cells[: span.start] + cells[span.stop :]) and sum(i in span for i in mapping.columns.values()) > 1
+
+
+def _is_second_header(cells: list[str], names: list[str], mapping: Mapping) -> bool:
+    question = mapping.columns.get(Field.QUESTION)
+    if question is not None and "" != cell_at(cells, question) == cell_at(names, question):
+        return True  # the header's cell is merged over both rows
     words = [plain(cell) for index in mapping.columns.values() if (cell := cell_at(cells, index).strip())]
     return bool(words) and all(word in HEADER_WORDS and len(word) > 1 for word in words)
 

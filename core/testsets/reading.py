@@ -25,6 +25,9 @@ from core.values import storable
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
 GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
 ENCODINGS = ["utf_8", "utf_16", *GUESSED]
+NO_TABLE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:\?xml|!doctype|html|table))", re.IGNORECASE
+)  # often named .xls
 
 
 def read_file(name: str, data: bytes) -> list[Sheet]:
@@ -53,7 +56,7 @@ def _read_text(name: str, data: bytes) -> list[Sheet]:
     # Test data is full of odd symbols, so no reading is too messy to count, and valid UTF-8 beats a tidier one.
     readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
     decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-    if decoded is None or data.startswith(b"%PDF"):
+    if decoded is None or NO_TABLE.match(data):
         raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
     text = storable(str(decoded)).lstrip("\ufeff")
     is_json = "json" in PurePath(name).suffix.lower() or re.match(r'\s*\{\s*"', text)

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import field
+
 from core.i18n import Message, UserError
 from core.values import Value
 
@@ -23,6 +25,7 @@ class Sheet(Value, frozen=True):
     rows: list[Row]  # without the blank ones
     delimiter: str = ""  # of a CSV file, whose rows may be ragged
     keyed: bool = False  # from JSON: the keys are the header, as row 0
+    spans: dict[int, range] = field(default_factory=dict)  # by row: the columns that a merged cell covers
     remark: Message | None = None  # what its reader should know of how it was read
 
     def place(self, row: int | None = None) -> Message:

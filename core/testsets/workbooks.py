@@ -5,10 +5,8 @@ import re
 import zipfile
 import zlib
 from typing import TYPE_CHECKING
-from xml.etree.ElementTree import ParseError
 
 from core.i18n import Message
-from core.testsets.display import number_formats, shown
 from core.testsets.sheet import MAX_CELLS, MAX_ROWS, MAX_UNPACKED_MEGABYTES, Row, Sheet, filled, refusal, too_large
 from core.values import storable
 
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, KeyError, OSError, RuntimeError, ValueError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, EOFError, KeyError, OSError, RuntimeError, ValueError)
 _FILLED_ROW = re.compile(rb'row r="(\d{1,9})"[^>/]*>')
 _FILLED_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
 
@@ -24,18 +22,23 @@ _FILLED_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
 def read_workbook(name: str, data: bytes) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    from core.testsets.display import Formats
+
     try:
-        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
-        if archive:
+        formats = None
+        if data.startswith(ZIP):
+            archive = zipfile.ZipFile(io.BytesIO(data))
             _check_unpacked_size(name, archive)
+            formats = Formats(archive)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = []
         for index, about in enumerate(workbook.sheets_metadata):
             if about.typ == SheetTypeEnum.WorkSheet:
-                formats = number_formats(archive, about.name) if archive else {}
-                rows = _rows(name, workbook.get_sheet_by_index(index, load_merged_cells=True), formats)
+                sheet = workbook.get_sheet_by_index(index, load_merged_cells=True)
+                rows = _rows(name, sheet, formats.of(about.name) if formats else {})
+                spans = {top + 1: range(left, right + 1) for (top, left), (_, right) in sheet.merged_cell_ranges}
                 remark = None if about.visible == SheetVisibleEnum.Visible else Message("it is hidden in Excel")
-                sheets.append(Sheet(name, storable(about.name), rows, remark=remark))
+                sheets.append(Sheet(name, storable(about.name), rows, spans=spans, remark=remark))
         return sheets
     except (CalamineError, *_DAMAGE) as error:
         cause = Message("it is damaged, protected by a password, or not an Excel workbook")
@@ -59,6 +62,8 @@ def _check_unpacked_size(name: str, archive: zipfile.ZipFile) -> None:
 
 
 def _rows(name: str, sheet: "CalamineSheet", formats: dict[str, str]) -> list[Row]:
+    from core.testsets.display import shown
+
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     letters = [column_letters(index) for index in range(max(map(len, values), default=0))]
     grid = [

@@ -3,7 +3,7 @@ import json
 import subprocess
 import sys
 import zipfile
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -175,6 +175,7 @@ def test_scores_are_read_only_when_mapped():
         ("session,question,s\na,x,1\na,y,2", {"columns": ["session_score=C"]}, "row 3: its score contradicts"),
         ("scenario,expected_outcome\nLate parcel,", {}, "row 2: the scenario has no expected outcome"),
         ('{"question": "a"}\n{"question": ', {}, "row 2: it is not valid JSON"),
+        ("<html><table><tr><td>question</td></tr></table>", {}, "save it as XLSX"),
         (b"PK\x03\x04 cut off", {}, "it is damaged"),
         pytest.param("session,question\n" + "a,x\n" * 501, {}, "more than 500 turns", id="turns"),
         pytest.param("question" + "," * 20_000, {}, "more than 16,384 columns", id="columns"),
@@ -201,6 +202,8 @@ def test_workbooks_read_as_they_show():
         (7, "000", "007"),
         (1234.5, '"¥"#,##0.00_ ', "¥1,234.50"),
         (7, '0"天"', "7天"),
+        (timedelta(hours=36, minutes=10), "[h]:mm", "36:10"),
+        (timedelta(seconds=3723), "[h]:mm:ss", "1:02:03"),
         (time(9), "h:mm", "9:00"),
         (datetime(2024, 5, 1), 'm"月"d"日"', "5月1日"),
         (datetime(2024, 5, 1), "mm-dd-yy", "2024-05-01"),  # Excel's name for the reader's own short date
@@ -228,6 +231,16 @@ def test_a_hidden_sheet_and_a_guessed_encoding_are_pointed_out():
     imported = read_cases([("a.xlsx", out.getvalue()), ("b.csv", "问题\n如何申请退款？".encode("gbk"))])
     notes = [str(note).split(";")[0] for note in imported.report.ignored]
     assert (len(imported.cases), notes) == (2, ["a.xlsx, sheet Old: it is hidden in Excel", "b.csv: read as GBK"])
+
+
+def test_merged_headers_and_headings_are_no_cases():
+    rows = [["问题", "答案"], [None, "标准", "备注"], ["一、售后"], ["能退吗", "能"], ["在吗"]]
+    imported = read(workbook(["A1:A2", "B1:C1", "A3:C3", "B5:C5"], Cases=rows), "set.xlsx")
+    assert said(imported) == [[("能退吗", "能", None)], [("在吗", None, None)]]
+    assert [note.partition(", row ")[2] for note in skipped(imported)] == [
+        "2: it is another header row",
+        "3: it is a heading merged across the columns",
+    ]
 
 
 def test_sheets_and_files_keep_their_sessions_apart():
