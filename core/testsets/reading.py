@@ -25,6 +25,7 @@ from core.values import storable
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
 GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
 ENCODINGS = ["utf_8", "utf_16", *GUESSED]
+SAMPLE_BYTES = 100_000  # at each of five places; the default misses a few Chinese rows among English ones
 NO_TABLE = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:\?xml|!doctype|html|table))", re.IGNORECASE
 )  # often named .xls
@@ -54,7 +55,7 @@ def read_file(name: str, data: bytes) -> list[Sheet]:
 
 def _read_text(name: str, data: bytes) -> list[Sheet]:
     # Test data is full of odd symbols, so no reading is too messy to count, and valid UTF-8 beats a tidier one.
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, chunk_size=SAMPLE_BYTES)
     decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if decoded is None or NO_TABLE.match(data):
         raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))

@@ -53,6 +53,14 @@ def test_encodings_and_delimiters(encoding, delimiter):
     assert said(read(text.encode(encoding))) == [[("如何申請退款？", "請到會員中心辦理", None)]]
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "big5"])
+@pytest.mark.parametrize("position", [37, 250, 444])
+def test_one_chinese_row_among_english_ones(encoding, position):
+    rows = [f"Where is my order number {n}?" for n in range(500)]
+    rows[position] = "請問我的訂單什麼時候可以送到？" if encoding == "big5" else "请问我的订单什么时候可以送到？"
+    assert said(read("\n".join(["question", *rows]).encode(encoding)))[position] == [(rows[position], None, None)]
+
+
 def test_valid_utf8_is_never_taken_for_gbk():
     assert said(read("question\n你question")) == [[("你question", None, None)]]
 
