@@ -5,9 +5,14 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.routing import Mount, Route
 
 from core import demo
+from core.api.server import create_api
 from core.authors import acting_as, identify_with, local_person
+from core.cli import address
+from core.health import health
+from core.logs import log, start_logging
 from core.running import background, control, findings, generating, optimising
 from core.workspace import shared_store
 from pages import frame
@@ -16,6 +21,8 @@ from pages.account_parts import server
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    start_logging()
+    st.set_option("logger.enableRich", False)  # it prints an exception's text, past the log
     store = shared_store()
     identify_with(server.person_of_thread)
     with acting_as(local_person()):
@@ -23,12 +30,22 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
             kind.resume_interrupted(store)
         demo.add_to_new_store(store)
     server.announce()
-    yield
+    log.info("Started, with the store in %s", store.home)
+    host, port, certificate = (st.get_option(f"server.{name}") for name in ("address", "port", "sslCertFile"))
+    with address.published(store.home, host, port, bool(certificate)):
+        yield
     background.interrupt_all(store)
+    log.info("Stopped. Unfinished work goes on at the next start")
 
 
 def main() -> None:
     frame.show()
 
 
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(server.gate)], on_script_error=frame.show_error)
+app = st.App(
+    main,
+    lifespan=lifespan,
+    routes=[Route("/health", health), Mount("/api", create_api(shared_store))],
+    middleware=[Middleware(server.gate)],
+    on_script_error=frame.show_error,
+)

@@ -1,69 +1,62 @@
 """A command's whole contact with the outside: the store, keys, files and the terminal."""
 
-import os
-import re
-import sys
 from argparse import Namespace
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 from msgspec import json
 
-from core.i18n import UserError
+from core.authors import ForbiddenError, current_person
+from core.cli import address
+from core.cli.terminal import CONTROL_CHARACTERS, INTERRUPTED, Terminal
+from core.i18n import Message, UserError
 from core.llm.settings import tidy_key
-from core.running.access import Keys
+from core.running.access import Keys, bringing
 from core.running.background import Work
 from core.store.database import Store, StoreError
 from core.workspace import shared_store
 
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a server's words must not steer the terminal
-INTERRUPTED = 130
+ADMIN_FLAGS = ("--bot-url", "--judge-url", "--cluster")  # they choose where conversations and keys are sent
 
 
 class Console:
-    def __init__(self, options: Namespace) -> None:
-        self._options, self._json = options, getattr(options, "json", False)
+    def __init__(self, options: Namespace, terminal: Terminal, store: Store | None) -> None:
+        """A server gives its store. With none, the command opens the store itself."""
+        self._options, self._terminal, self._store = options, terminal, store
+        self._json, self._environment = getattr(options, "json", False), terminal.environment()
 
     def execute(self) -> int:
         try:
-            return int(self._options.run(self._options, self))
+            self._check_flags()
+            with bringing(self._environment):
+                return int(self._options.run(self._options, self))
         except (UserError, StoreError) as error:
-            self.note(f"turnscore: {error}")
-            if self._json:
-                self.show({"error": str(error)}, "")
+            self._terminal.complain(error, self._json)
             return 2
         except KeyboardInterrupt:
             return INTERRUPTED
 
     @property
     def store(self) -> Store:
-        return shared_store()
+        if self._store is None:
+            self._store = shared_store()
+            address.withdraw(self._store.home)  # the store was free, so any address there is a dead server's
+        return self._store
 
     @property
     def keys(self) -> Keys:
-        return Keys(*(tidy_key(os.environ.get(f"TURNSCORE_{name}_KEY", "")) for name in ("BOT", "JUDGE")))
+        return Keys(*(tidy_key(self._environment.get(f"TURNSCORE_{name}_KEY", "")) for name in ("BOT", "JUDGE")))
 
     def is_file(self, path: str) -> bool:
-        return os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112 - Path raises on a long name
+        return self._terminal.is_file(path)
 
     def read(self, path: str, most_bytes: int) -> tuple[str, bytes]:
         """The file's name and content. One byte past the limit is enough for its reader to refuse it."""
-        try:
-            with Path(path).open("rb") as file:
-                return Path(path).name, file.read(most_bytes + 1)
-        except OSError as error:
-            raise UserError("{path}: {cause}", path=path, cause=error.strerror) from None
+        return PurePath(path).name, self._terminal.read(path, most_bytes + 1)
 
     def write(self, path: str | None, chunks: Iterable[bytes]) -> None:
         """To standard output where there is no path."""
-        if path is None:
-            sys.stdout.buffer.writelines(chunks)
-            return
-        try:
-            with Path(path).open("wb") as file:
-                file.writelines(chunks)
-        except OSError as error:
-            raise UserError("{path}: {cause}", path=path, cause=error.strerror) from None
+        self._terminal.write(path, chunks)
 
     def show(self, value: object, text: str) -> None:
         """The command's result: `value` with --json, else `text`."""
@@ -71,15 +64,24 @@ class Console:
         self.write(None, [shown, b"\n"])
 
     def note(self, text: str) -> None:
-        print(CONTROL_CHARACTERS.sub("", text), file=sys.stderr)
+        self._terminal.note(text)
+
+    def ask_secret(self, prompt: str) -> str:
+        return self._terminal.secret(prompt)
 
     def follow(self, work: Work, title: str) -> None:
         """Shows a progress bar until the work ends."""
-        from tqdm import tqdm
+        self._terminal.progress(title, _steps(work))
 
-        with tqdm(desc=title, unit="", mininterval=0.2 if sys.stderr.isatty() else 10, miniters=0, smoothing=0) as bar:
-            finished = False
-            while not finished:
-                finished = work.finished.wait(0.2)
-                bar.total = work.total
-                bar.update(work.done - bar.n)
+    def _check_flags(self) -> None:
+        for flag in () if current_person().admin else ADMIN_FLAGS:
+            if getattr(self._options, flag[2:].replace("-", "_"), None):
+                why = Message("{flag} needs an admin's token. A member can use stored bots and judges.", flag=flag)
+                raise ForbiddenError("{cause}", cause=why)
+
+
+def _steps(work: Work) -> Iterator[tuple[int, int]]:
+    finished = False
+    while not finished:
+        finished = work.finished.wait(0.2)
+        yield work.done, work.total

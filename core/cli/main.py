@@ -3,11 +3,20 @@
 import gc
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from core import paths
+from core.cli import address
+from core.cli.terminal import INTERRUPTED, Terminal
+from core.i18n import UserError
+
+if TYPE_CHECKING:
+    from core.store.database import Store
 
 COMMANDS = {
     "serve": "open the dashboard (the default)",
@@ -18,13 +27,36 @@ COMMANDS = {
     "compare": "compare two tasks, case by case",
     "export": "write a task's results",
     "sets": "import, export and generate test sets",
+    "backup": "write the whole store to one file",
+    "restore": "put a backup in the store's place",
+    "cluster": "start a cluster's scheduler or one of its workers",
+    "accounts": "manage who may log in, and API tokens",
 }
+LOCAL_ONLY = ("serve", "restore", "cluster")  # these need the store, or the process, to themselves
 
 
-def parse(arguments: Sequence[str]) -> Namespace:
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
-        arguments = ["serve", *arguments]
-    parser = ArgumentParser(prog="turnscore", description="Tells a team how usable its chatbot is.")
+class _UsageError(Exception):
+    pass
+
+
+class _HelpWantedError(Exception):
+    pass
+
+
+def parse(arguments: Sequence[str], columns: int) -> Namespace:
+    class Parser(ArgumentParser):
+        """Raises where argparse would print and exit, since the terminal may be on another machine."""
+
+        def __init__(self, **settings: Any) -> None:
+            super().__init__(formatter_class=partial(HelpFormatter, width=columns - 2), **settings)
+
+        def print_help(self, file: object = None) -> NoReturn:
+            raise _HelpWantedError(self.format_help())
+
+        def error(self, message: str) -> NoReturn:
+            raise _UsageError(f"{self.format_usage()}{self.prog}: error: {message}")
+
+    parser = Parser(prog="turnscore", description="Tells a team how usable its chatbot is.", parents=[_server_flags()])
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -35,11 +67,57 @@ def parse(arguments: Sequence[str]) -> Namespace:
     return parser.parse_args(arguments)
 
 
-def main(arguments: Sequence[str]) -> int:
-    options = parse(arguments)
+def execute(arguments: Sequence[str], terminal: Terminal, store: "Store | None" = None) -> int:
+    """Runs a command in this process. A server gives its client's terminal and its own store."""
+    try:
+        options = parse(arguments, terminal.columns())
+    except _HelpWantedError as wanted:
+        terminal.write(None, [str(wanted).encode()])
+        return 0
+    except _UsageError as error:
+        terminal.note(str(error))
+        return 2
     from core.cli.console import Console
 
-    return Console(options).execute()
+    return Console(options, terminal, store).execute()
+
+
+def main(arguments: Sequence[str]) -> int:
+    where, arguments = _server_flags().parse_known_args(arguments)
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["serve", *arguments]
+    try:
+        code = _through_server(where, arguments)
+    except UserError as error:
+        Terminal().complain(error, "--json" in arguments)
+        return 2
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return execute(arguments, Terminal()) if code is None else code
+
+
+def _server_flags() -> ArgumentParser:
+    parser = ArgumentParser(prog="turnscore", add_help=False, allow_abbrev=False)
+    parser.add_argument("--server", metavar="URL", help="run the command there, with the token in TURNSCORE_TOKEN")
+    parser.add_argument("--allow-http", action="store_true", help="let the token and keys travel unencrypted")
+    return parser
+
+
+def _through_server(where: Namespace, arguments: Sequence[str]) -> int | None:
+    """None where the command is to run here."""
+    if arguments[0] in LOCAL_ONLY and where.server is not None:
+        raise UserError("“{command}” cannot run through a server.", command=arguments[0])
+    if arguments[0] in LOCAL_ONLY or arguments[0] not in COMMANDS or {"-h", "--help"} & set(arguments):
+        return None
+    if where.server is not None:
+        from core.cli.connecting import run_at
+
+        return run_at(where.server, where.allow_http, arguments)
+    if nearby := address.find(paths.home()):
+        from core.cli.connecting import run_nearby
+
+        return run_nearby(nearby, arguments)
+    return None
 
 
 def run_and_exit() -> NoReturn:

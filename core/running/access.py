@@ -1,6 +1,9 @@
 """Which key goes to which address."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from urllib.parse import urlsplit
 
 from core.llm.settings import tidy_key
@@ -10,6 +13,8 @@ from core.store.records import Version
 from core.values import Endpoint, Target, Value
 
 OPENAI = "https://api.openai.com/v1"
+
+_brought: ContextVar[Mapping[str, str]] = ContextVar("brought", default=os.environ)
 
 
 class Keys(Value, frozen=True):
@@ -22,18 +27,30 @@ class Keys(Value, frozen=True):
         return "Keys()"
 
 
+@contextmanager
+def bringing(environment: Mapping[str, str]) -> Iterator[None]:
+    """On this thread, a command's own OPENAI_API_KEY and OPENAI_BASE_URL come before those of the process."""
+    before = _brought.set(environment)
+    try:
+        yield
+    finally:
+        _brought.reset(before)
+
+
 def target_of(store: Store, version: Version, given: str = "") -> Target:
     return target_for(store, version.endpoint_id, version.endpoint, given)
 
 
 def target_for(store: Store, endpoint_id: int | None, endpoint: Endpoint, given: str = "") -> Target:
     stored = "" if given or endpoint_id is None else get_key(store, endpoint_id, endpoint.url)
-    return Target(endpoint, given or stored or _openai_key(endpoint))
+    return Target(
+        endpoint, given or stored or _openai_key(endpoint, _brought.get()) or _openai_key(endpoint, os.environ)
+    )
 
 
-def _openai_key(endpoint: Endpoint) -> str:
-    home, address = urlsplit(os.environ.get("OPENAI_BASE_URL") or OPENAI), urlsplit(endpoint.url)
+def _openai_key(endpoint: Endpoint, environment: Mapping[str, str]) -> str:
+    home, address = urlsplit(environment.get("OPENAI_BASE_URL") or OPENAI), urlsplit(endpoint.url)
     same_server = (home.scheme, home.netloc.lower()) == (address.scheme, address.netloc.lower())
     inside = f"{address.path}/".startswith(f"{home.path.rstrip('/')}/")
-    key = os.environ.get("OPENAI_API_KEY", "")
+    key = environment.get("OPENAI_API_KEY", "")
     return tidy_key(key) if endpoint.kind == "openai" and same_server and inside else ""

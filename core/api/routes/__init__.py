@@ -1,0 +1,1 @@
+"""A module a resource, each with its types and its `router`."""

@@ -1,0 +1,77 @@
+"""Two tasks, case by case."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends
+
+from core.analysis import comparison_text as text
+from core.analysis import sides
+from core.analysis.comparison import Conclusion, comparable, compare
+from core.analysis.summary import comparison_summary, side_summary
+from core.api.common import Model, PathId, TheLanguage, TheStore
+from core.api.finding import find_task
+
+router = APIRouter(prefix="/comparisons", tags=["Comparisons"])
+
+
+class Change(Model):
+    """B minus A, with its 95% interval. All null where no case was paired."""
+
+    difference: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    a: float | None
+    b: float | None
+
+
+class TagChange(Change):
+    paired: int
+
+
+class Side(Model):
+    task: str
+    name: str
+    rule: str
+    judge: str
+    usable_rate: float | None
+    verified: int
+    verified_usable_rate: float | None
+
+
+class Comparison(Model):
+    verdict: Conclusion
+    comparable: bool
+    warnings: list[str]
+    paired: int
+    better: int
+    worse: int
+    usable_rate: Change
+    high_usable_rate: Change
+    missing_in_a: list[str]
+    missing_in_b: list[str]
+    missing_in_both: int
+    dropped: int
+    only_in_a: int
+    only_in_b: int
+    tags: dict[str, TagChange]
+    a: Side
+    b: Side
+
+
+def _sides(store: TheStore, task_a: PathId, task_b: PathId) -> list[sides.Side]:
+    return sides.sides_of(store, [find_task(store, task_a), find_task(store, task_b)])
+
+
+TheSides = Annotated[list[sides.Side], Depends(_sides)]
+
+
+@router.get("/{task_a}/{task_b}", response_model=Comparison)
+def compare_tasks(store: TheStore, both: TheSides, language: TheLanguage) -> Any:
+    """As `turnscore compare --json` prints it: B minus A, by the judge's own scores."""
+    scorings = [side.scoring for side in both]
+    comparison, alike = compare(store, *scorings), comparable(scorings)
+    warnings = [*([] if alike else [text.NOT_COMPARABLE]), *text.warnings(comparison, "A", "B")]
+    about = {side.letter.lower(): side_summary(store, side.task, side.scoring) for side in both}
+    shown = [each.text(language) for each in warnings]
+    return {**comparison_summary(comparison), **about, "comparable": alike, "warnings": shown}

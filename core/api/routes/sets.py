@@ -1,0 +1,176 @@
+"""Test sets and their cases."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, UploadFile
+from msgspec import convert
+from pydantic import Field
+
+from core.api.common import MOST_ITEMS, Body, Model, Page, Paging, PathId, TheLanguage, TheStore
+from core.api.errors import StatusError
+from core.api.finding import TheSet, find_set
+from core.i18n import UserError
+from core.store import cases, sets
+from core.store.case_lists import CaseFilter, Origin, StoredCase, case_ids, get_cases
+from core.store.database import Store
+from core.testsets import managing
+from core.testsets.appending import Addition, append
+from core.testsets.importing import Choices, read_cases
+from core.values import Case, storable
+
+router = APIRouter(prefix="/sets", tags=["Test sets"])
+
+
+class NewSet(Body):
+    name: str
+    description: str = ""
+
+
+class CaseSet(Model):
+    id: int
+    name: str
+    description: str
+    size: int
+    single_turn: int
+    multi_turn: int
+    author: str
+    created_at: datetime
+    updated_at: datetime
+
+
+class ScriptTurn(Model, Body):
+    question: str | None = Field(description="null where the bot speaks first")
+    expected: str | None = None
+    historical_reply: str | None = None
+
+
+class Scenario(Model, Body):
+    situation: str
+    outcome: str
+    persona: str = ""
+
+
+class CaseContent(Model, Body):
+    """A script (`turns`) or a scenario."""
+
+    turns: list[ScriptTurn] = Field([])
+    scenario: Scenario | None = None
+    session_id: str | None = None
+    tags: list[str] = Field([])
+    enabled: bool = True
+    flaky: bool = False
+
+
+class SetCase(Model):
+    id: int
+    position: int
+    origin: Origin
+    author: str
+    updated_at: datetime
+    content: CaseContent
+
+
+class NewCases(Body):
+    cases: list[CaseContent] = Field(min_length=1, max_length=MOST_ITEMS)
+
+
+class Added(Model):
+    added: int
+    already_in_set: int
+
+
+class Imported(Added):
+    rows: int
+    scores_updated: int
+    repeats: int
+    skipped: list[str]
+    ignored: list[str]
+
+
+@router.get("", response_model=Page[CaseSet])
+def list_sets(store: TheStore, paging: Paging, search: str = "") -> Any:
+    return paging.of(sets.list_sets(store, search))
+
+
+@router.post("", response_model=CaseSet, status_code=201)
+def create_set(store: TheStore, body: NewSet) -> Any:
+    return find_set(store, sets.create_set(store, body.name, body.description))
+
+
+@router.get("/{set_id}", response_model=CaseSet)
+def get_set(found: TheSet) -> Any:
+    return found
+
+
+@router.put("/{set_id}", response_model=CaseSet)
+def edit_set(store: TheStore, found: TheSet, body: NewSet) -> Any:
+    managing.edit_set(store, found, body.name, body.description, found.bot_ids)
+    return find_set(store, found.id)
+
+
+@router.delete("/{set_id}", status_code=204)
+def delete_set(store: TheStore, found: TheSet) -> None:
+    """Tasks keep their own copy of the cases."""
+    managing.remove_set(store, found.id)
+
+
+@router.post("/{set_id}/import", response_model=Imported)
+def import_file(
+    store: TheStore,
+    found: TheSet,
+    language: TheLanguage,
+    file: UploadFile,
+    map: Annotated[list[str] | None, Form(description="FIELD=COLUMN")] = None,
+    header_row: Annotated[int | None, Form()] = None,
+    no_header: Annotated[bool, Form()] = False,
+    bot_speaker: Annotated[list[str] | None, Form()] = None,
+) -> Any:
+    """Adds the cases in a CSV, TSV, XLS, XLSX or JSON Lines file, all or none, like `turnscore sets import`."""
+    choices = Choices([*filter(None, map or ())], header_row, no_header, [*filter(None, bot_speaker or ())])
+    imported = read_cases([(file.filename or "", file.file.read())], choices)
+    addition, report = append(store, found.id, imported.cases, "imported"), imported.report
+    notes = {name: [note.text(language) for note in getattr(report, name)] for name in ("skipped", "ignored")}
+    counts = {"rows": report.rows, "repeats": report.repeats, "scores_updated": len(addition.marks)}
+    return _added(addition) | counts | notes
+
+
+@router.get("/{set_id}/cases", response_model=Page[SetCase])
+def list_cases(store: TheStore, found: TheSet, paging: Paging, search: str = "", tag: str | None = None) -> Any:
+    ids = case_ids(store, found.id, CaseFilter(search, tag=tag and storable(tag)))
+    return paging.of(ids, lambda part: get_cases(store, found.id, part))
+
+
+@router.post("/{set_id}/cases", response_model=Added)
+def add_cases(store: TheStore, found: TheSet, body: NewCases) -> Any:
+    """A case that the set already has is not added again, so a request can be repeated."""
+    return _added(append(store, found.id, [managing.tidy_case(_case(each)) for each in body.cases], "typed"))
+
+
+@router.put("/{set_id}/cases/{case_id}", response_model=SetCase)
+def edit_case(store: TheStore, found: TheSet, case_id: PathId, body: CaseContent) -> Any:
+    with store.write():
+        stored = _stored(store, found.id, case_id)
+        managing.edit_case(store, stored, _case(body, marks=stored.content.marks, source=stored.content.source))
+        return _stored(store, found.id, case_id)
+
+
+@router.delete("/{set_id}/cases/{case_id}", status_code=204)
+def delete_case(store: TheStore, found: TheSet, case_id: PathId) -> None:
+    cases.delete_cases(store, found.id, [_stored(store, found.id, case_id).id])
+
+
+def _case(content: CaseContent, **kept: object) -> Case:
+    if content.turns and content.scenario:
+        raise UserError("A case has either turns or a scenario, not both.")
+    return convert(content.model_dump() | kept, Case)
+
+
+def _stored(store: Store, set_id: int, case_id: int) -> StoredCase:
+    if found := get_cases(store, set_id, [case_id]):
+        return found[0]
+    raise StatusError(404, UserError("This test set has no such case."))
+
+
+def _added(addition: Addition) -> dict[str, int]:
+    return {"added": len(addition.new), "already_in_set": len(addition.known)}

@@ -1,0 +1,146 @@
+"""Tasks: creating, running and their figures."""
+
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from core.analysis.summary import task_summary
+from core.api.common import Body, Id, Model, Page, Paging, TheStore
+from core.api.errors import refusing
+from core.api.figures import Figures
+from core.api.finding import TheScoring, TheTask, find_set, find_task
+from core.api.routes.endpoints import Version
+from core.running import control
+from core.store import records, tasks
+from core.store.database import Store
+from core.store.endpoints import find_version
+from core.store.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan
+from core.store.rules import find_rule
+from core.workspace import default_judge, default_rule
+
+router = APIRouter(prefix="/tasks", tags=["Tasks"])
+
+
+class Method(Body):
+    rule: str | None = Field(None, description="NAME, or NAME@2 for its second version")
+    judge: str | None = Field(None, description="NAME, NAME@2 or key-content")
+
+    def judge_or(self, store: Store, default: records.Version | None) -> records.Version | None:
+        if self.judge is None:
+            return default
+        return None if self.judge == "key-content" else find_version(store, "judge", self.judge)
+
+
+class NewTask(Method):
+    name: str
+    set_id: Id
+    type: records.TaskType = "replay"
+    bot: str | None = Field(None, description="NAME, or NAME@2 for its second version")
+    concurrency: int = DEFAULT_CONCURRENCY
+    max_turns: int = Field(DEFAULT_TURNS, description="Of a simulated session")
+    start: bool = True
+
+
+class Progress(Model):
+    done: int
+    total: int
+    seconds_left: float | None
+
+
+class Task(Model):
+    id: int
+    name: str
+    type: records.TaskType
+    status: records.Status
+    set_id: int | None
+    set_name: str
+    bot: Version | None
+    concurrency: int
+    author: str
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: str | None = Field(None, description="What stopped a failed task")
+    progress: Progress | None = Field(None, description="While it runs")
+
+
+@router.get("", response_model=Page[Task])
+def list_tasks(store: TheStore, paging: Paging, search: str = "") -> Any:
+    """Latest first."""
+    return paging.of(tasks.list_tasks(store, search), lambda part: [_shown(store, task) for task in part])
+
+
+@router.post("", status_code=201)
+def create_task(store: TheStore, body: NewTask) -> Task:
+    """With no rule or judge named, the defaults score. It runs in the background: ask for it until it has ended."""
+    plan = Plan(
+        **body.model_dump(include={"name", "type", "concurrency", "max_turns"}),
+        set_id=find_set(store, body.set_id).id,
+        bot=None if body.bot is None else find_version(store, "bot", body.bot),
+        rule=default_rule(store) if body.rule is None else find_rule(store, body.rule),
+        judge=body.judge_or(store, default_judge(store)),
+    )
+    return _now(store, *control.submit(store, [plan], body.start))
+
+
+@router.get("/{task_id}")
+def get_task(store: TheStore, task: TheTask) -> Task:
+    return _shown(store, task)
+
+
+@router.delete("/{task_id}", status_code=204)
+def delete_task(store: TheStore, task: TheTask) -> None:
+    """Its sessions, scores and verifications go with it."""
+    control.delete(store, task.id)
+
+
+@router.post("/{task_id}/start", status_code=202)
+def start_task(store: TheStore, task: TheTask) -> Task:
+    """Starts or resumes it, and tries its failed and unscored sessions again. 409 while it runs."""
+    with _unless_running(store, task):
+        control.start(store, task.id)
+    return _now(store, task.id)
+
+
+@router.post("/{task_id}/stop")
+def stop_task(store: TheStore, task: TheTask) -> Task:
+    """Answers once it has stopped. What it has done is kept."""
+    work = control.work_on(store, task.id)
+    control.stop(store, task.id)
+    if work:
+        work.finished.wait()
+    return _now(store, task.id)
+
+
+@router.post("/{task_id}/rescore", status_code=202)
+def rescore_task(store: TheStore, task: TheTask, scoring: TheScoring, body: Method = Method()) -> Task:
+    """It keeps its rule and judge unless given others. The old figures stand until the new ones are complete."""
+    rule = scoring.rule if body.rule is None else find_rule(store, body.rule)
+    judge = body.judge_or(store, scoring.judge)
+    with _unless_running(store, task):
+        control.rescore(store, task.id, rule, judge)
+    return _now(store, task.id)
+
+
+@router.get("/{task_id}/figures", response_model=Figures)
+def get_figures(store: TheStore, task: TheTask, scoring: TheScoring) -> Any:
+    """As `turnscore run --json` prints them. They are partial until `status` is done."""
+    return task_summary(store, task, scoring)
+
+
+def _unless_running(store: Store, task: records.Task) -> AbstractContextManager[None]:
+    return refusing(409 if control.work_on(store, task.id) else 400)
+
+
+def _now(store: Store, task_id: int) -> Task:
+    return _shown(store, find_task(store, task_id))
+
+
+def _shown(store: Store, task: records.Task) -> Task:
+    shown, work = Task.model_validate(task), control.work_on(store, task.id)
+    shown.error = str(task.failure.message) if task.failure else None
+    shown.progress = Progress.model_validate(work) if work and task.status == "running" else None
+    return shown

@@ -1,0 +1,125 @@
+"""The thin side of a command that a server runs: it lends the server this terminal, within limits."""
+
+import re
+import signal
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import ClientConnection
+
+from core.cli import wire
+from core.cli.terminal import Terminal
+from core.i18n import UserError
+
+OUTPUT_FLAGS = ("-o", "--output", "--junit")
+BACKUP_NAME = re.compile(r"turnscore-[\d-]+\.zip")
+
+
+class Client:
+    def __init__(self, socket: ClientConnection, arguments: Sequence[str]) -> None:
+        self._socket, self._arguments, self._terminal = socket, arguments, Terminal()
+        words = [word for argument in arguments for word in _words(argument)]
+        self._outputs = {word for flag, word in pairwise(words) if flag in OUTPUT_FLAGS}
+        self._inputs = {word for flag, word in pairwise(words) if flag not in OUTPUT_FLAGS}
+        self._interrupted = False
+
+    def run(self) -> int:
+        try:
+            signal.signal(signal.SIGINT, self._defer)
+            self._send(list(self._arguments))
+            while (call := self._receive())[0] != "exit":
+                self._send(self._answer(*call))
+            return int(call[1])
+        except ConnectionClosed:
+            lost = UserError("The connection to the server was lost. A task that had started goes on there.")
+            self._terminal.complain(lost, "--json" in self._arguments)
+            return 1
+
+    def _defer(self, *_: object) -> None:
+        """Ctrl-C goes to the server with the next answer. A second one before that gives up on the server."""
+        if self._interrupted:
+            raise KeyboardInterrupt
+        self._interrupted = True
+
+    def _answer(self, name: str, *arguments: Any) -> list[object]:
+        try:
+            self._heed()
+            return ["done", self._perform(name, *arguments)]
+        except UserError as error:
+            return ["failed", str(error)]
+        except _InterruptedError:
+            return ["interrupted"]
+
+    def _perform(self, name: str, *arguments: Any) -> object:
+        terminal = self._terminal
+        match name, *arguments:
+            case "columns" | "environment" | "note", *_:
+                return getattr(terminal, name)(*arguments)
+            case "is_file", path:
+                return terminal.is_file(_among(self._inputs, path))
+            case "read", path, most_bytes:
+                content = self._awaiting_input(terminal.read, _among(self._inputs, path), most_bytes)
+                for piece in wire.pieces([content]):
+                    self._send(piece)
+            case "write", path:
+                terminal.write(self._output(path), self._stream())
+            case "secret", prompt:
+                return self._awaiting_input(terminal.secret, prompt)
+            case "progress", title:
+                terminal.progress(title, self._stream())
+            case _:
+                raise UserError("The server runs another release of turnscore. Install the same one here.")
+        return None
+
+    def _output(self, path: str | None) -> str | None:
+        """With no -o, `backup` makes a new file in the current folder."""
+        unnamed_backup = self._arguments[0] == "backup" and not self._outputs
+        if path is None or (unnamed_backup and BACKUP_NAME.fullmatch(path) and not self._terminal.is_file(path)):
+            return path
+        return _among(self._outputs, path)
+
+    def _awaiting_input(self, method: Any, *arguments: object) -> Any:
+        """Standard input may never come, so Ctrl-C acts at once."""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return method(*arguments)
+        finally:
+            signal.signal(signal.SIGINT, self._defer)
+
+    def _stream(self) -> Iterator[Any]:
+        while True:
+            self._heed()
+            self._send(["next"])
+            if (item := self._receive()) is None:
+                return
+            yield item
+
+    def _heed(self) -> None:
+        if self._interrupted:
+            self._interrupted = False
+            raise _InterruptedError
+
+    def _send(self, message: object) -> None:
+        self._socket.send(wire.encode(message))
+
+    def _receive(self) -> Any:
+        return wire.decode(self._socket.recv())
+
+
+class _InterruptedError(Exception):
+    pass
+
+
+def _words(argument: str) -> Sequence[str]:
+    """A flag and its value, where one argument holds both."""
+    if argument.startswith(("--", "-o=")):
+        return argument.split("=", 1)
+    return ("-o", argument[2:]) if argument.startswith("-o") and argument != "-o" else (argument,)
+
+
+def _among(named: set[str], path: str) -> str:
+    if path not in named:
+        raise UserError("The server asked for {path}, which this command does not name for that use.", path=path)
+    return path

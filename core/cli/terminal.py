@@ -1,0 +1,79 @@
+"""The machine that a command was typed on: its files, environment and screen."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from getpass import getpass
+from pathlib import Path
+
+from core.i18n import UserError
+
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a server's words must not steer the terminal
+VARIABLES = ("TURNSCORE_BOT_KEY", "TURNSCORE_JUDGE_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+INTERRUPTED = 130
+
+
+class Terminal:
+    """A server reaches these same methods from afar, so they take and give plain values only."""
+
+    def columns(self) -> int:
+        return shutil.get_terminal_size().columns
+
+    def environment(self) -> dict[str, str]:
+        return {name: os.environ[name] for name in VARIABLES if os.environ.get(name)}
+
+    def is_file(self, path: str) -> bool:
+        return os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112 - Path raises on a long name
+
+    def read(self, path: str, most_bytes: int) -> bytes:
+        with _naming(path), Path(path).open("rb") as file:
+            return file.read(most_bytes)
+
+    def write(self, path: str | None, chunks: Iterable[bytes]) -> None:
+        if path is None:
+            sys.stdout.buffer.writelines(chunks)
+            return
+        with _naming(path), Path(path).open("wb") as file:
+            file.writelines(chunks)
+
+    def note(self, text: str) -> None:
+        print(CONTROL_CHARACTERS.sub("", text), file=sys.stderr)
+
+    def secret(self, prompt: str) -> str:
+        """Typed twice and unseen at a terminal, or else the first line of standard input."""
+        if not sys.stdin.isatty():
+            return sys.stdin.buffer.readline(4096).decode("utf-8-sig", "replace").rstrip("\r\n")
+        prompt = CONTROL_CHARACTERS.sub("", prompt)
+        try:
+            secret, again = getpass(f"{prompt}: "), getpass(f"{prompt} again: ")
+        except EOFError:
+            raise KeyboardInterrupt from None
+        if secret != again:
+            raise UserError("The two passwords differ.")
+        return secret
+
+    def progress(self, title: str, steps: Iterable[Sequence[int]]) -> None:
+        """Each step is how many are done, and of how many."""
+        from tqdm import tqdm
+
+        title, interval = CONTROL_CHARACTERS.sub("", title), 0.2 if sys.stderr.isatty() else 10
+        with tqdm(desc=title, unit="", mininterval=interval, miniters=0, smoothing=0) as bar:
+            for done, bar.total in steps:
+                bar.update(done - bar.n)
+
+    def complain(self, error: Exception, as_json: bool) -> None:
+        self.note(f"turnscore: {error}")
+        if as_json:
+            self.write(None, [json.dumps({"error": str(error)}, separators=(",", ":")).encode(), b"\n"])
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError("{path}: {cause}", path=path, cause=error.strerror) from None
