@@ -37,7 +37,7 @@ def run(options: Namespace, console: Console) -> int:
 
 def _add(options: Namespace, console: Console) -> None:
     """add an account, with a password from a prompt or standard input"""
-    added = accounts.add_account(console.store, options.name, console.secret("Password"), options.admin)
+    added = accounts.add_account(console.store, options.name, console.ask_secret("Password"), options.admin)
     console.show(_record(added), f"Added {added.name} ({_role(added)}). The dashboard asks everyone to log in.")
 
 
@@ -61,7 +61,7 @@ def _reset(options: Namespace, console: Console) -> None:
     """set a new password, which ends the account's logins and tokens"""
     require_admin()
     name = roster(console.store).get(options.name).name
-    accounts.reset_password(console.store, name, console.secret("New password"))
+    accounts.reset_password(console.store, name, console.ask_secret("New password"))
     console.show({"reset": name}, f"{name} has a new password, and no logins or tokens.")
 
 
