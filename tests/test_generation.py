@@ -168,6 +168,7 @@ def test_it_survives_a_restart_and_its_files_deletion_and_the_next_waits(store, 
     generating.resume_interrupted(store)
     until(lambda: get_generation(store, second).status == "done")
     assert len({case.key for case in contents(store)}) == len(contents(store)) == 24
+    assert get_generation(store, second).dropped == {}
 
 
 def test_stopping_keeps_the_cases_and_deleting_the_set_clears_everything(store, serve):

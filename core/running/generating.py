@@ -15,13 +15,12 @@ from core.running.access import target_of
 from core.running.background import Work
 from core.running.window import Window
 from core.store import generations
-from core.store.case_lists import get_cases
 from core.store.cases import add_cases
 from core.store.database import Store, StoreError
 from core.store.generations import Generation, Material, get_generation
 from core.testsets.generating import rephrase, write_from
-from core.testsets.generating_checks import Drop, NewWording, Novelty, questions_of
-from core.testsets.generating_plans import SPARE_CALLS, most_calls
+from core.testsets.generating_checks import Drop, NewWording, Novelty, questions_of, resting_on
+from core.testsets.generating_plans import SPARE_CALLS, cases_of_kind, most_calls
 from core.testsets.generating_report import file_results, final_status
 from core.values import Case
 
@@ -94,8 +93,8 @@ class _Run:
         self._store, self._generation, self._work = store, generation, work
         self._target = target_of(store, generation.model, key)
         self._pool = generations.materials_of(store, generation.id)
-        known = [stored.content for stored in get_cases(store, generation.set_id)]
-        known = [case for case in known if bool(case.scenario) == (generation.kind == "scenarios")]
+        known = cases_of_kind(store, generation.set_id, generation.kind == "scenarios")
+        self._quoting = [case for case in known if case.source]
         self._novelty = NewWording(known) if generation.styles else Novelty(known)
         self._calls_left = most_calls(generation.requested, len(generation.files)) - generation.calls
 
@@ -137,7 +136,8 @@ class _Run:
                 return rephrase(model, material.original, generation.styles)
             assert material.passage
             file = generation.files[material.file].name
-            return write_from(model, generation.kind, file, material.passage, material.written, count)
+            written = list(dict.fromkeys([*resting_on(material.passage.text, self._quoting), *material.written]))
+            return write_from(model, generation.kind, file, material.passage, written, count)
         except CallError as error:
             return error.blame("model")
 

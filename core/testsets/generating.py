@@ -62,8 +62,7 @@ def write_from(
             return Case(scenario=Scenario(question, expected), source=Source(file, found))
         return Case((ScriptTurn(question, expected),), source=Source(file, found))
 
-    known = (*passage.covered, *written)
-    data = {"file": file, "context": passage.context, "passage": passage.text, "already_written": known}
+    data = {"file": file, "context": passage.context, "passage": passage.text, "already_written": written}
     return [checked(*offer) for offer in model.ask(WRITING.format(count=count, fields=FIELDS[kind]), data, _offers)]
 
 

@@ -61,6 +61,11 @@ def questions_of(case: Case) -> list[str]:
     return [case.scenario.situation] if case.scenario else [turn.question for turn in case.turns if turn.question]
 
 
+def resting_on(passage: str, cases: Iterable[Case]) -> list[str]:
+    """The questions whose quotes are from this passage."""
+    return [questions_of(case)[0] for case in cases if case.source and case.source.quote in passage]
+
+
 class _Gist(NamedTuple):
     question: frozenset[str]
     answer: frozenset[str]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from msgspec.structs import replace
-
 from core.i18n import UserError
 from core.knowledge.passages import spread_passages
 from core.store.case_lists import get_cases
@@ -14,7 +12,7 @@ from core.store.knowledge import Document, get_documents, text_of
 from core.store.records import Version
 from core.store.sets import get_set
 from core.testsets.generating import STYLES
-from core.testsets.generating_checks import questions_of
+from core.testsets.generating_checks import resting_on
 from core.values import Case
 
 MOST_CASES, MOST_FILES = 200, 50
@@ -33,20 +31,20 @@ def check_size(count: int, files: int) -> None:
         raise UserError("Choose 1 to {most} files.", most=MOST_FILES)
 
 
+def cases_of_kind(store: Store, set_id: int, scenarios: bool) -> list[Case]:
+    """A question and a scenario on the same fact are different tests."""
+    return [stored.content for stored in get_cases(store, set_id) if bool(stored.content.scenario) == scenarios]
+
+
 def plan_cases(
     store: Store, set_id: int, model: Version, document_ids: Sequence[int], count: int, scenarios: bool = False
 ) -> int:
-    """The files take turns in the material, so whatever part of it is used is spread over them.
-
-    What the set already covers comes last.
-    """
+    """The files take turns in the material, so whatever part of it is used is spread over them."""
     documents = get_documents(store, document_ids)
     check_size(count, len(documents))
-    known = [stored.content for stored in get_cases(store, set_id) if stored.content.source]
-    known = [case for case in known if bool(case.scenario) == scenarios]
+    known = cases_of_kind(store, set_id, scenarios)
     by_file = [_passages(store, each, known, most_calls(count, 1)) for each in documents]
     in_turn = [(file, passage) for row in zip_longest(*by_file) for file, passage in enumerate(row) if passage]
-    in_turn.sort(key=lambda pair: len(pair[1].covered))
     pool = [Material(n, *each) for n, each in enumerate(in_turn[: most_calls(count, len(documents))])]
     files = tuple(SourceFile(each.name, each.fault) for each in documents)
     kind: Kind = "scenarios" if scenarios else "questions"
@@ -66,12 +64,11 @@ def plan_phrasings(store: Store, set_id: int, model: Version, case_ids: Sequence
 
 
 def _passages(store: Store, document: Document, known: Sequence[Case], most: int) -> list[Passage]:
+    """Those that the set already has cases from come last."""
     text = text_of(store, document.id)
-    quoted = [(c.source.quote, questions_of(c)[0]) for c in known if c.source and c.source.file == document.name]
-    return [
-        replace(passage, covered=tuple(question for quote, question in quoted if quote in passage.text))
-        for passage in (spread_passages(text, most + len(quoted)) if text else ())
-    ]
+    own = [case for case in known if case.source and case.source.file == document.name]
+    passages = spread_passages(text, most + len(own)) if text else []
+    return sorted(passages, key=lambda passage: len(resting_on(passage.text, own)))
 
 
 def _add(store: Store, set_id: int, pool: Sequence[Material], **fields: object) -> int:

@@ -88,6 +88,7 @@ def _ask_files(bases: Sequence[Base], first: Base) -> list[int]:
         files.__getitem__,
         f"files-{chosen}",
         max_selections=MOST_FILES,
+        wrap=True,
         placeholder=t_plain("Type to search"),
     )
 

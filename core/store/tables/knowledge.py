@@ -19,7 +19,6 @@ class SourceFile(Value, frozen=True):
 class Passage(Value, frozen=True):
     text: str
     context: tuple[str, ...] = ()  # earlier lines that say what it is about
-    covered: tuple[str, ...] = ()  # the set's questions that already rest on it
 
 
 bases = Table("knowledge_bases", metadata, identity("knowledge_bases"), Column("name", String), *created())
