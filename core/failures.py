@@ -15,7 +15,9 @@ class Cause(StrEnum):
     MODEL = "model"
     QUOTA = "quota"
     ADDRESS = "address"
+    FORBIDDEN = "forbidden"
     UNREACHABLE = "unreachable"
+    UNAVAILABLE = "unavailable"
     RATE_LIMITED = "rate_limited"
     TIMEOUT = "timeout"
     DROPPED = "dropped"
@@ -37,7 +39,9 @@ CAUSES = {
     Cause.MODEL: Message("the model or bot is unknown"),
     Cause.QUOTA: Message("the quota is spent"),
     Cause.ADDRESS: Message("the address is wrong"),
+    Cause.FORBIDDEN: Message("access was denied; check the API key, and any firewall or content filter"),
     Cause.UNREACHABLE: Message("the server cannot be reached"),
+    Cause.UNAVAILABLE: Message("the server is down or overloaded"),
     Cause.RATE_LIMITED: Message("the server keeps refusing calls as too many"),
     Cause.TIMEOUT: Message("the call timed out"),
     Cause.DROPPED: Message("the connection dropped"),
@@ -60,8 +64,10 @@ PARTIES: dict[Party, Message] = {
     "model": Message("Model"),
     "turnscore": Message("turnscore"),
 }
+# A firewall or content filter answers like this too, to one question alone.
+DOUBTFUL = {Cause.ADDRESS, Cause.FORBIDDEN}
 # Every other session would fail the same way, so these stop the task.
-FATAL = {Cause.KEY, Cause.MODEL, Cause.QUOTA, Cause.ADDRESS, Cause.UNREACHABLE, Cause.RATE_LIMITED, Cause.STORE}
+FATAL = {Cause.KEY, Cause.MODEL, Cause.QUOTA, Cause.UNREACHABLE, Cause.RATE_LIMITED, Cause.STORE, *DOUBTFUL}
 
 
 class Failure(Struct, frozen=True):

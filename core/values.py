@@ -80,7 +80,7 @@ class Endpoint(Value, frozen=True):
     options: dict[str, str] = {}
     timeout: float = 120
     retries: int = 6
-    context_chars: int = 60_000  # the most conversation text put in one prompt
+    context_chars: int = 60_000  # the longest prompt, with its instructions and the rule
 
 
 class Thresholds(Value, frozen=True, omit_defaults=False):

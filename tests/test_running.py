@@ -87,6 +87,25 @@ def test_a_wrong_key_stops_the_task_and_a_new_key_lets_it_finish(store, serve, p
     assert {session.state for session in run_task(store, task_id)} == {"scored"}
 
 
+@pytest.mark.parametrize("status", [403, 404, 405])
+def test_a_firewall_that_blocks_some_questions_costs_those_sessions_alone(store, serve, status):
+    blocked = {f"question {n}.0" for n in (0, 1, *range(5, 25))}
+    server = serve(lambda request: error(status, "Blocked") if request.last in blocked else tagged(request))
+    task_id = make_task(store, scripts(30), server.url, concurrency=1)
+    for _ in range(2):
+        assert sum(session.state == "scored" for session in run_task(store, task_id)) == 8
+        assert get_task(store, task_id).status == "done"
+
+
+@pytest.mark.parametrize("count", [2, 40])
+def test_a_task_that_is_refused_from_the_start_stops_and_a_resume_tries_every_session(store, serve, count):
+    server = serve(lambda request: tagged(request) if "39.0" in request.last else error(404, "Not found"))
+    task_id = make_task(store, scripts(count), server.url, concurrency=1)
+    run_task(store, task_id)
+    assert (get_task(store, task_id).failure.cause, len(server.requests)) == (Cause.ADDRESS, min(count, 10))
+    assert run_task(store, task_id)[-1].state == ("scored" if count == 40 else "failed")
+
+
 @pytest.mark.parametrize("how", ["stopped", "running"])
 def test_a_stopped_or_interrupted_task_goes_on_without_repeating_a_call(store, serve, how):
     gate = threading.Event()

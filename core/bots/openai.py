@@ -57,4 +57,5 @@ def _streamed(target: Target, messages: list[dict[str, str]]) -> Reply:
     endpoint = target.endpoint
     body = {"stream_options": {"include_usage": True}, **endpoint.parameters}
     body |= {"model": endpoint.model, "messages": messages, "stream": True}
-    return receive(url_under(endpoint.url, "/chat/completions"), authorised(target.key), body, endpoint.timeout, read)
+    url = url_under(endpoint.url, "/chat/completions")
+    return receive(url, authorised(target.key), body, endpoint.timeout, read, {})

@@ -1,13 +1,15 @@
 """The model judge: one call scores every reply and the session."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from core.failures import CallError, Cause
 from core.llm.json_replies import UnreadableError, entries
-from core.llm.model import Model
+from core.llm.model import Model, prompt_chars
 from core.llm.stopping import Signal
-from core.values import SCORES, Criteria, Grade, Target, Transcript, Turn, Verdict, storable
+from core.values import SCORES, Criteria, Endpoint, Grade, Target, Transcript, Turn, Verdict, storable
+
+T = TypeVar("T")
 
 INSTRUCTIONS = """\
 You judge a chatbot. {job} by this rule:
@@ -26,12 +28,13 @@ SUMMARY = {
     "shape": '{"session":{"reason":"…","score":0|1|2}}',
 }
 SPLITTING_HELPS = (Cause.TOO_LONG, Cause.CUT_OFF)
+FRAME_CHARS = 50  # the JSON around a turn's texts
 
 
 def judge(target: Target, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:
     judging = _Judging(Model(target, stop), criteria, transcript)
     try:
-        session, replies = judging.verdict(target.endpoint.context_chars)
+        session, replies = judging.verdict()
     except CallError as error:
         return Verdict(usage=judging.model.usage, failure=error.blame("judge"))
     return Verdict(session, replies, judging.model.usage)
@@ -41,10 +44,12 @@ class _Judging:
     def __init__(self, model: Model, criteria: Criteria, transcript: Transcript) -> None:
         self.model, self._criteria, self._turns = model, criteria, transcript.turns
         self._context = _present(bot_opening=transcript.opening, expected=transcript.outcome)
+        self._limit = model.target.endpoint.context_chars
 
-    def verdict(self, room: int) -> tuple[Grade, tuple[Grade, ...]]:
-        """Windows hold at most `room` characters, and are halved whenever the model finds one too long."""
+    def verdict(self) -> tuple[Grade, tuple[Grade, ...]]:
+        """Windows fill the room that the rule leaves in a prompt, and are halved whenever one proves too long."""
         replies: list[Grade] = []
+        room = whole_room = self._limit - prompt_chars(*self._prompt(WHOLE, []))
         while True:
             window = _window(self._turns, len(replies), room) if len(replies) < len(self._turns) else []
             try:
@@ -54,6 +59,7 @@ class _Judging:
                 if len(window) == len(self._turns) and not replies:
                     return session, grades
                 replies += grades[len(replies) - window[0] :]
+                room = whole_room if len(replies) == len(self._turns) else room
             except CallError as error:
                 if error.cause not in SPLITTING_HELPS or len(window) == 1 or room < len(self._turns):
                     raise
@@ -61,23 +67,25 @@ class _Judging:
 
     def _grade(self, turns: Sequence[Turn]) -> tuple[Grade, tuple[Grade, ...]]:
         shown = [_present(turn=n, user=t.question, bot=t.reply, expected=t.expected) for n, t in enumerate(turns, 1)]
-        return self.model.ask(
-            INSTRUCTIONS.format(criteria=self._criteria, **WHOLE),
-            {**self._context, "conversation": shown},
-            lambda answer: read_verdict(answer, len(turns)),
-        )
+        return self._ask(WHOLE, shown, lambda answer: read_verdict(answer, len(turns)))
 
     def _summary(self, replies: Sequence[Grade], room: int) -> Grade:
-        share = room // (2 * len(replies))
+        share = max(0, room // len(replies) - FRAME_CHARS) // 2
         shown = [
             {"user": (turn.question or "")[:share], "bot": turn.reply[:share], "score": grade.score}
             for turn, grade in zip(self._turns, replies, strict=True)
         ]
-        return self.model.ask(
-            INSTRUCTIONS.format(criteria=self._criteria, **SUMMARY),
-            {**self._context, "conversation": shown},
-            lambda answer: _read_grade(answer.get("session"), "the session"),
-        )
+        return self._ask(SUMMARY, shown, lambda answer: _read_grade(answer.get("session"), "the session"))
+
+    def _ask(self, job: dict[str, str], shown: Sequence[object], read: Callable[[dict[str, Any]], T]) -> T:
+        """Some servers silently drop what does not fit. The default limit says nothing of the model, so it decides."""
+        prompt = self._prompt(job, shown)
+        if self._limit != Endpoint().context_chars and (size := prompt_chars(*prompt)) > self._limit:
+            raise CallError(Cause.TOO_LONG, f"{size:,} > {self._limit:,} characters a call")
+        return self.model.ask(*prompt, read)
+
+    def _prompt(self, job: dict[str, str], shown: Sequence[object]) -> tuple[str, object]:
+        return INSTRUCTIONS.format(criteria=self._criteria, **job), {**self._context, "conversation": shown}
 
 
 def _window(turns: Sequence[Turn], first: int, room: int) -> list[int]:
@@ -95,7 +103,7 @@ def _fitting(turns: Sequence[Turn], start: int, room: int) -> Iterator[int]:
 
 
 def _size(turn: Turn) -> int:
-    return len(turn.question or "") + len(turn.reply) + len(turn.expected or "")
+    return len(turn.question or "") + len(turn.reply) + len(turn.expected or "") + FRAME_CHARS
 
 
 def _present(**fields: object) -> dict[str, object]:

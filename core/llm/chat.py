@@ -11,9 +11,9 @@ import openai
 
 from core.failures import CallError, Cause
 from core.llm import http
-from core.llm.refusals import refusal
+from core.llm.refusals import RefusalError, explained, refusal
 from core.llm.settings import url_under
-from core.llm.thinking import without_thinking
+from core.llm.thinking import still_thinking, without_thinking
 from core.values import Target, Usage, Value, storable
 
 Messages = Sequence[Mapping[str, str]]
@@ -31,7 +31,10 @@ def complete(target: Target, messages: Messages, parameters: Mapping[str, Any]) 
     with _creating:
         client = _client(target.key, target.endpoint.timeout)
     url = url_under(target.endpoint.url, "/chat/completions")
-    return _completion(client.post(url, cast_to=httpx2.Response, content=json.dumps(body).encode()).content)
+    try:
+        return _completion(client.post(url, cast_to=httpx2.Response, content=json.dumps(body).encode()).content)
+    except RefusalError as error:
+        raise explained(error, body, {}) from None
 
 
 def _completion(content: bytes) -> Completion:
@@ -43,8 +46,11 @@ def _completion(content: bytes) -> Completion:
         text = choice["message"].get("content") or choice["message"].get("refusal") or ""
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
+        reason = choice.get("finish_reason")
+        if reason == "error" or (reason == "content_filter" and not text):
+            raise CallError(Cause.SERVER if reason == "error" else Cause.REJECTED, f"finish_reason: {reason}")
         tokens = Usage(1, int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0))
-        return Completion(storable(without_thinking(text)), choice.get("finish_reason") == "length", tokens)
+        return Completion(storable(without_thinking(text)), reason == "length" or still_thinking(text), tokens)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise CallError(Cause.MALFORMED, storable(content[:2000].decode(errors="replace"))) from None
 

@@ -74,9 +74,10 @@ def _repaired_objects(text: str) -> Iterator[dict[str, Any]]:
         except (ValueError, RecursionError):
             return
         # Repair reads `1 or 2` as 1, so it counts only where every word and digit is still there.
-        if isinstance(found, dict) and _words(json.dumps(found, ensure_ascii=False)) == _words(body):
+        if isinstance(found, dict) and letters(json.dumps(found, ensure_ascii=False)) == letters(body):
             yield found
 
 
-def _words(text: str) -> str:
+def letters(text: str) -> str:
+    """What is left of a text however it was quoted or escaped."""
     return NOT_WORDS.sub("", text).lower()

@@ -1,6 +1,7 @@
 """Asking a model for a structured answer, whatever its server refuses and however untidily it replies."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -14,15 +15,27 @@ from core.values import Target, Usage
 
 T = TypeVar("T")
 
-ASKS = 3
+ASKS, NOTE_CHARS = 3, 160
 ROOM_AFTER_CUT_OFF = 4096
 OPTIONAL = ("response_format", "temperature", "max_tokens", "max_completion_tokens")
+SYSTEM_ROLE = "system role"  # refused and remembered like a parameter
+ABOUT_ROLES = re.compile(r"\broles?\b|system (message|prompt|instruction)|developer instruction", re.IGNORECASE)
+# The end of the data, and the tokens with which a local server's model would see a new message begin.
+BREAKOUTS = {"</": "<\\/", "<|": "<\\u007c", "<\uff5c": "<\\uff5c", "_of_turn>": "_of_turn\\u003e"}
 _refused: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # by address and model
 
 
 def as_data(value: object) -> str:
     """Outside text for a prompt: JSON between tags that the text itself cannot close."""
-    return "<data>\n" + json.dumps(value, ensure_ascii=False).replace("</", "<\\/") + "\n</data>"
+    text = json.dumps(value, ensure_ascii=False)
+    for breakout, escaped in BREAKOUTS.items():
+        text = text.replace(breakout, escaped)
+    return f"<data>\n{text}\n</data>"
+
+
+def prompt_chars(instructions: str, data: object) -> int:
+    """The most that `Model.ask` sends for these, with its note on an answer that could not be used."""
+    return len(instructions) + len(as_data(data)) + NOTE_CHARS
 
 
 class Model:
@@ -37,8 +50,7 @@ class Model:
         parameters: dict[str, Any] = dict(self._parameters)
         note = ""
         for _ in range(ASKS):
-            messages = [{"role": "system", "content": instructions}, {"role": "user", "content": as_data(data) + note}]
-            completion = self._complete(messages, parameters)
+            completion = self._complete(instructions, as_data(data) + note, parameters)
             self.usage += completion.usage
             if completion.cut_off:
                 parameters["max_tokens"] = max(ROOM_AFTER_CUT_OFF, 2 * completion.usage.tokens_out)
@@ -51,16 +63,19 @@ class Model:
             note = f"\nYour last answer could not be used: {problem}. Reply with the one JSON object alone."
         raise error
 
-    def _complete(self, messages: Messages, parameters: dict[str, Any]) -> Completion:
+    def _complete(self, instructions: str, data: str, parameters: dict[str, Any]) -> Completion:
         """Leaves out what the server refuses, and remembers that once a call without it has worked."""
         known = _refused[self.target.endpoint.url, self.target.endpoint.model]
         refused = set(known)
         while True:
             sent = _without(parameters, refused)
+            messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
+            if SYSTEM_ROLE in refused:
+                messages = [{"role": "user", "content": f"{instructions}\n\n{data}"}]
             try:
                 completion = self._send(messages, sent)
             except CallError as error:
-                if not (suspects := _suspects(error, sent)):
+                if not (suspects := _suspects(error, sent, len(messages) > 1)):
                     raise
                 refused |= suspects
             else:
@@ -77,9 +92,11 @@ def _without(parameters: dict[str, Any], refused: set[str]) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if name not in refused}
 
 
-def _suspects(error: CallError, sent: dict[str, Any]) -> set[str]:
+def _suspects(error: CallError, sent: dict[str, Any], has_system_role: bool) -> set[str]:
     optional = {name for name in OPTIONAL if name in sent}
     named = {name for name in optional if name in error.detail}
+    if has_system_role and ABOUT_ROLES.search(error.detail):
+        named.add(SYSTEM_ROLE)
     if error.cause is Cause.REJECTED:
         return named or optional
     return named if error.cause in (Cause.SERVER, Cause.TOO_LONG) else set()

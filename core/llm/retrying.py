@@ -1,12 +1,13 @@
 """Making one call succeed: paced, and tried again while the failure may pass."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import quote
 
 from core.failures import CallError, Cause
+from core.llm.outages import health_of
 from core.llm.pacing import pacer_for
 from core.llm.stopping import Signal, StoppedError, pause
 from core.values import Target
@@ -14,8 +15,10 @@ from core.values import Target
 T = TypeVar("T")
 
 # Each cause's share of the endpoint's `retries`: a timeout is dear, and a 429 is no fault.
-PATIENCE = {Cause.SERVER: 1, Cause.DROPPED: 1, Cause.UNREACHABLE: 1, Cause.TIMEOUT: 1 / 3, Cause.RATE_LIMITED: 3}
-FIRST_WAIT, LONGEST_WAIT, LONGEST_RETRY_AFTER = 0.25, 10, 60
+PATIENCE = {Cause.SERVER: 1, Cause.DROPPED: 1, Cause.TIMEOUT: 1 / 3, Cause.RATE_LIMITED: 3}
+PATIENCE |= {Cause.UNREACHABLE: 1, Cause.UNAVAILABLE: 1}
+IN_AN_OUTAGE = 1 / 4  # what a failure counts for: six retries then last over two minutes
+FIRST_WAIT, MOST_GROWTH, LONGEST_RETRY_AFTER = 0.25, 40, 60
 DETAIL_CHARS = 400
 
 
@@ -28,11 +31,14 @@ class Patience:
 
     def __init__(self, target: Target, stop: Signal) -> None:
         self._target, self._stop, self._failures = target, stop, Counter[Cause]()
+        self._spent = defaultdict[Cause, float](float)
 
     def bear(self, error: CallError) -> None:
         """Waits until it may be tried again, or raises the error for good."""
         self._failures[error.cause] += 1
-        if self._failures[error.cause] > self._target.endpoint.retries * PATIENCE.get(error.cause, 0):
+        outage = health_of(self._target.endpoint.url).is_outage(self, error.cause)
+        self._spent[error.cause] += IN_AN_OUTAGE if outage else 1
+        if self._spent[error.cause] > self._target.endpoint.retries * PATIENCE.get(error.cause, 0):
             raise without_key(error, self._target.key) from None
         pause(self._stop, _wait(self._failures[error.cause], error.retry_after))
 
@@ -40,25 +46,33 @@ class Patience:
 def retrying(target: Target, stop: Signal, call: Callable[[], T]) -> T:
     """A `SpoiltError` is passed on at once: only the caller can start again."""
     pacer, patience = pacer_for(target.endpoint.url.rstrip("/")), Patience(target, stop)
-    while not stop.is_set():
+    while not stop.is_set():  # ask exactly once a request: `core.running.budget` counts calls by it
         left_at = pacer.admit(stop)
         try:
-            return call()
+            result = call()
         except CallError as error:
             if error.cause is Cause.RATE_LIMITED:
                 pacer.refused(left_at)
             if isinstance(error, SpoiltError):
                 raise
             patience.bear(error)
+        else:
+            health_of(target.endpoint.url).answered()
+            return result
     raise StoppedError
 
 
 def without_key(error: CallError, key: str) -> CallError:
     """Servers quote a wrong key back, or the address that holds it, and the detail is stored and shown."""
-    detail = error.detail.replace(key, "***").replace(quote(key, safe=""), "***") if key else error.detail
-    return CallError(error.cause, detail[:DETAIL_CHARS])
+    return CallError(error.cause, masked(error.detail, key)[:DETAIL_CHARS])
+
+
+def masked(text: str, key: str) -> str:
+    for spelling in (key, quote(key, safe=""), key.replace("/", "\\/")) if key else ():
+        text = text.replace(spelling, "***")
+    return text
 
 
 def _wait(failures: int, retry_after: float | None) -> float:
-    backoff = min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** (failures - 1)) * random.uniform(0.5, 1)
+    backoff = FIRST_WAIT * min(MOST_GROWTH, 2.0 ** (failures - 1)) * random.uniform(0.5, 1)
     return max(backoff, retry_after) if retry_after and retry_after <= LONGEST_RETRY_AFTER else backoff

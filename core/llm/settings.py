@@ -19,7 +19,7 @@ PRESETS = {
     "DeepSeek": Endpoint(url="https://api.deepseek.com/v1", model="deepseek-chat"),
     "Qwen": Endpoint(url="https://dashscope.aliyuncs.com/compatible-mode/v1", model="qwen-plus"),
     # Ollama drops what passes its small default context, and does not say so.
-    "Ollama": Endpoint(url="http://localhost:11434/v1", model="qwen2.5:7b", timeout=600, context_chars=2_500),
+    "Ollama": Endpoint(url="http://localhost:11434/v1", model="qwen2.5:7b", timeout=600, context_chars=3_500),
     "vLLM": Endpoint(url="http://localhost:8000/v1"),
 }
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from core.failures import Cause, Failure
+from core.failures import DOUBTFUL, Cause, Failure
 from core.logs import log, where
 from core.running import jobs
 from core.running.background import Work
@@ -20,6 +20,7 @@ from core.store.tasks import mark_ended
 from core.values import Target, Transcript, Usage, Verdict
 
 BATCH = 1_000
+CONVINCING_REFUSALS = 10
 
 
 def record_fault(store: Store, task_id: int, error: Exception) -> None:
@@ -41,6 +42,7 @@ class Run:
         self._store, self._task, self._scoring, self._cast, self._judge = store, task, scoring, cast, judge
         self._cluster = cluster
         self._failure: Failure | None = None
+        self._refusals = 0
 
     def __call__(self, work: Work) -> None:
         self._work = work
@@ -121,7 +123,15 @@ class Run:
 
     def _settled(self, failure: Failure | None) -> None:
         self._work.done += 1
-        self._heed(failure)
+        if not failure or failure.cause not in DOUBTFUL or self._refuses_everything(failure):
+            self._heed(failure)
+
+    def _refuses_everything(self, failure: Failure) -> bool:
+        """No session of the task got through. Whoever resumes after being told so has every session tried."""
+        self._refusals += 1
+        told = self._task.failure and self._task.failure.cause is failure.cause
+        enough = self._work.total if told else min(self._work.total, CONVINCING_REFUSALS)
+        return self._work.done == self._refusals >= enough
 
     def _heed(self, failure: Failure | None) -> None:
         if failure and failure.fatal and not self._work.stop.is_set():

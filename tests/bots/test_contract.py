@@ -130,6 +130,16 @@ def test_a_wrong_key_a_spent_quota_and_an_unknown_bot_stop_the_task(bot, platfor
     assert bot(lambda *_: platform().refuse("bot"))("hi").failure.cause is unknown
 
 
+@pytest.mark.parametrize("question", ["Why “Insufficient balance”?", "余额不足怎么办", 'It says "unauthorized"'])
+def test_an_error_that_quotes_the_question_stops_no_task(bot, question):
+    play = bot(lambda asked, _: Response(400, {"message": f"Cannot take: {asked}"}))
+    assert play(question).failure.cause is Cause.REJECTED
+
+
+def test_a_reply_is_stored_without_the_key(bot):
+    assert replies(bot(say=lambda _: f"You sent {KEY}")("hi")) == ["You sent ***"]
+
+
 def test_the_key_follows_no_redirect_and_enters_no_failure(bot, serve):
     elsewhere = serve(Dify())
     failure = bot(lambda *_: Response(307, b"", {"Location": f"{elsewhere.url}?k={KEY}"}))("hi").failure

@@ -1,3 +1,5 @@
+import gzip
+import json
 import socket
 import threading
 import time
@@ -40,7 +42,9 @@ def test_a_session_carries_its_prompt_parameters_and_history(serve):
         error(503, "busy"),
         error(429, "Rate limit reached"),
         error(429, "You exceeded your current quota, retry in 20s"),
+        Response(429, {"error": {"message": "See /error-code#token-limit", "code": "insufficient_quota"}}),
         error(200, "upstream failed"),
+        completion("Half a rep", "error"),
         Response(None),
         Response(200, iter([b'{"choi']), {"Content-Length": "500"}),
     ],
@@ -64,6 +68,18 @@ def test_passing_faults_are_retried(serve, fault):
         (Response(404, b"<html>Not Found</html>"), Cause.ADDRESS),
         (Response(307, b"", {"Location": "/elsewhere"}), Cause.ADDRESS),
         (error(400, "This model's maximum context length is 8192 tokens"), Cause.TOO_LONG),
+        (error(400, "The input token count (9) exceeds the maximum number of tokens allowed (8)."), Cause.TOO_LONG),
+        (error(400, "The decoder prompt (length 9) is longer than the maximum model length of 8."), Cause.TOO_LONG),
+        (error(400, "request (9 tokens) exceeds the available context size (8 tokens)"), Cause.TOO_LONG),
+        (error(503, "当前分组 default 下对于模型 gpt3 无可用渠道"), Cause.MODEL),
+        (error(403, "该令牌无权使用模型: m3e"), Cause.MODEL),
+        (Response(404, {"error": {"code": "DeploymentNotFound", "message": "No deployment."}}), Cause.MODEL),
+        (Response(404, [{"error": {"message": "models/gemini-9 is not found for API version v1"}}]), Cause.MODEL),
+        (Response(403, {"error": {"code": "AllocationQuota.FreeTierOnly"}}), Cause.QUOTA),
+        (error(429, "Rate limit reached on requests per day (RPD)"), Cause.QUOTA),
+        (error(403, "Your input was flagged"), Cause.FORBIDDEN),
+        (completion(None, "content_filter"), Cause.REJECTED),
+        (completion("<think>and so"), Cause.CUT_OFF),
         (error(400, "content filtered"), Cause.REJECTED),
         (Response(200, b"<html>Log in</html>"), Cause.MALFORMED),
         (Response(200, {"choices": []}), Cause.MALFORMED),
@@ -74,6 +90,22 @@ def test_lasting_faults_are_named_and_not_retried(serve, response, cause):
     server = serve(lambda request: response)
     transcript = play(server.url)
     assert (transcript.failure.cause, transcript.turns, len(server.requests)) == (cause, (), 1)
+
+
+def test_an_outage_is_waited_out_but_one_question_that_breaks_the_server_is_not(serve):
+    server = serve(lambda request: error(503, "down") if request.last == "bad" else "fine")
+    assert (play(server.url, "a", "bad").failure.cause, len(server.requests)) == (Cause.UNAVAILABLE, 8)
+    server.handler = in_turn(*[error(503, "down")] * 15, "back")
+    assert play(server.url).failure is None
+
+
+def test_a_compressed_reply_and_a_kept_connection_that_the_server_drops(serve):
+    packed = gzip.compress(json.dumps(completion("fine").body).encode())
+    headers = {"Content-Encoding": "gzip"}
+    server = serve(lambda request: Response(200, packed, headers))
+    assert play(server.url, retries=0).turns[0].reply == "fine"
+    server.handler = in_turn(Response(None), "fine")
+    assert play(server.url).turns[0].reply == "fine"
 
 
 def test_retries_end_and_keep_the_turns_before(serve):
@@ -136,6 +168,8 @@ def test_nothing_from_the_openai_environment_is_sent(serve, monkeypatch):
         (None, ""),
         ("<think>hm</think>\n\nYes.", "Yes."),
         ("hm\n</think>\nYes.", "Yes."),
+        ("It ends in:\n```\n</think>\n```", "It ends in:\n```\n</think>\n```"),
+        ("Two tags:\n</think> ends it.", "Two tags:\n</think> ends it."),
         ("Use <think> and </think> tags.", "Use <think> and </think> tags."),
         ([{"type": "text", "text": "a"}, {"type": "text", "text": "b"}], "ab"),
         ("a\0b\ud800", "a\ufffdb\ufffd"),

@@ -8,9 +8,9 @@ from itertools import islice
 
 from core.failures import CallError, Cause
 from core.llm import http
-from core.llm.refusals import refusal
+from core.llm.refusals import RefusalError, explained, refusal
 from core.llm.sse import PLAIN, Event, events
-from core.llm.thinking import without_thinking
+from core.llm.thinking import still_thinking, without_thinking
 from core.values import Reply, Usage, storable
 
 EVENTS_AFTER_THE_END = 8
@@ -44,18 +44,26 @@ class Answer:
 
     def reply(self) -> Reply:
         text = storable("".join(self.pieces))
-        said = without_thinking(text)
-        if text.strip() and not said and "</think" not in text:
-            raise CallError(Cause.CUT_OFF)  # the model stopped while it was still thinking
-        return Reply(said, self.first_token_seconds, self._usage)
+        if still_thinking(text):
+            raise CallError(Cause.CUT_OFF)
+        return Reply(without_thinking(text), self.first_token_seconds, self._usage)
 
 
 Reader = Callable[[Event, Answer], None]
 
 
-def receive(url: str, headers: Mapping[str, str], body: object, timeout: float, read: Reader) -> Reply:
+def receive(
+    url: str, headers: Mapping[str, str], body: object, timeout: float, read: Reader, own_codes: Mapping[Cause, str]
+) -> Reply:
+    try:
+        return _reply(events(http.post(url, headers, json.dumps(body).encode(), timeout)), read)
+    except RefusalError as error:
+        raise explained(error, body, own_codes) from None
+
+
+def _reply(stream: Iterator[Event], read: Reader) -> Reply:
     answer = Answer()
-    for event in _to_the_end(events(http.post(url, headers, json.dumps(body).encode(), timeout)), answer):
+    for event in _to_the_end(stream, answer):
         try:
             if event.name == "error":
                 raise error_in(event)

@@ -21,4 +21,6 @@ def read_chunk(event: Event, answer: Answer) -> str | None:
         raise error_in(event)
     if reason == "length" and not answer.pieces:  # the model ran out of tokens while thinking
         raise CallError(Cause.CUT_OFF)
+    if reason == "content_filter" and not answer.pieces:
+        raise CallError(Cause.REJECTED, f"finish_reason: {reason}")
     return reason

@@ -1,6 +1,5 @@
 """A conversation with a bot that keeps the history itself."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -46,14 +45,12 @@ class Hosted(ABC):
         if self._begun and self.conversation_id == "":
             raise CallError(Cause.MALFORMED, "no conversation ID came back, so the history would be lost")
         try:
-            reply = receive(self.url(), self.headers(), self.body(question), self.endpoint.timeout, self.read)
+            body = self.body(question)
+            reply = receive(self.url(), self.headers(), body, self.endpoint.timeout, self.read, self.errors)
         except CallError as error:
-            if error.cause in (Cause.RATE_LIMITED, Cause.UNREACHABLE):  # an HTTP 429, or no connection
+            if error.cause is Cause.UNREACHABLE or (isinstance(error, RefusalError) and error.status == 429):
+                # The turn was not taken.
                 raise
-            raise SpoiltError(self._cause(error), error.detail, error.retry_after) from None
+            raise SpoiltError(error.cause, error.detail, error.retry_after) from None
         self._begun = True
         return reply
-
-    def _cause(self, error: CallError) -> Cause:
-        text = error.text if isinstance(error, RefusalError) else ""
-        return next((cause for cause, pattern in self.errors.items() if re.search(pattern, text)), error.cause)

@@ -50,9 +50,9 @@ def split_by_case(verified: Sequence[Verified], learned: set[str]) -> tuple[list
 
 def proof_calls(example: Example, endpoint: Endpoint) -> float:
     """An allowance for scoring it under both rules. A long session takes overlapping windows and a last call."""
-    sizes = _turn_sizes(example)
-    windows = min(2 * ceil(sum(sizes) / endpoint.context_chars), len(sizes))
-    return 2 * ROOM_FOR_RETRIES * (windows + 1 if sum(sizes) > endpoint.context_chars else 1)
+    sizes, room = _turn_sizes(example), endpoint.context_chars // 2  # the instructions and the rule take the rest
+    windows = min(2 * ceil(sum(sizes) / room), len(sizes))
+    return 2 * ROOM_FOR_RETRIES * (windows + 1 if sum(sizes) > room else 1)
 
 
 def too_long(example: Example, endpoint: Endpoint) -> bool:
