@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import duckdb
 from msgspec import json
 from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, event, text
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 
 from core.i18n import UserError
@@ -42,6 +43,11 @@ def _quieten(connection: duckdb.DuckDBPyConnection, _: object) -> None:
     connection.execute("SET enable_progress_bar = false")
 
 
+def _drop_if_invalidated(context: ExceptionContext) -> None:
+    """Such a connection cannot even roll back."""
+    context.is_disconnect = isinstance(context.original_exception, duckdb.FatalException)
+
+
 class Store:
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -51,6 +57,7 @@ class Store:
         # Parameters hold conversations, which must stay out of error messages and logs.
         self._engine = create_engine(url, connect_args={"config": dict(CONFIG)}, max_overflow=-1, hide_parameters=True)
         event.listen(self._engine, "connect", _quieten)
+        event.listen(self._engine, "handle_error", _drop_if_invalidated)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(duckdb.ConnectionException):  # this process has it open, and so has prepared it
