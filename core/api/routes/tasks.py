@@ -25,8 +25,8 @@ router = APIRouter(prefix="/tasks", tags=["Tasks"])
 
 
 class Method(Body):
-    rule: str | None = Field(None, description="NAME, or NAME@2 for its second version")
-    judge: str | None = Field(None, description="NAME, NAME@2 or key-content")
+    rule: str | None = Field(default=None, description="NAME, or NAME@2 for its second version")
+    judge: str | None = Field(default=None, description="NAME, NAME@2 or key-content")
 
     def judge_or(self, store: Store, default: records.Version | None) -> records.Version | None:
         if self.judge is None:
@@ -38,7 +38,7 @@ class NewTask(Method):
     name: str
     set_id: Id
     type: records.TaskType = "replay"
-    bot: str | None = Field(None, description="NAME, or NAME@2 for its second version")
+    bot: str | None = Field(default=None, description="NAME, or NAME@2 for its second version")
     concurrency: int = DEFAULT_CONCURRENCY
     max_turns: int = Field(DEFAULT_TURNS, description="Of a simulated session")
     start: bool = True
@@ -63,8 +63,8 @@ class Task(Model):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
-    error: str | None = Field(None, description="What stopped a failed task")
-    progress: Progress | None = Field(None, description="While it runs")
+    error: str | None = Field(default=None, description="What stopped a failed task")
+    progress: Progress | None = Field(default=None, description="While it runs")
 
 
 @router.get("", response_model=Page[Task])
