@@ -74,7 +74,7 @@ def update_generation(store: Store, generation_id: int, **changes: object) -> No
 
 
 def materials_of(store: Store, generation_id: int) -> list[Material]:
-    query = select(materials.c[Material.__struct_fields__]).where(materials.c.generation_id == generation_id)
+    query = select(*materials.c[Material.__struct_fields__]).where(materials.c.generation_id == generation_id)
     return store.all(Material, query.order_by(materials.c.number))
 
 

@@ -70,7 +70,7 @@ def add_document(store: Store, base_id: int, name: str, content_hash: str, text:
         if get_base(store, base_id) is None:
             raise UserError("This knowledge base has been deleted.")
         known = store.rows(
-            select(documents.c["id", "name", "content_hash", "chars"]).where(documents.c.base_id == base_id)
+            select(*documents.c["id", "name", "content_hash", "chars"]).where(documents.c.base_id == base_id)
         )
         for row in known:
             # Whether a file can be read depends on its name too.
@@ -100,7 +100,7 @@ def text_of(store: Store, document_id: int) -> str:
 
 
 def _documents(store: Store, *where: ColumnElement[bool]) -> list[Document]:
-    return store.all(Document, select(documents.c[Document.__struct_fields__]).where(*where).order_by(documents.c.id))
+    return store.all(Document, select(*documents.c[Document.__struct_fields__]).where(*where).order_by(documents.c.id))
 
 
 def _bases(store: Store, where: ColumnElement[bool]) -> list[Base]:

@@ -26,7 +26,10 @@ def test_from_documents_through_generation_and_a_task_to_findings(dashboard, sto
         endpoints.version_for(store, role, Endpoint(url=server.url, model=role), f"Our {role}")
     store.close()
 
-    page = dashboard().open("knowledge")
+    page = dashboard().open("tasks")
+    click(page, "Remove the demo")  # so that our bot is the only one
+    expect(page.get_by_role("button", name="Remove the demo")).to_have_count(0)
+    page.get_by_role("link", name="Knowledge bases").click()
     click(page, "New knowledge base")
     fill(page, "Name", "Manuals")
     click(page, "Save")
