@@ -24,6 +24,7 @@ from core.store.accounts import all_accounts, all_credentials
 from core.store.keys import set_key
 from core.values import Endpoint, Target
 from core.workspace import set_default_judge
+from pages.account_parts import server
 
 PASSWORD = "a long password"
 LEAD, MEMBER = Person("lead", True), Person("member", False)
@@ -192,3 +193,13 @@ def test_background_work_acts_as_whoever_started_it(store):
 def test_next_stays_on_the_site(wanted):
     as_a_browser_reads_it = own_path(wanted).replace("\\", "/")
     assert urlsplit(urljoin("http://here/", as_a_browser_reads_it)).netloc == "here"
+
+
+def test_once_logins_are_required_no_thread_is_an_admin_by_default(team, monkeypatch):
+    monkeypatch.setattr(server, "shared_store", lambda: team)
+    monkeypatch.setattr(server, "own_login", lambda: "an ended login")
+    monkeypatch.setattr("core.authors._otherwise", server.person_of_thread)
+    assert not current_person().admin
+    monkeypatch.setattr(server, "get_script_run_ctx", lambda **_: "a page's context")
+    with pytest.raises(ForbiddenError, match="login has ended"):
+        current_person()

@@ -70,14 +70,16 @@ def paths(routes, prefix=""):
         path = prefix + re.sub(r"{.*?}", "1", getattr(route, "path", ""))
         if isinstance(route, Mount):
             yield from paths(route.routes, path)
+            documented = route.app.openapi()["paths"] if hasattr(route.app, "openapi") else ()
+            yield from (path + re.sub(r"{.*?}", "1", each) for each in documented)
         if not isinstance(route, WebSocketRoute):
             yield path or "/"
 
 
 def assert_everything_is_refused(client):
     every = {*paths([*app._user_routes, *create_streamlit_routes(Mock())]), *(f"/{view}" for view in VIEWS)}
-    assert {"/media/1", "/component/1", "/_stcore/upload_file/1/1"} <= every
-    for path in (every | {"/favicon.png", "/api/tasks", "/health/", "/health/%2e%2e/", "/login/x"}) - {"/health"}:
+    assert {"/media/1", "/component/1", "/_stcore/upload_file/1/1", "/api/tasks"} <= every
+    for path in (every | {"/favicon.png", "/health/", "/health/%2e%2e/", "/login/x"}) - {"/health"}:
         for method in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"):
             assert client.request(method, path).status_code == 401, (method, path)
         assert client.get(path, headers=PAGE).headers["Location"].startswith("/login?next=")
