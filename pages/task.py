@@ -41,5 +41,5 @@ def show() -> None:
         if len(scorings) > 1:
             choose_scoring(task, scorings)
     if scoring.id != current.id:
-        say_not_current(scoring, current)
+        say_not_current(scoring)
     import_module(f"pages.task_tabs.{tab}").show(task, scoring, figures)

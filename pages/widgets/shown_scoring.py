@@ -34,18 +34,12 @@ def choose_scoring(task: Task, scorings: Sequence[Scoring]) -> None:
     url.choice(st.selectbox, t("Scoring shown"), "scoring", options, label_visibility="collapsed", width=460)
 
 
-def say_not_current(shown: Scoring, current: Scoring) -> None:
+def say_not_current(shown: Scoring) -> None:
     def make_current() -> None:
         pick_scoring(shared_store(), shown)
         url.put(scoring=None)
 
     with row():
-        st.info(
-            t(
-                "This is the scoring by {shown}. The task's current one is by {current}.",
-                shown=shown.rule.label,
-                current=current.rule.label,
-            )
-        )
+        st.info(t("This is not the task's current scoring."))
         st.button(t("Show the current one"), on_click=url.put, kwargs={"scoring": None})
         st.button(t("Make this one current"), on_click=make_current, help=t("For everyone, in lists and exports too."))
