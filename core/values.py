@@ -152,6 +152,7 @@ class Verdict(Value, frozen=True):
     usage: Usage = Usage()
     failure: Failure | None = None
     reused: bool = False
+    coverage: float | None = None  # from the key-content judge: the lowest of its replies
 
 
 class Problem(Value, frozen=True):

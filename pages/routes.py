@@ -34,6 +34,7 @@ VIEWS = {
     "compare_rules": View(Message("Compare rule versions")),
     "bots": View(Message("Bots"), "smart_toy"),
     "judges": View(Message("Judge models"), "gavel"),
+    "settings": View(Message("Settings"), "settings"),
     "accounts": View(Message("Accounts"), "group"),
 }
 
@@ -51,14 +52,16 @@ def page(name: str) -> StreamlitPage:
 
 
 def link(view: str, label: str, icon: str | None = None, /, **params: object) -> None:
-    st.page_link(page(view), label=label, icon=f":material/{icon}:" if icon else "", query_params=_texts(params))
+    st.page_link(page(view), label=label, icon=f":material/{icon}:" if icon else "", query_params=_texts(view, params))
 
 
 def go(view: str, /, **params: object) -> NoReturn:
-    st.switch_page(page(view), query_params=_texts(params))
+    st.switch_page(page(view), query_params=_texts(view, params))
 
 
-def _texts(params: dict[str, object]) -> dict[str, str]:
+def _texts(view: str, params: dict[str, object]) -> dict[str, str]:
     """With the chosen language, which a link opened in a new tab would otherwise lose."""
+    if view in ("task", "session"):  # the scoring on screen stays on screen; another task ignores it
+        params = {"scoring": st.query_params.get("scoring"), **params}
     params = {"lang": st.session_state.get("language"), **params}
     return {name: str(value) for name, value in params.items() if value not in (None, "")}

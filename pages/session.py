@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.i18n import UserError
 from core.store.records import Scoring
-from core.store.scorings import get_scoring
+from core.store.scorings import scorings_of
 from core.store.sessions import Session, get_sessions, session_numbers
 from core.store.tasks import get_task
 from core.values import Grade
@@ -20,13 +20,14 @@ from pages.widgets.layout import heading, row
 from pages.widgets.pickers import judge_label
 from pages.widgets.scores import STATES
 from pages.widgets.session_filter import current_filter, filter_params
+from pages.widgets.shown_scoring import shown_scoring
 from pages.widgets.text import escape, say, t, when
 
 
 def show() -> None:
     store = shared_store()
     task = get_task(store, url.number("task"))
-    scoring = get_scoring(store, task.scoring_id)
+    scoring = shown_scoring(task, scorings_of(store, task.id))
     session = next(iter(get_sessions(store, scoring, [url.number("n")])), None)
     if session is None:
         raise UserError("This task has no such session.")

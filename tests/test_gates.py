@@ -122,3 +122,9 @@ def test_ci_starts_empty_and_its_judge_moves(serve, turnscore, tmp_path):
         run("untouched", [], *bad, exits=2)
     assert not (tmp_path / "untouched").exists()
     assert "neither a file nor a task" in run("home", [], "--baseline", "gone.jsonl", exits=2)[0]["error"]
+
+    refusal, _ = run("unpaid", [], "--baseline", "main.jsonl", "--judge-model", "another", exits=2)
+    assert "other criteria or another judge" in refusal["error"]
+    turnscore("export", 1, exits=2, TURNSCORE_HOME=str(tmp_path / "unpaid"))
+    other = ("--judge-url", serve(scripted([])).url, "--judge-model", "another")
+    assert "its judge: judge" in turnscore("rescore", 1, "--baseline", "main.jsonl", *other, exits=2).stderr

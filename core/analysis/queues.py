@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from core.i18n import LANGUAGES, Message
+from core.i18n import Message
 from core.store.audits import draw_size, drawn
 from core.store.database import Store
 from core.store.doubts import Sign, doubts
@@ -24,7 +24,6 @@ SIGNS: dict[Sign, Message] = {
     "replies": Message("The session's score is at odds with its replies' scores."),
     "threshold": Message("Its key-content coverage is close to a threshold."),
 }
-CLOSE_POINTS = 10
 
 
 class Queues(Value, frozen=True):
@@ -44,7 +43,7 @@ class Queues(Value, frozen=True):
 def queues_of(store: Store, scoring: Scoring) -> Queues:
     size = draw_size(store, scoring.task_id)
     audit = drawn(store, scoring) if size else []
-    signs = doubts(store, scoring, _borderline(scoring))
+    signs = doubts(store, scoring)
     members: dict[Queue, list[int]] = {
         "unverified": session_numbers(store, scoring, Filter(states=("scored", "unscored"))),
         "low": [number for score in (0, 1) for number in session_numbers(store, scoring, Filter(judge_score=score))],
@@ -52,13 +51,3 @@ def queues_of(store: Store, scoring: Scoring) -> Queues:
         "audit": [entry.number for entry in audit if entry.judge_score is not None],
     }
     return Queues(members, signs, frozenset(entry.number for entry in audit), size)
-
-
-def _borderline(scoring: Scoring) -> list[str]:
-    """How the key-content judge words a coverage near a threshold. Its reason is the only record of that figure."""
-    if scoring.judge:
-        return []
-    thresholds = scoring.rule.criteria.thresholds
-    edges = round(thresholds.basic * 100), round(thresholds.usable * 100)
-    close = [percent for percent in range(1, 100) if any(abs(percent - edge) <= CLOSE_POINTS for edge in edges)]
-    return [Message("Key content covered: {percent}%.", percent=p).text(each) for p in close for each in LANGUAGES]

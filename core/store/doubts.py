@@ -1,10 +1,8 @@
 """Signs that the judge may have scored a session wrongly."""
 
-import re
-from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import ColumnElement, false, func, or_, select
+from sqlalchemy import ColumnElement, Double, cast, func, or_, select
 
 from core.store.database import Store
 from core.store.records import Scoring
@@ -13,10 +11,11 @@ from core.store.tables.tasks import verdicts
 from core.store.verifications import standing
 
 Sign = Literal["precedent", "scorings", "replies", "threshold"]
+CLOSE = 0.1 + 1e-9  # of key-content coverage to a threshold
 
 
-def doubts(store: Store, scoring: Scoring, borderline: Sequence[str]) -> dict[int, tuple[Sign, ...]]:
-    """By session, the most doubtful first. `borderline` are the phrases that mark a close call in a judge's reason."""
+def doubts(store: Store, scoring: Scoring) -> dict[int, tuple[Sign, ...]]:
+    """By session, the most doubtful first."""
     own = verdicts.alias("own")
     other = verdicts.c.task_id == scoring.task_id, verdicts.c.number == own.c.number, verdicts.c.score != own.c.score
     lowest, highest = func.list_min(own.c.replies), func.list_max(own.c.replies)
@@ -28,12 +27,13 @@ def doubts(store: Store, scoring: Scoring, borderline: Sequence[str]) -> dict[in
         )
         .where((verifications.c.task_id != scoring.task_id) | (verifications.c.number != own.c.number))
     )
-    reason = func.json_extract_string(own.c.content, "$.session.reason")
+    coverage, edges = cast(func.json_extract(own.c.content, "$.coverage"), Double), scoring.rule.criteria.thresholds
+    distance = func.least(func.abs(coverage - edges.basic), func.abs(coverage - edges.usable))
     signs: dict[Sign, ColumnElement[bool]] = {  # the strongest first
         "precedent": precedent.exists(),
         "scorings": select(verdicts.c.number).where(*other).exists(),
         "replies": ~own.c.score.between(lowest, highest) | (own.c.score - lowest == 2),
-        "threshold": func.regexp_matches(reason, "|".join(map(re.escape, borderline))) if borderline else false(),
+        "threshold": (coverage > 0) & (coverage < 1) & (distance <= CLOSE),
     }
     marked = select(own.c.number, *(func.coalesce(test, False).label(sign) for sign, test in signs.items()))
     number, *flags = marked.where(own.c.scoring_id == scoring.id, own.c.score.is_not(None)).subquery().c

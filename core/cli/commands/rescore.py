@@ -24,5 +24,8 @@ def run(options: Namespace, console: Console) -> int:
     task = get_task(store, options.task)
     current = get_scoring(store, task.scoring_id)
     rule = find_rule(store, options.rule) if options.rule else current.rule
-    control.rescore(store, task.id, rule, flags.judge_of(store, options, current.judge), keys, options.concurrency)
+    with store.write():
+        judge = flags.judge_of(store, options, current.judge)
+        gates.check_method(rule, judge)
+    control.rescore(store, task.id, rule, judge, keys, options.concurrency)
     return finish(console, task.id, gates)

@@ -52,6 +52,7 @@ def run(options: Namespace, console: Console) -> int:
             max_turns=DEFAULT_TURNS if options.max_turns is None else options.max_turns,
             concurrency=DEFAULT_CONCURRENCY if options.concurrency is None else options.concurrency,
         )
+        gates.check_method(plan.rule, plan.judge)
         task_id = create_task(store, plan)
     control.start(store, task_id, keys, cluster=cluster)
     return finish(console, task_id, gates)

@@ -18,7 +18,8 @@ def coverage(question: str | None, expected: str, reply: str) -> float:
 def judge(transcript: Transcript, thresholds: Thresholds) -> Verdict:
     turns = transcript.turns
     language = language_of(" ".join(f"{turn.question or ''} {turn.reply}" for turn in turns))
-    replies = tuple(_grade(turn, thresholds, language) for turn in turns)
+    matches = [_match(turn) for turn in turns]
+    replies = tuple(_grade(match, thresholds, language) if match else Grade(None) for match in matches)
     scored = [(grade.score, number) for number, grade in enumerate(replies, 1) if grade.score is not None]
     if not scored:
         return Verdict(failure=Failure("judge", Cause.NO_EXPECTED))
@@ -28,13 +29,16 @@ def judge(transcript: Transcript, thresholds: Thresholds) -> Verdict:
         reason = Message("Every reply with an expected answer holds its key content.").text(language)
     elif len(turns) > 1:
         reason = Message("Turn {turn} scores lowest. {reason}", turn=number, reason=reason).text(language)
-    return Verdict(Grade(score, reason), replies)
+    return Verdict(Grade(score, reason), replies, coverage=min(match.coverage for match in matches if match))
 
 
-def _grade(turn: Turn, thresholds: Thresholds, language: Language) -> Grade:
+def _match(turn: Turn) -> Match | None:
     if not turn.expected or not alternatives(turn.expected):
-        return Grade(None)
-    match = best_match(turn.question, turn.expected, turn.reply)
+        return None
+    return best_match(turn.question, turn.expected, turn.reply)
+
+
+def _grade(match: Match, thresholds: Thresholds, language: Language) -> Grade:
     score = 2 if match.coverage >= thresholds.usable else 1 if match.coverage >= thresholds.basic else 0
     return Grade(0 if match.fault else score, _reason(match, language))
 
