@@ -1,5 +1,6 @@
 """The demo: a shop's FAQ bot in three versions, run on two test sets and scored by the key-content judge."""
 
+from core.authors import require_admin
 from core.i18n import Language, Message
 from core.paths import DATA
 from core.running import control, optimising
@@ -41,6 +42,7 @@ def is_present(store: Store) -> bool:
 
 def remove(store: Store) -> None:
     """Tasks that used a bot or a judge model of the user's own stay."""
+    require_admin()
     for task in tasks.list_tasks(store):
         if task.demo:
             control.delete(store, task.id)

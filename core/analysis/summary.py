@@ -11,6 +11,7 @@ from core.i18n import Message
 from core.store.database import Store
 from core.store.records import RuleVersion, Scoring, Task, Version
 from core.store.sessions import Session
+from core.store.simulations import simulator_usage
 from core.store.tallies import costs_of, failure_counts
 from core.values import Grade, digest
 
@@ -69,7 +70,7 @@ def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
         ],
         "response_seconds": costs.response,
         "first_token_seconds": costs.first_token,
-        "usage": {"bot": costs.bot, "judge": costs.judge},
+        "usage": {"bot": costs.bot, "judge": costs.judge, "simulator": simulator_usage(store, task.id)},
     }
 
 
@@ -118,6 +119,8 @@ def session_record(scoring: Scoring, session: Session) -> dict[str, Any]:
         "verified_reason": session.verified_reason or None,
         "verified_by": session.verified_by,
         "tags": session.tags,
+        "scenario": session.case.scenario,
+        "ending": session.transcript.ending if session.transcript and not session.transcript.failure else None,
         "case": session.case_key,
         "method": portable_method(scoring.rule, scoring.judge),
         "turns": list(_turn_records(session)),

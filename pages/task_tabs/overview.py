@@ -8,6 +8,7 @@ from core.analysis.summary import how_counted
 from core.analysis.trends import Point, all_points, previous_point
 from core.store.records import Scoring, Task
 from core.store.scorings import scorings_of
+from core.store.simulations import simulator_usage
 from core.store.tallies import Timing, costs_of, failure_counts
 from core.values import Usage
 from core.workspace import shared_store
@@ -84,6 +85,8 @@ def _run(task: Task, scoring: Scoring, figures: Figures) -> None:
             _timing(t("Median time to first token"), costs.first_token)
         _tokens(t("Bot tokens"), costs.bot)
         _tokens(t("Judge tokens"), costs.judge)
+        if task.simulator:
+            _tokens(t("Simulated user tokens"), simulator_usage(shared_store(), task.id))
     if costs.reused:
         st.caption(t("{n:,} verdicts were reused from identical conversations, at no cost.", n=costs.reused))
     for failure, count in failure_counts(shared_store(), scoring):
