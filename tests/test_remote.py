@@ -73,7 +73,8 @@ def test_files_larger_than_a_piece_arrive_whole(url, turnscore, tmp_path):
     turnscore("sets", "import", "big.csv", "--name", "Big")
     lines = turnscore("sets", "export", "Big").stdout.splitlines()
     assert [json.loads(line)["turns"][0]["question"] for line in lines] == questions
-    assert (tmp_path / turnscore.json("backup")["file"]).read_bytes().startswith(b"PK")
+    backup = tmp_path / turnscore.json("backup")["file"]
+    assert backup.read_bytes().startswith(b"PK") and stat.S_IMODE(backup.stat().st_mode) == 0o600
 
 
 def test_the_commands_own_keys_apply_and_are_not_kept(url, turnscore, serve, store, caplog):

@@ -16,7 +16,7 @@ from core.cli.client import Client
 from core.i18n import UserError
 
 PATIENCE = 20  # seconds
-UNREACHED = (OSError, WebSocketException, ValueError)
+UNREACHED = (OSError, WebSocketException, ValueError, ImportError)  # a SOCKS proxy needs a package that may be absent
 
 
 class _Connect(reconnect):

@@ -37,7 +37,8 @@ class Terminal:
         if path is None:
             sys.stdout.buffer.writelines(chunks)
             return
-        with _naming(path), Path(path).open("wb") as file:
+        mode = 0o600 if path.lower().endswith(".zip") else 0o666  # a backup holds password hashes, and perhaps keys
+        with _naming(path), open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.writelines(chunks)
 
     def note(self, text: str) -> None:
