@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable
+from contextvars import copy_context
 
 from core.authors import acting_as, current_person
 from core.store.database import Store
@@ -50,7 +51,7 @@ def start(store: Store, name: Hashable, run: Callable[[Work], None]) -> Work:
     with starting:
         if (store, name) not in _running:
             work = _running[store, name] = Work()
-            threading.Thread(target=body, name=str(name), daemon=True).start()
+            threading.Thread(target=copy_context().run, args=(body,), name=str(name), daemon=True).start()
         return _running[store, name]
 
 

@@ -20,5 +20,6 @@ def run(options: Namespace, console: Console) -> int:
     task = get_task(console.store, options.task) if options.task else next(iter(list_tasks(console.store)), None)
     if task is None:
         raise UserError("There is no task to resume.")
-    control.start(console.store, task.id, console.keys, options.concurrency)
+    if not control.work_on(console.store, task.id):  # a server may be running it already
+        control.start(console.store, task.id, console.keys, options.concurrency)
     return finish(console, task.id, gates)

@@ -29,6 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, console: Console) -> int:
     name = tidy_name(options.name)
     check_size(options.count, len(options.files))
+    files = [console.read(path, MAX_MEGABYTES * 2**20) for path in options.files]
     store, key = console.store, console.keys.judge
     with store.write():
         if not (model := flags.judge_of(store, options, default_judge(store))):
@@ -36,7 +37,7 @@ def run(options: Namespace, console: Console) -> int:
                 "Generating needs a model. Give --judge-url and --judge-model, or name a stored one with --judge."
             )
         base_id = ensure_base(store, name)
-        ids = [upload(store, base_id, *console.read(path, MAX_MEGABYTES * 2**20)) for path in options.files]
+        ids = [upload(store, base_id, *file) for file in files]
         generation_id = plan_cases(store, ensure_set(store, name), model, ids, options.count, options.scenarios)
     try:
         console.follow(generating.start(store, generation_id, key), "Generating")
