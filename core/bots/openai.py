@@ -1,5 +1,6 @@
 """Any OpenAI-compatible endpoint. It keeps no history, so every call carries the whole conversation."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from core.bots.kit.platform import ON, Field, Platform
@@ -8,7 +9,7 @@ from core.i18n import Message
 from core.llm.settings import url_under
 from core.values import Endpoint, Reply, Target
 
-if TYPE_CHECKING:  # the clients are imported by the first call, so that checking a bot's settings stays quick
+if TYPE_CHECKING:  # the clients are imported by a conversation, so that checking a bot's settings stays quick
     from core.bots.kit.answers import Answer
     from core.llm.sse import Event
 
@@ -26,6 +27,8 @@ class Conversation:
     def __init__(self, endpoint: Endpoint, key: str, opening: str | None) -> None:
         self._target = Target(endpoint, key)
         self._ask = _streamed if endpoint.options.get(STREAM.name) == ON else _whole
+        # Now, or the import would count towards the first reply's time and upset the pace.
+        import_module("core.llm.chat" if self._ask is _whole else "core.bots.kit.completions")
         start = (("system", endpoint.prompt), ("assistant", opening))
         self._history = [{"role": role, "content": text} for role, text in start if text]
 

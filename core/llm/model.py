@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from core.failures import CallError, Cause
 from core.llm.chat import Completion, Messages, complete
 from core.llm.json_replies import UnreadableError, read_json
-from core.llm.retrying import retrying
+from core.llm.retrying import reply_without_key, retrying
 from core.llm.stopping import Signal
 from core.values import Target, Usage
 
@@ -57,7 +57,7 @@ class Model:
                 error, problem = CallError(Cause.CUT_OFF), "it was cut off, so be brief"
             else:
                 try:
-                    return read_json(completion.text, read)
+                    return read_json(reply_without_key(completion.text, self.target.key), read)
                 except UnreadableError as unreadable:
                     error, problem = CallError(Cause.UNREADABLE, str(unreadable)), str(unreadable)
             note = f"\nYour last answer could not be used: {problem}. Reply with the one JSON object alone."

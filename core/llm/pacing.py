@@ -18,7 +18,6 @@ GROWTH_A_SECOND = 1.2
 FORGET_SECONDS = 60
 FIRST_STINT, LIFTED_SECONDS = 3.0, 12
 TRIAL_FACTOR, TRIAL_LEAST_RATE = 4, 50
-HOPELESS = 8  # a trial ends once this many more of its calls were refused than taken
 
 
 class Pacer:
@@ -28,7 +27,7 @@ class Pacer:
         self._rate, self._refused_at, self._left_at = math.inf, -math.inf, -math.inf
         self._phase: Literal["paced", "trial", "lifted"] = "paced"
         self._phase_ends, self._stint = math.inf, FIRST_STINT
-        self._to_beat, self._sent, self._refused = 0.0, 0, 0  # of the latest trial
+        self._to_beat, self._sent, self._refused = 0.0, 0, 0  # since the latest trial began
 
     def admit(self, stop: Signal) -> float:
         """Wait for this call's turn, and return the time at which it leaves."""
@@ -48,8 +47,11 @@ class Pacer:
                 self._accepted.remove(left_at)
             self._rate, self._refused_at = len(self._accepted) * HEADROOM + LEAST_RATE, now
             self._refused += 1
-            if self._phase == "trial" and 2 * self._refused - self._sent >= HOPELESS:
+            if self._phase != "paced" and self._mostly_refused():
                 self._next_phase(now)
+
+    def _mostly_refused(self) -> bool:
+        return self._refused >= 0.55 * self._sent + 4
 
     def _gap(self) -> float:
         now = time.monotonic()
@@ -67,8 +69,9 @@ class Pacer:
         if self._phase == "paced":
             self._phase, self._phase_ends, self._to_beat = "trial", now + 1, 1.5 * len(self._accepted) + 2
             self._sent = self._refused = 0
-        elif self._phase == "lifted":
+        elif self._phase == "lifted" or not self._refused:  # with no refusal, the pace was only too low
             self._phase, self._phase_ends = "paced", now + self._stint
+            self._rate = max(self._rate, len(self._accepted))
         elif self._sent - self._refused > self._to_beat:
             self._phase, self._phase_ends, self._stint = "lifted", now + LIFTED_SECONDS, FIRST_STINT
         else:  # the limit is real, and each trial costs refusals

@@ -20,6 +20,7 @@ PATIENCE |= {Cause.UNREACHABLE: 1, Cause.UNAVAILABLE: 1}
 IN_AN_OUTAGE = 1 / 4  # what a failure counts for: six retries then last over two minutes
 FIRST_WAIT, MOST_GROWTH, LONGEST_RETRY_AFTER = 0.25, 40, 60
 DETAIL_CHARS = 400
+SHORTEST_SECRET = 16  # local servers take any word for a key, and a reply may hold that word
 
 
 class SpoiltError(CallError):
@@ -64,10 +65,14 @@ def retrying(target: Target, stop: Signal, call: Callable[[], T]) -> T:
 
 def without_key(error: CallError, key: str) -> CallError:
     """Servers quote a wrong key back, or the address that holds it, and the detail is stored and shown."""
-    return CallError(error.cause, masked(error.detail, key)[:DETAIL_CHARS])
+    return CallError(error.cause, _masked(error.detail, key)[:DETAIL_CHARS])
 
 
-def masked(text: str, key: str) -> str:
+def reply_without_key(text: str, key: str) -> str:
+    return _masked(text, key) if len(key) >= SHORTEST_SECRET else text
+
+
+def _masked(text: str, key: str) -> str:
     for spelling in (key, quote(key, safe=""), key.replace("/", "\\/")) if key else ():
         text = text.replace(spelling, "***")
     return text

@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 
 from core.bots import conversation_type
 from core.failures import CallError
-from core.llm.retrying import Patience, SpoiltError, masked, retrying
+from core.llm.retrying import Patience, SpoiltError, reply_without_key, retrying
 from core.llm.stopping import Signal
 from core.values import Reply, ScriptTurn, Target, Transcript, Turn, Usage
 
 # Given the turns so far, the next one to ask, or None at the end. A session that starts over gives no turns again.
 User = Callable[[Sequence[Turn]], ScriptTurn | None]
-SHORTEST_SECRET = 16  # local servers take any word for a key, and a reply may hold that word
 
 
 class Dialogue:
@@ -30,7 +29,7 @@ class Dialogue:
             self._patience.bear(error)
             self._begin()
         else:
-            text = masked(reply.text, self._bot.key) if len(self._bot.key) >= SHORTEST_SECRET else reply.text
+            text = reply_without_key(reply.text, self._bot.key)
             self.turns.append(Turn(turn.question, text, turn.expected, seconds, reply.first_token_seconds))
             self.usage += reply.usage
 
