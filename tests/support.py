@@ -114,8 +114,8 @@ class _Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, handler=tagged):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=tagged, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.handler, self.requests = handler, []
         # Pacing and refused parameters are remembered by URL, and a port can come round again.
         self.url = f"http://127.0.0.1:{self.server_port}/{uuid.uuid4().hex[:6]}/v1"
@@ -124,6 +124,10 @@ class Server(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.socket.close()
+
+    def handle_error(self, *request):
+        if not isinstance(sys.exception(), ConnectionError):  # as when the caller is killed
+            super().handle_error(*request)
 
     def calls(self, model):
         return [request for request in self.requests if request.model == model]

@@ -1,0 +1,17 @@
+"""The quick ones of `benchmarks.drills`, which do their own asserting."""
+
+import random
+
+from benchmarks import drills
+
+
+def test_a_killed_run_goes_on_with_nothing_lost_or_paid_for_twice(turnscore):
+    drills.kill_a_run(turnscore, random.Random(0), count=100)
+
+
+def test_a_killed_import_is_whole_or_absent(turnscore):
+    drills.kill_an_import(turnscore, random.Random(0), count=500)
+
+
+def test_a_bot_that_misbehaves_costs_only_those_sessions(turnscore):
+    drills.meet_a_bad_bot(turnscore)
