@@ -11,6 +11,7 @@ from core.store.planning import Plan
 from core.store.records import Version
 from core.store.settings import get_setting, set_setting
 from core.testsets.importing import read_cases
+from core.testsets.managing import remove_set
 from core.values import Endpoint
 from core.workspace import default_rule
 
@@ -49,7 +50,7 @@ def remove(store: Store) -> None:
     with store.write():
         for case_set in sets.list_sets(store):
             if case_set.demo:
-                sets.delete_set(store, case_set.id)
+                remove_set(store, case_set.id)
         for rule in rules.list_rules(store):
             if rule.demo:
                 optimising.delete_rule(store, rule.rule_id)

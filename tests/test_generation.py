@@ -13,9 +13,9 @@ from core.store.endpoints import list_versions, version_for
 from core.store.generations import get_generation, materials_of
 from core.store.sets import list_sets
 from core.testsets.appending import ensure_set
-from core.testsets.generating_checks import LEANING, Novelty, find_quote
-from core.testsets.generating_plans import most_calls, plan_cases, plan_phrasings
-from core.testsets.generating_report import file_results, summary
+from core.testsets.generating.checks import LEANING, Novelty, find_quote
+from core.testsets.generating.plans import most_calls, plan_cases, plan_phrasings
+from core.testsets.generating.report import file_results, summary
 from core.testsets.managing import remove_set
 from core.values import Case, Endpoint, Marks, ScriptTurn, Source
 from tests.documents import manual, write_cases

@@ -28,6 +28,6 @@ def add_mapping(parser: ArgumentParser) -> None:
 def import_files(console: Console, paths: Sequence[str], options: Namespace) -> Imported:
     choices = Choices(options.map, options.header_row, options.no_header, options.bot_speaker)
     imported = read_cases([console.read(path, MAX_MEGABYTES * 2**20) for path in paths], choices)
-    for note in (*imported.report.ignored, *imported.report.skipped):
+    for note in (*imported.report.notes, *imported.report.skipped):
         console.note(str(note))
     return imported

@@ -4,12 +4,10 @@ import re
 import unicodedata
 from pathlib import PurePath
 
-from charset_normalizer import from_bytes
-
 from core.i18n import UserError
 from core.knowledge.limits import check_length, damaged
 from core.knowledge.tables import read_spreadsheet
-from core.testsets.reading import ENCODINGS
+from core.testsets.reading import decode
 from core.testsets.sheet import MAX_MEGABYTES
 from core.values import storable
 
@@ -55,16 +53,15 @@ def _read(name: str, data: bytes) -> str:
     if extension in WEB:
         from core.knowledge.html import read_html
 
-        return read_html(_decode(data))
+        return read_html(_text(data))
     if extension in SPREADSHEETS:
         return read_spreadsheet(name, data)
     if extension in PLAIN:
-        return _decode(data)
+        return _text(data)
     raise UserError("this kind of file cannot be read; save it as PDF, DOCX, Markdown, HTML, text, XLSX or CSV")
 
 
-def _decode(data: bytes) -> str:
-    decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if decoded is None:
+def _text(data: bytes) -> str:
+    if (decoded := decode(data)) is None:
         raise damaged()
     return str(decoded)

@@ -18,10 +18,10 @@ from core.store import generations
 from core.store.cases import add_cases
 from core.store.database import Store, StoreError
 from core.store.generations import Generation, Material, get_generation
-from core.testsets.generating import rephrase, write_from
-from core.testsets.generating_checks import Drop, NewWording, Novelty, questions_of, resting_on
-from core.testsets.generating_plans import SPARE_CALLS, cases_of_kind, most_calls
-from core.testsets.generating_report import file_results, final_status
+from core.testsets.generating.asking import rephrase, write_from
+from core.testsets.generating.checks import Drop, NewWording, Novelty, questions_of, resting_on
+from core.testsets.generating.plans import SPARE_CALLS, cases_of_kind, most_calls
+from core.testsets.generating.report import file_results, final_status
 from core.values import Case
 
 AT_ONCE = 6

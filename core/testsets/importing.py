@@ -16,7 +16,7 @@ class Report(Value, frozen=True):
     rows: int  # read into cases
     skipped: list[Message]  # each names its file, sheet, row and cause
     repeats: int  # cases equal to an earlier one of this import; they are kept
-    ignored: list[Message]  # notes on whole sheets: ignored columns, a guessed encoding, a hidden sheet
+    notes: list[Message]  # on whole sheets: ignored columns, a guessed encoding, a hidden sheet
 
 
 class Imported(Value, frozen=True):

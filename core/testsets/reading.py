@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from msgspec.structs import replace
 
 from core.i18n import Message
@@ -53,10 +53,14 @@ def read_file(name: str, data: bytes) -> list[Sheet]:
     return sheets
 
 
-def _read_text(name: str, data: bytes) -> list[Sheet]:
+def decode(data: bytes) -> CharsetMatch | None:
     # Test data is full of odd symbols, so no reading is too messy to count, and valid UTF-8 beats a tidier one.
     readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, chunk_size=SAMPLE_BYTES)
-    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+    return min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+
+
+def _read_text(name: str, data: bytes) -> list[Sheet]:
+    decoded = decode(data)
     if decoded is None or NO_TABLE.match(data):
         raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
     text = storable(str(decoded)).lstrip("\ufeff")

@@ -11,9 +11,9 @@ from core.store.knowledge import Base, list_bases, list_documents
 from core.store.records import Version
 from core.store.sets import CaseSet, list_sets
 from core.testsets.appending import ensure_set
-from core.testsets.generating import STYLES
-from core.testsets.generating_checks import questions_of
-from core.testsets.generating_plans import MOST_CASES, MOST_FILES, most_calls, plan_cases, plan_phrasings
+from core.testsets.generating.asking import STYLES
+from core.testsets.generating.checks import questions_of
+from core.testsets.generating.plans import MOST_CASES, MOST_FILES, most_calls, plan_cases, plan_phrasings
 from core.workspace import default_judge, shared_store
 from pages import routes
 from pages.widgets import url

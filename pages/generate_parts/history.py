@@ -6,7 +6,7 @@ from core.i18n import Message
 from core.running import generating
 from core.store.generations import UNFINISHED, Generation, Kind, generations_of
 from core.store.sets import CaseSet
-from core.testsets.generating_report import DROPS, FileResult, file_results, summary
+from core.testsets.generating.report import DROPS, FileResult, file_results, summary
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

@@ -104,7 +104,7 @@ def _counts(report: Report, addition: Addition) -> None:
 
 
 def _evidence(report: Report, addition: Addition) -> None:
-    for note in report.ignored[:NOTES_SHOWN]:
+    for note in report.notes[:NOTES_SHOWN]:
         st.caption(say(note))
     if report.skipped:
         _skipped(report.skipped)

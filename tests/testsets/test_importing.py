@@ -107,7 +107,7 @@ def test_the_report_accounts_for_every_row():
     imported = read("My title\nquestion,answer,owner\nHi,Hello,QA\n,Orphan,QA\nHi,Hello,QA")
     assert (len(imported.cases), imported.report.rows, imported.report.repeats) == (2, 2, 1)
     assert skipped(imported) == ["set.csv, row 1: it is above the header", "set.csv, row 4: it has no question"]
-    assert list(map(str, imported.report.ignored)) == ["set.csv: ignored columns: owner"]
+    assert list(map(str, imported.report.notes)) == ["set.csv: ignored columns: owner"]
 
 
 def test_a_call_log_where_the_bot_speaks_first():
@@ -237,7 +237,7 @@ def test_a_hidden_sheet_and_a_guessed_encoding_are_pointed_out():
     sheet["A1"], sheet["A2"], sheet.sheet_state = "question", "Hi", "hidden"
     book.save(out)
     imported = read_cases([("a.xlsx", out.getvalue()), ("b.csv", "问题\n如何申请退款？".encode("gbk"))])
-    notes = [str(note).split(";")[0] for note in imported.report.ignored]
+    notes = [str(note).split(";")[0] for note in imported.report.notes]
     assert (len(imported.cases), notes) == (2, ["a.xlsx, sheet Old: it is hidden in Excel", "b.csv: read as GBK"])
 
 

@@ -40,7 +40,7 @@ def test_an_export_imports_as_the_same_cases(format, cases):
 def test_the_template_imports(format, language):
     imported = read_cases([(f"template.{format}", template(format, language))])
     assert imported.cases == examples(language)
-    assert imported.report.skipped == imported.report.ignored == []
+    assert imported.report.skipped == imported.report.notes == []
 
 
 def test_json_lines_hold_only_what_is_unusual():

@@ -85,7 +85,7 @@ class Imported(Added):
     scores_updated: int
     repeats: int
     skipped: list[str]
-    ignored: list[str]
+    notes: list[str]
 
 
 @router.get("", response_model=Page[CaseSet])
@@ -130,7 +130,7 @@ def import_file(
     choices = Choices([*filter(None, map or ())], header_row, no_header, [*filter(None, bot_speaker or ())])
     imported = read_cases([(file.filename or "", file.file.read())], choices)
     addition, report = append(store, found.id, imported.cases, "imported"), imported.report
-    notes = {name: [note.text(language) for note in getattr(report, name)] for name in ("skipped", "ignored")}
+    notes = {name: [note.text(language) for note in getattr(report, name)] for name in ("skipped", "notes")}
     counts = {"rows": report.rows, "repeats": report.repeats, "scores_updated": len(addition.marks)}
     return _added(addition) | counts | notes
 

@@ -11,8 +11,8 @@ from core.store.generations import Generation, get_generation
 from core.store.knowledge import ensure_base
 from core.store.names import tidy_name
 from core.testsets.appending import ensure_set
-from core.testsets.generating_plans import MOST_CASES, check_size, plan_cases
-from core.testsets.generating_report import file_results, summary
+from core.testsets.generating.plans import MOST_CASES, check_size, plan_cases
+from core.testsets.generating.report import file_results, summary
 from core.testsets.sheet import MAX_MEGABYTES
 from core.workspace import default_judge
 

@@ -11,8 +11,8 @@ from core.store.generations import Kind, Material, Passage, SourceFile, add_gene
 from core.store.knowledge import Document, get_documents, text_of
 from core.store.records import Version
 from core.store.sets import get_set
-from core.testsets.generating import STYLES
-from core.testsets.generating_checks import resting_on
+from core.testsets.generating.asking import STYLES
+from core.testsets.generating.checks import resting_on
 from core.values import Case
 
 MOST_CASES, MOST_FILES = 200, 50

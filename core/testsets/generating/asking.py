@@ -10,7 +10,7 @@ from core.judging.language import language_of
 from core.llm.json_replies import UnreadableError, entries
 from core.llm.model import Model
 from core.store.generations import Kind, Passage
-from core.testsets.generating_checks import LEANING, Drop, find_quote, in_another_language, questions_of
+from core.testsets.generating.checks import LEANING, Drop, find_quote, in_another_language, questions_of
 from core.values import Case, Scenario, ScriptTurn, Source, storable
 
 LONGEST_FIELD = 4_000

@@ -1,0 +1,1 @@
+"""Cases that a model writes. `core.running.generating` runs the work."""
