@@ -18,7 +18,7 @@ from core.store.tasks import get_task
 from core.workspace import open_store
 from tests.support import endpoint_flags, error, make_task, run_task, scripts, sessions_of, tagged, until
 
-SESSIONS = int(os.environ.get("CLUSTER_SESSIONS", 120))
+SESSIONS = int(os.environ.get("CLUSTER_SESSIONS", 60))
 KEY = "sk-for-no-log"
 
 

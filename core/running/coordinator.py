@@ -62,7 +62,9 @@ class Run:
         except Exception as error:
             record_fault(self._store, self._task.id, error)
         else:  # a failure's detail is the other side's words, which can quote a conversation
-            ending = f"failed ({self._failure.party}: {self._failure.cause})" if self._failure else "ended"
+            ending = "finished" if work.done == work.total else "stopped"
+            if self._failure:
+                ending = f"failed ({self._failure.party}: {self._failure.cause})"
             log.info("Task %s %s after %s of %s sessions", self._task.id, ending, work.done, work.total)
 
     def _draw(self) -> None:

@@ -28,10 +28,11 @@ class DaskExecutor(Executor):
         self._closing = threading.Event()
         self._error: ClusterError | None = None
         try:
-            self._client: Any = Client(address, security=security, timeout=ANSWER_SECONDS, set_as_default=False)
+            self._client: Any = Client(address, security=security, timeout=ANSWER_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except Exception:  # Dask raises many kinds, by what it finds at the address
             raise self._unreachable() from None
-        self._executor = self._client.get_executor(pure=False)  # a pure job's name would be a hash of its keys
+        # A pure job's name would be a hash of its keys.
+        self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
         try:
             if not self._has_workers():
                 raise self._workerless()

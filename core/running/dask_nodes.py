@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 import dask
 from distributed import Scheduler, Security, Worker
@@ -13,12 +12,11 @@ from core.i18n import UserError
 
 # Dask always opens an HTTP port, which has no login. Here it is on loopback and serves no status pages.
 QUIET = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-SETTINGS = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+SETTINGS: dict[str, list[str]] = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
 
 
 def run_scheduler(address: str, security: Security) -> None:
-    parts = urlsplit(address)
-    _run(partial(Scheduler, protocol=parts.scheme, host=parts.hostname, port=parts.port, security=security), address)
+    _run(partial(Scheduler, host=address, security=security), address)
 
 
 def run_worker(address: str, security: Security, threads: int) -> None:
