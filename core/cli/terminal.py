@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from getpass import getpass
 from pathlib import Path
 
+from core.files import replacing
 from core.i18n import UserError
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a server's words must not steer the terminal
@@ -37,8 +38,8 @@ class Terminal:
         if path is None:
             sys.stdout.buffer.writelines(chunks)
             return
-        mode = 0o600 if path.lower().endswith(".zip") else 0o666  # a backup holds password hashes, and perhaps keys
-        with _naming(path), open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        is_backup = path.lower().endswith(".zip")  # it holds password hashes, and may replace the last good one
+        with _naming(path), replacing(Path(path)) if is_backup else Path(path).open("wb") as file:
             file.writelines(chunks)
 
     def note(self, text: str) -> None:

@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_judge(parser)
     flags.add_rule(parser)
     flags.add_running(parser)
+    flags.add_cluster(parser)
     add_gates(parser)
 
 
@@ -27,5 +28,5 @@ def run(options: Namespace, console: Console) -> int:
     with store.write():
         judge = flags.judge_of(store, options, current.judge)
         gates.check_method(rule, judge)
-    control.rescore(store, task.id, rule, judge, keys, options.concurrency)
+    control.rescore(store, task.id, rule, judge, keys, options.concurrency, flags.cluster_of(options))
     return finish(console, task.id, gates)

@@ -12,6 +12,7 @@ from core.store.tasks import get_task, list_tasks
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("task", nargs="?", metavar="TASK", help="its ID or name (the latest task)")
     flags.add_running(parser)
+    flags.add_cluster(parser)
     add_gates(parser)
 
 
@@ -21,5 +22,5 @@ def run(options: Namespace, console: Console) -> int:
     if task is None:
         raise UserError("There is no task to resume.")
     if not control.work_on(console.store, task.id):  # a server may be running it already
-        control.start(console.store, task.id, console.keys, options.concurrency)
+        control.start(console.store, task.id, console.keys, options.concurrency, flags.cluster_of(options))
     return finish(console, task.id, gates)
