@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from core.analysis.problems import grouped
 from core.analysis.report.task import task_report
 from core.failures import Cause
-from core.running import findings
+from core.running import control, findings
 from core.store import weak_spots
 from core.store.endpoints import version_for
-from core.store.findings import get_findings
+from core.store.findings import get_findings, unassigned
 from core.store.sessions import Filter, session_numbers
 from core.store.tasks import get_task
 from core.store.verifications import verify
@@ -82,6 +82,23 @@ def test_it_goes_on_after_a_restart(store, serve):
     findings.resume_interrupted(store)
     until(lambda: get_findings(store, scoring.id).status == "done")
     assert (counts(store, scoring), len(server.requests)) == (([("Gives up <b>", 1)], []), 2)
+
+
+@pytest.mark.parametrize("action", ["delete", "rescore"])
+def test_deleting_or_rescoring_the_task_ends_it_and_leaves_nothing(store, serve, caplog, action):
+    scoring, gate = scored(store, (SORRY,)), threading.Event()
+    server = serve(lambda request: gate.wait() and group_by_reply(request))
+    work = group(store, scoring, server)
+    until(lambda: server.requests)
+    if action == "delete":
+        control.delete(store, scoring.task_id)
+    else:
+        control.rescore(store, scoring.task_id, scoring.rule, None).finished.wait()
+    assert work.stop.is_set()
+    gate.set()
+    work.finished.wait()
+    assert (get_findings(store, scoring.id), unassigned(store, scoring.id), len(server.requests)) == (None, [], 1)
+    assert not caplog.records
 
 
 def test_weak_spots_need_no_model(store):

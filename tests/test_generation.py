@@ -112,6 +112,14 @@ def test_cases_are_spread_over_files_and_their_length_and_a_second_run_moves_on(
     assert len({request.data["passage"] for request in server.requests}) == len(contents(store)) == 30
 
 
+def test_a_second_run_does_not_start_at_the_passages_that_gave_nothing(store, serve):
+    barren, files = serve(lambda _: json.dumps({"cases": []})), {"a.txt": manual("tent", 2000)}
+    assert finish(store, plan(store, barren, files, 3))[0].status == "failed"
+    tried = {request.data["passage"] for request in barren.requests}
+    server = serve(lambda r: json.dumps({"cases": []}) if r.data["passage"] in tried else write_cases(r))
+    assert (finish(store, plan(store, server, files, 3))[0].status, len(server.requests)) == ("done", 3)
+
+
 def test_bad_cases_are_dropped_and_thin_content_says_so(store, serve):
     fact = "Tents can be returned within 30 days."
     offers = [

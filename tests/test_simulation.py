@@ -16,7 +16,7 @@ from core.running.voice import fault_in
 from core.store.endpoints import version_for
 from core.store.keys import set_key
 from core.store.planning import Business
-from core.store.sets import delete_set, get_set
+from core.store.sets import delete_set, get_set, list_sets
 from core.store.simulations import simulator_usage, situations
 from core.store.tallies import costs_of
 from core.store.tasks import get_task, list_tasks
@@ -215,6 +215,15 @@ def test_drawing_goes_on_after_a_restart(store, serve):
     until(lambda: get_task(store, task_id).status == "done")
     assert situations(store, task_id)[:8] == kept == server.requests[2].data["already_covered"]
     assert [session.score for session in sessions_of(store, task_id)] == [2] * 10
+
+
+def test_a_deleted_task_leaves_its_set_only_if_it_holds_scenarios(store, serve):
+    url = serve(cast()).url
+    drawn, undrawn = described(store, url, 2, "Kettles"), described(store, url, 2, "Toasters")
+    run_task(store, drawn)
+    for task_id in (drawn, undrawn):
+        control.delete(store, task_id)
+    assert {"Kettles", "Toasters"} & {each.name for each in list_sets(store)} == {"Kettles"}
 
 
 def test_a_wrong_key_stops_the_drawing_at_once(store, serve):

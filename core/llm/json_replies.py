@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from core.values import storable
+
 T = TypeVar("T")
 
 OBJECT_START = re.compile(r'\{\s*"')
@@ -12,6 +14,7 @@ THINKING = re.compile(r"\A[^{]*<think>.*?</think>", re.DOTALL)
 NOT_WORDS = re.compile(r"\\[nrt]|\W")
 MOST_OBJECTS = 200  # each try may scan the rest of the text
 LONGEST_REPAIR = 30_000
+LONGEST_FIELD = 4_000
 
 
 class UnreadableError(ValueError):
@@ -39,6 +42,13 @@ def entries(answer: dict[str, Any], name: str) -> list[dict[str, Any]]:
     """The objects listed under a name."""
     listed = answer.get(name)
     return [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+
+
+def text_in(entry: dict[str, Any], name: str) -> str:
+    """Empty unless it is a text or a number, and short enough."""
+    value = entry.get(name)
+    text = str(value).strip() if type(value) in (str, int, float) else ""
+    return storable(text) if len(text) <= LONGEST_FIELD else ""
 
 
 def _strict_objects(text: str) -> Iterator[dict[str, Any]]:

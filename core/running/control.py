@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from core.i18n import UserError
-from core.running import background
+from core.running import background, findings
 from core.running.access import Keys, target_of
 from core.running.background import Work
 from core.running.cluster import get_cluster
@@ -18,6 +18,7 @@ from core.store.queue import requeue_failures
 from core.store.records import RuleVersion, Task, Version
 from core.store.scorings import add_scoring, scorings_of
 from core.store.sessions import Filter, session_numbers
+from core.store.simulations import drop_unfilled_set
 from core.values import Target
 
 
@@ -63,6 +64,7 @@ def rescore(
             if not session_numbers(store, scorings_of(store, task_id)[0], Filter(states=("to_score",))):
                 raise UserError("This task has no played sessions to score.")
             run = _prepare(store, replace(task, rescoring=True), keys, cluster)
+        findings.abandon(store, task_id)
         return background.start(store, ("task", task_id), run)
 
 
@@ -89,7 +91,10 @@ def delete(store: Store, task_id: int) -> None:
     with background.starting:
         if work_on(store, task_id):
             raise UserError("This task is still running.")
-        tasks.delete_task(store, task_id)
+        findings.abandon(store, task_id)
+        with store.write():
+            drop_unfilled_set(store, task_id)
+            tasks.delete_task(store, task_id)
 
 
 def _idle(store: Store, task_id: int, concurrency: int | None) -> Task:

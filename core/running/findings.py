@@ -15,7 +15,7 @@ from core.store import findings
 from core.store.database import Store
 from core.store.findings import Findings
 from core.store.records import Scoring, Version
-from core.store.scorings import get_scoring
+from core.store.scorings import get_scoring, scorings_of
 from core.store.sessions import LOW, get_sessions, session_numbers
 from core.values import Problem
 
@@ -37,13 +37,13 @@ def start(store: Store, scoring: Scoring, model: Version, language: Language) ->
     with background.starting:
         if work := work_on(store, scoring.id):
             return work
-        if scoring.completed_at is None:
+        if get_scoring(store, scoring.id).completed_at is None:
             raise UserError("Problems can be grouped once the task has finished.")
         if not (low := session_numbers(store, scoring, LOW)):
             raise UserError("No session scored below 2.")
         drawn = random.Random(scoring.id).sample(low, min(len(low), most_sessions(model)))
         findings.begin_findings(store, scoring, model, language, drawn)
-        return _launch(store, scoring.id)
+        return _launch(store, scoring)
 
 
 def stop(store: Store, scoring_id: int) -> None:
@@ -52,22 +52,30 @@ def stop(store: Store, scoring_id: int) -> None:
         work.stop.set()
 
 
+def abandon(store: Store, task_id: int) -> None:
+    """Stops the task's groupings that are under way, and drops what they have so far."""
+    for scoring in scorings_of(store, task_id):
+        if work := work_on(store, scoring.id):
+            work.stop.set()
+            findings.clear_findings(store, scoring.id)
+
+
 def resume_interrupted(store: Store) -> None:
     for each in findings.running_findings(store):
-        _launch(store, each.scoring_id)
+        _launch(store, get_scoring(store, each.scoring_id))
 
 
-def _launch(store: Store, scoring_id: int) -> Work:
+def _launch(store: Store, scoring: Scoring) -> Work:
     def run(work: Work) -> None:
         try:
-            if found := findings.get_findings(store, scoring_id):
-                _Run(store, found, work).to_the_end()
+            if found := findings.get_findings(store, scoring.id):
+                _Run(store, scoring, found, work).to_the_end()
         except Exception as error:
             failure = Failure("turnscore", Cause.INTERNAL, type(error).__name__)
-            findings.update_findings(store, scoring_id, status="failed", failure=failure)
+            findings.update_findings(store, scoring.id, status="failed", failure=failure)
             raise
 
-    return background.start(store, ("findings", scoring_id), run)
+    return background.start(store, ("findings", scoring.id), run)
 
 
 def _fitting(model: Version) -> int:
@@ -75,8 +83,8 @@ def _fitting(model: Version) -> int:
 
 
 class _Run:
-    def __init__(self, store: Store, found: Findings, work: Work) -> None:
-        self._store, self._found, self._work = store, found, work
+    def __init__(self, store: Store, scoring: Scoring, found: Findings, work: Work) -> None:
+        self._store, self._scoring, self._found, self._work = store, scoring, found, work
         self._problems, self._failure = found.problems, found.failure
         self._update = partial(findings.update_findings, store, found.scoring_id)
         self._budget = Budget(found.calls, MOST_CALLS, work.stop, lambda calls: self._update(calls=calls))
@@ -84,9 +92,7 @@ class _Run:
     def to_the_end(self) -> None:
         store, found = self._store, self._found
         target, numbers = target_of(store, found.model), findings.unassigned(store, found.scoring_id)
-        sketches = [
-            grouping.sketch(each) for each in get_sessions(store, get_scoring(store, found.scoring_id), numbers)
-        ]
+        sketches = [grouping.sketch(each) for each in get_sessions(store, self._scoring, numbers)]
         self._work.begin(0, len(numbers))
         if not self._problems:
             shown = random.Random(0).sample(sketches, min(len(sketches), MOST_NAMED, _fitting(found.model)))

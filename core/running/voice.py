@@ -1,17 +1,16 @@
 """Telling when a simulated user has stopped sounding like a customer. In doubt, a message passes."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from core.judging.language import HAN
+from core.judging.wording import alike, folded, terms, words
 from core.values import Scenario, Turn
 
-WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 # In words. A shorter outcome, such as "cancel the order", is also just what a customer would ask for.
 LEAST_RECITED, LEAST_ECHOED = 5, 12
-COPIED_SHARE = 0.8
+COPIED_SHARE, ECHOED_SHARE = 0.8, 0.9
 ABOUT_THE_BOT = re.compile(r"\b(bot|chatbot|assistant)\b|[机機]器人|助手", re.IGNORECASE)
 QUOTED = re.compile(r'"[^"]*"|“[^“”]*”|「[^「」]*」|‘[^‘’]*’')
 SPEAKER = re.compile(r"\A\s*(assistant|bot)\s*:|\n\s*(assistant|bot|agent|客服|助手|[机機]器人)\s*:", re.IGNORECASE)
@@ -29,11 +28,6 @@ SERVICE_CLAUSE = re.compile(
 )
 
 
-def words(text: str) -> list[str]:
-    """Each Chinese character stands alone."""
-    return WORD.findall(_plain(text))
-
-
 def fault_in(message: str, scenario: Scenario, turns: Sequence[Turn]) -> str | None:
     """In words for the model that wrote the message."""
     if _speaks_as_assistant(message) or (turns and _echoes(message, turns[-1].reply)):
@@ -46,12 +40,12 @@ def fault_in(message: str, scenario: Scenario, turns: Sequence[Turn]) -> str | N
 
 
 def _speaks_as_assistant(message: str) -> bool:
-    own = QUOTED.sub("", _plain(message))
+    own = QUOTED.sub("", folded(message))
     return bool(SPEAKER.search(own)) or any(SERVICE_CLAUSE.fullmatch(c.strip()) for c in re.split(r"[,.!?;~。\n]", own))
 
 
 def _echoes(message: str, reply: str) -> bool:
-    return _length(reply) >= LEAST_ECHOED and words(message) == words(reply)
+    return _length(reply) >= LEAST_ECHOED and alike(terms(message), terms(reply), ECHOED_SHARE)
 
 
 def _recites(message: str, outcome: str) -> bool:
@@ -68,7 +62,3 @@ def _copies(text: str, original: str) -> bool:
 def _length(text: str) -> float:
     """A Chinese word has about two characters."""
     return len(words(text)) - len(re.findall(f"[{HAN}]", text)) / 2
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()

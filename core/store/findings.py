@@ -39,11 +39,15 @@ def begin_findings(store: Store, scoring: Scoring, model: Version, language: Lan
     """Replaces the scoring's earlier findings."""
     owner = {"scoring_id": scoring.id, "task_id": scoring.task_id}
     with store.write():
-        store.execute(*(table.delete().where(table.c.scoring_id == scoring.id) for table in (findings, assignments)))
+        clear_findings(store, scoring.id)
         store.execute(
             findings.insert().values(**owner, model=model, language=language, status="running", problems=(), calls=0)
         )
         store.insert_many(assignments, ({**owner, "number": number} for number in drawn))
+
+
+def clear_findings(store: Store, scoring_id: int) -> None:
+    store.execute(*(table.delete().where(table.c.scoring_id == scoring_id) for table in (findings, assignments)))
 
 
 def update_findings(store: Store, scoring_id: int, **changes: object) -> None:

@@ -78,6 +78,13 @@ def materials_of(store: Store, generation_id: int) -> list[Material]:
     return store.all(Material, query.order_by(materials.c.number))
 
 
+def fruitless_passages(store: Store, set_id: int, kind: Kind) -> set[str]:
+    """Those on which the set's earlier generations asked and got nothing more."""
+    earlier = select(generations.c.id).where(generations.c.set_id == set_id, generations.c.kind == kind)
+    query = select(materials.c.passage).where(materials.c.generation_id.in_(earlier), materials.c.spent)
+    return {passage.text for (passage,) in store.rows(query)}
+
+
 def update_material(store: Store, generation_id: int, material: Material) -> None:
     update = materials.update().where(materials.c.generation_id == generation_id, materials.c.number == material.number)
     store.execute(update.values(written=material.written, failure=material.failure, spent=material.spent))

@@ -6,9 +6,10 @@ from sqlalchemy import func, select
 
 from core.store.cases import add_cases
 from core.store.database import Store
+from core.store.generations import generations_of
 from core.store.records import Task
-from core.store.sets import get_set
-from core.store.tables.tasks import sessions, simulator_calls, transcripts
+from core.store.sets import delete_set, get_set
+from core.store.tables.tasks import sessions, simulator_calls, tasks, transcripts
 from core.store.tasks import hash_cases
 from core.values import Case, Usage, digest
 
@@ -40,6 +41,13 @@ def fill_in(store: Store, task: Task, drawn: Mapping[int, Case]) -> None:
         hash_cases(store, task.id)
         if case_set := get_set(store, task.set_id):
             add_cases(store, case_set.id, drawn.values(), "generated")
+
+
+def drop_unfilled_set(store: Store, task_id: int) -> None:
+    """The set that was made for the task's scenarios, if nothing has been put in it or is being generated for it."""
+    case_set = get_set(store, store.scalar(select(tasks.c.set_id).where(tasks.c.id == task_id, tasks.c.business != "")))
+    if case_set and not (case_set.size or generations_of(store, case_set.id)):
+        delete_set(store, case_set.id)
 
 
 def simulator_usage(store: Store, task_id: int) -> Usage:

@@ -86,7 +86,7 @@ def tidy_case(case: Case) -> Case:
 
 
 def _script(typed: Sequence[ScriptTurn]) -> tuple[ScriptTurn, ...]:
-    turns = []
+    turns: list[ScriptTurn] = []
     for number, turn in enumerate(typed, 1):
         question, expected = _filled(turn.question), _filled(turn.expected)
         reply = turn.historical_reply and _text(turn.historical_reply)

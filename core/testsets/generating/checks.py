@@ -1,12 +1,11 @@
 """What a generated case must pass: a real quote, a question that stands alone, and something new to ask."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from core.judging.language import HAN, language_of
-from core.running.voice import words
+from core.judging.wording import alike, folded, terms, words
 from core.values import Case
 
 Drop = Literal["quote", "leaning", "language", "repeat"]
@@ -27,9 +26,6 @@ LEANING = re.compile(
     r"|根[据據][上本原]文|上述|上文(?![件档檔字])(?<!上下文)|[这這]段(文字|[话話]|[内內]容)"
     r"|(文[档檔章]|段落|(?<![中英日韩韓论論正条條])文)[中里裡]所?(提到|提及|描述|[说說]的)|^本文(?!件)",
     re.IGNORECASE,
-)
-FILLERS = frozenset(
-    words("a an the is are do does please s my your i you of 请 請 问 問 的 了 吗 嗎 呢 啊 是 我 你 您 们 們")
 )
 ALIKE_QUESTIONS, ALIKE_ANSWERS = 0.7, 0.6
 
@@ -101,7 +97,7 @@ class NewWording:
 def _significant(text: str) -> list[tuple[str, int]]:
     """Each character that counts, folded, with its place."""
     found = ((each[1], each.start()) for each in SIGNIFICANT.finditer(text) if each[1])
-    return [(folded, place) for char, place in found for folded in unicodedata.normalize("NFKC", char).casefold()]
+    return [(plain, place) for char, place in found for plain in folded(char)]
 
 
 def _wording(case: Case) -> str:
@@ -113,28 +109,16 @@ def _gists(case: Case) -> list[_Gist]:
     if case.scenario:
         pairs = [(case.scenario.situation, case.scenario.outcome)]
     quote = essence(case.source.quote) if case.source else ""
-    return [_Gist(_terms(question), _terms(answer), quote) for question, answer in pairs]
-
-
-def _terms(text: str) -> frozenset[str]:
-    """A lone capital stays, as in "Plan A"."""
-    return frozenset(words(text)).difference(FILLERS).union(re.findall(r"(?<=\w )A\b", text))
+    return [_Gist(terms(question), terms(answer), quote) for question, answer in pairs]
 
 
 def _repeats(new: _Gist, old: _Gist) -> bool:
     if new.question == old.question or (new.quote, new.answer) == (old.quote, old.answer):
         return True
-    if not _alike(new.question, old.question, ALIKE_QUESTIONS) or _has_number(new.question ^ old.question):
+    if not alike(new.question, old.question, ALIKE_QUESTIONS) or _has_number(new.question ^ old.question):
         return False
-    return not old.answer or (
-        _alike(new.answer, old.answer, ALIKE_ANSWERS) and not _has_number(new.answer ^ old.answer)
-    )
+    return not old.answer or (alike(new.answer, old.answer, ALIKE_ANSWERS) and not _has_number(new.answer ^ old.answer))
 
 
-def _alike(one: frozenset[str], other: frozenset[str], share: float) -> bool:
-    shared = len(one & other)
-    return shared >= share * (len(one) + len(other) - shared)
-
-
-def _has_number(terms: frozenset[str]) -> bool:
-    return any(char.isdigit() for term in terms for char in term)
+def _has_number(differing: frozenset[str]) -> bool:
+    return any(char.isdigit() for term in differing for char in term)

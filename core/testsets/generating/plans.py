@@ -7,7 +7,7 @@ from core.i18n import UserError
 from core.knowledge.passages import spread_passages
 from core.store.case_lists import get_cases
 from core.store.database import Store
-from core.store.generations import Kind, Material, Passage, SourceFile, add_generation
+from core.store.generations import Kind, Material, Passage, SourceFile, add_generation, fruitless_passages
 from core.store.knowledge import Document, get_documents, text_of
 from core.store.records import Version
 from core.store.sets import get_set
@@ -42,12 +42,12 @@ def plan_cases(
     """The files take turns in the material, so whatever part of it is used is spread over them."""
     documents = get_documents(store, document_ids)
     check_size(count, len(documents))
-    known = cases_of_kind(store, set_id, scenarios)
-    by_file = [_passages(store, each, known, most_calls(count, 1)) for each in documents]
+    kind: Kind = "scenarios" if scenarios else "questions"
+    known, fruitless = cases_of_kind(store, set_id, scenarios), fruitless_passages(store, set_id, kind)
+    by_file = [_passages(store, each, known, fruitless, most_calls(count, 1)) for each in documents]
     in_turn = [(file, passage) for row in zip_longest(*by_file) for file, passage in enumerate(row) if passage]
     pool = [Material(n, *each) for n, each in enumerate(in_turn[: most_calls(count, len(documents))])]
     files = tuple(SourceFile(each.name, each.fault) for each in documents)
-    kind: Kind = "scenarios" if scenarios else "questions"
     return _add(store, set_id, pool, kind=kind, model=model, files=files, styles=(), requested=count)
 
 
@@ -63,12 +63,12 @@ def plan_phrasings(store: Store, set_id: int, model: Version, case_ids: Sequence
     return _add(store, set_id, pool, kind="phrasings", model=model, files=(), styles=chosen, requested=requested)
 
 
-def _passages(store: Store, document: Document, known: Sequence[Case], most: int) -> list[Passage]:
-    """Those that the set already has cases from come last."""
+def _passages(store: Store, document: Document, known: Sequence[Case], fruitless: set[str], most: int) -> list[Passage]:
+    """Untried ones first, then those that the set has the fewest cases from, and last those that gave nothing."""
     text = text_of(store, document.id)
     own = [case for case in known if case.source and case.source.file == document.name]
-    passages = spread_passages(text, most + len(own)) if text else []
-    return sorted(passages, key=lambda passage: len(resting_on(passage.text, own)))
+    passages = spread_passages(text, most + len(own) + len(fruitless)) if text else []
+    return sorted(passages, key=lambda passage: (passage.text in fruitless, len(resting_on(passage.text, own))))
 
 
 def _add(store: Store, set_id: int, pool: Sequence[Material], **fields: object) -> int:
