@@ -1,7 +1,7 @@
 """The server: start-up, shut-down and the dashboard."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -14,6 +14,7 @@ from core.cli import address
 from core.health import health
 from core.logs import log, start_logging
 from core.running import background, control, findings, generating, optimising
+from core.store.database import StoreError
 from core.workspace import shared_store
 from pages import frame
 from pages.account_parts import server
@@ -28,7 +29,8 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     with acting_as(local_person()):
         for kind in (control, optimising, findings, generating):
             kind.resume_interrupted(store)
-        demo.add_to_new_store(store)
+        with suppress(StoreError):  # people can still read and export on a full disk
+            demo.add_to_new_store(store)
     server.announce()
     log.info("Started, with the store in %s", store.home)
     host, port, certificate = (st.get_option(f"server.{name}") for name in ("address", "port", "sslCertFile"))

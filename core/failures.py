@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from core.i18n import Message
 
-Party = Literal["bot", "judge", "simulator", "model", "turnscore"]
+Party = Literal["bot", "judge", "simulator", "model", "cluster", "turnscore"]
 
 
 class Cause(StrEnum):
@@ -30,6 +30,12 @@ class Cause(StrEnum):
     UNREADABLE = "unreadable"
     NO_EXPECTED = "no_expected"
     NO_HISTORY = "no_history"
+    NO_DASK = "no_dask"
+    NO_CERTIFICATE = "no_certificate"
+    UNENCRYPTED = "unencrypted"
+    NO_SCHEDULER = "no_scheduler"
+    NO_WORKERS = "no_workers"
+    JOB_LOST = "job_lost"
     STORE = "store"
     INTERNAL = "internal"
 
@@ -54,6 +60,12 @@ CAUSES = {
     Cause.UNREADABLE: Message("the answer could not be read"),
     Cause.NO_EXPECTED: Message("the case has no expected answer, which the key-content judge needs"),
     Cause.NO_HISTORY: Message("the case has no historical reply"),
+    Cause.NO_DASK: Message("turnscore's cluster extra is missing; add it with pip install '.[cluster]'"),
+    Cause.NO_CERTIFICATE: Message("TURNSCORE_CLUSTER_PEM must name a readable file with its key and certificate"),
+    Cause.UNENCRYPTED: Message("the address is not encrypted; API keys travel there, so all but loopback need tls://"),
+    Cause.NO_SCHEDULER: Message("the scheduler does not answer; check that it runs, with the same TLS certificate"),
+    Cause.NO_WORKERS: Message("there are no workers; start one with turnscore cluster worker ADDRESS"),
+    Cause.JOB_LOST: Message("a job could not be run; check that the workers stay up and have the same turnscore"),
     Cause.STORE: Message("results could not be stored; check the free disk space"),
     Cause.INTERNAL: Message("an internal error occurred"),
 }
@@ -62,6 +74,7 @@ PARTIES: dict[Party, Message] = {
     "judge": Message("Judge"),
     "simulator": Message("Simulated user"),
     "model": Message("Model"),
+    "cluster": Message("Cluster"),
     "turnscore": Message("turnscore"),
 }
 # A firewall or content filter answers like this too, to one question alone.

@@ -181,7 +181,7 @@ def test_a_member_manages_nothing_but_their_own_tokens(team, serve):
 def test_background_work_acts_as_whoever_started_it(store):
     seen = []
     with acting_as(MEMBER):
-        background.start(store, "work", lambda _: seen.append(current_person())).finished.wait()
+        background.start(store, ("work", 1), lambda _: seen.append(current_person()), seen.append).finished.wait()
     assert seen == [MEMBER]
 
 

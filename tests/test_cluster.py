@@ -110,7 +110,7 @@ def test_a_cluster_from_its_start_to_its_loss(store, serve, turnscore, tmp_path,
             until(lambda: len(busy.requests) == 6)
             second.kill()
             assert work.finished.wait(40)
-            assert "no workers" in get_task(store, waiting).failure.detail
+            assert "没有工作节点" in get_task(store, waiting).failure.message.text("zh-CN")
         scheduler.kill()
 
     assert KEY not in log.read_text()

@@ -13,11 +13,18 @@ import urllib3
 from sqlalchemy import text
 
 from core.failures import Cause
+from core.knowledge.uploading import upload
 from core.paths import ROOT
-from core.running import control
+from core.running import control, findings, generating, optimising
+from core.store import knowledge, optimisations
 from core.store.database import StoreError
+from core.store.findings import get_findings
+from core.store.generations import get_generation
 from core.store.tasks import get_task, mark_running
-from tests.support import error, make_task, run_task, scripts, sessions_of, tagged, until
+from core.testsets.appending import ensure_set
+from core.testsets.generating.plans import plan_cases
+from core.values import Case, Marks, ScriptTurn
+from tests.support import error, make_task, run_task, scoring_of, scripts, serve_verdict, sessions_of, tagged, until
 
 resource = pytest.importorskip("resource")
 
@@ -71,10 +78,49 @@ def test_starting_on_a_full_disk_fails_only_the_task(store, serve):
     assert get_task(store, task_id).failure.cause == Cause.STORE
 
 
+def _findings(store, scoring):
+    return findings.start(store, scoring, scoring.judge, "en"), lambda: get_findings(store, scoring.id)
+
+
+def _optimisation(store, scoring):
+    own = optimising.start(store, scoring.rule.rule_id, scoring.judge)
+    return optimising.work_on(store, scoring.rule.rule_id), lambda: optimisations.get_optimisation(store, own)
+
+
+def _generation(store, scoring):
+    text = b"Returns are accepted within 30 days of delivery, provided that the item is unused and in its box."
+    file = upload(store, knowledge.ensure_base(store, "Manuals"), "returns.txt", text)
+    own = plan_cases(store, ensure_set(store, "Shop"), scoring.judge, [file], 1)
+    return generating.start(store, own), lambda: get_generation(store, own)
+
+
+@pytest.mark.parametrize("start", [_findings, _optimisation, _generation])
+def test_other_work_fails_the_same_way_on_a_full_disk(store, serve, start, caplog):
+    def answer(request):
+        return serve_verdict(request, 1) if "conversation" in request.data else "{}"
+
+    answering = threading.Event()
+    server = serve(lambda request: answering.wait(60) and answer(request))
+    turns = [ScriptTurn(f"question {n}", historical_reply="reply") for n in range(40)]
+    cases = [Case((turn,), marks=Marks(n % 3, "why", (n % 3,))) for n, turn in enumerate(turns)]
+    answering.set()
+    run_task(store, task_id := make_task(store, cases, server.url, bot=False))
+    answering.clear()
+    server.requests.clear()
+    caplog.set_level("INFO", "turnscore")
+    work, stored = start(store, scoring_of(store, task_id))
+    until(lambda: server.requests)
+    with full_disk():
+        answering.set()
+        assert work.finished.wait(60)
+        assert (stored().status, stored().failure.cause) == ("failed", Cause.STORE)
+    assert " 1 failed (turnscore: store) at " in caplog.messages[-1]
+
+
 def test_the_log_names_a_failure_without_the_other_sides_words(store, serve, caplog):
     caplog.set_level("INFO", "turnscore")
     run_task(store, make_task(store, scripts(1), serve(lambda request: error(401, request.last)).url))
-    assert caplog.messages == ["Task 1 started on this machine", "Task 1 failed (bot: key) after 1 of 1 sessions"]
+    assert caplog.messages == ["Task 1 started", "Task 1 failed (bot: key) at 1 of 1"]
 
 
 def test_no_logger_writes_an_exceptions_text():

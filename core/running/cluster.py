@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from core.authors import require_admin
-from core.i18n import Message, UserError
+from core.failures import Cause, Failure
+from core.i18n import UserError
 from core.running.window import POOL
 from core.store.database import Store
 from core.store.settings import get_setting, set_setting
@@ -26,8 +27,9 @@ PEM = "TURNSCORE_CLUSTER_PEM"
 class ClusterError(UserError):
     """The cluster cannot run jobs. Those it had are still to do."""
 
-    def __init__(self, cause: Message) -> None:
-        super().__init__("{cause}", cause=cause)
+    def __init__(self, cause: Cause, detail: str = "") -> None:
+        self.failure = Failure("cluster", cause, detail)
+        super().__init__("{cause}", cause=self.failure.message)
 
 
 def get_cluster(store: Store) -> str:
@@ -79,19 +81,14 @@ def full_address(typed: str) -> str:
 def check_encrypted(address: str) -> str:
     parts = urlsplit(address)
     if parts.scheme != "tls" and not _is_loopback(parts.hostname or ""):
-        raise ClusterError(
-            Message(
-                "{address} is not encrypted. API keys travel to the workers, so only loopback may do without tls://.",
-                address=address,
-            )
-        )
+        raise ClusterError(Cause.UNENCRYPTED, address)
     return address
 
 
 def security_for(address: str) -> "Security":
     """One PEM file is every party's key and certificate, and the only certificate that they trust."""
     if not find_spec("distributed"):
-        raise ClusterError(Message("A cluster needs turnscore's cluster extra: pip install '.[cluster]'"))
+        raise ClusterError(Cause.NO_DASK)
     from distributed import Security
 
     if not address.startswith("tls://"):
@@ -101,7 +98,7 @@ def security_for(address: str) -> "Security":
     with suppress(OSError):
         if security.get_connection_args("client")["ssl_context"]:  # type: ignore[no-untyped-call]
             return security
-    raise ClusterError(Message("Set {name} to a readable file that holds the cluster's key and certificate.", name=PEM))
+    raise ClusterError(Cause.NO_CERTIFICATE)
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,6 +1,7 @@
 """What people do with tasks: start, stop, resume, re-score and delete."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,10 +10,10 @@ from core.running import background, findings
 from core.running.access import Keys, target_of
 from core.running.background import Work
 from core.running.cluster import get_cluster
-from core.running.coordinator import Run, record_fault
+from core.running.coordinator import Run
 from core.running.jobs import Cast
 from core.store import tasks
-from core.store.database import Store, StoreError
+from core.store.database import Store
 from core.store.planning import Plan, check_concurrency, create_task
 from core.store.queue import requeue_failures
 from core.store.records import RuleVersion, Task, Version
@@ -43,8 +44,9 @@ def start(
         task = _idle(store, task_id, concurrency)
         with store.write():
             requeue_failures(store, scorings_of(store, task_id)[0])
+            tasks.mark_running(store, task_id, False, task.concurrency)
             run = _prepare(store, replace(task, rescoring=False), keys, cluster)
-        return background.start(store, ("task", task_id), run)
+        return _launch(store, task_id, run)
 
 
 def rescore(
@@ -63,19 +65,17 @@ def rescore(
             add_scoring(store, task_id, rule, judge)
             if not session_numbers(store, scorings_of(store, task_id)[0], Filter(states=("to_score",))):
                 raise UserError("This task has no played sessions to score.")
+            tasks.mark_running(store, task_id, True, task.concurrency)
             run = _prepare(store, replace(task, rescoring=True), keys, cluster)
         findings.abandon(store, task_id)
-        return background.start(store, ("task", task_id), run)
+        return _launch(store, task_id, run)
 
 
 def resume_interrupted(store: Store) -> None:
     """Goes on with the tasks that were running when the process ended."""
     for task in tasks.list_tasks(store):
         if task.status == "running":
-            try:
-                background.start(store, ("task", task.id), _prepare(store, task, Keys(), None))
-            except StoreError as error:  # the dashboard still opens on a full disk
-                record_fault(store, task.id, error)
+            _launch(store, task.id, _prepare(store, task, Keys(), None))
 
 
 def stop(store: Store, task_id: int) -> None:
@@ -107,11 +107,14 @@ def _idle(store: Store, task_id: int, concurrency: int | None) -> Task:
     return replace(task, concurrency=concurrency)
 
 
+def _launch(store: Store, task_id: int, run: Run) -> Work:
+    return background.start(store, ("task", task_id), run, partial(tasks.mark_ended, store, task_id, "failed"))
+
+
 def _prepare(store: Store, task: Task, keys: Keys, cluster: str | None) -> Run:
     scoring = scorings_of(store, task.id)[0]
     bot = target_of(store, task.bot, keys.bot) if task.bot else None
     judge = target_of(store, scoring.judge, keys.judge) if scoring.judge else None
-    tasks.mark_running(store, task.id, task.rescoring, task.concurrency)
     cast = Cast(bot, _simulator(store, task, judge, keys))
     return Run(store, task, scoring, cast, judge, get_cluster(store) if cluster is None else cluster)
 

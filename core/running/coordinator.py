@@ -5,14 +5,14 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from core.failures import DOUBTFUL, Cause, Failure
-from core.logs import log, where
+from core.failures import DOUBTFUL, Failure
+from core.logs import log
 from core.running import jobs
 from core.running.background import Work
-from core.running.cluster import ClusterError, executor_for
+from core.running.cluster import executor_for
 from core.running.window import Window
 from core.store import queue
-from core.store.database import Store, StoreError
+from core.store.database import Store
 from core.store.records import Scoring, Task
 from core.store.scorings import complete_scoring, scorings_of
 from core.store.sessions import Filter, Session, get_sessions, session_numbers
@@ -23,49 +23,30 @@ BATCH = 1_000
 CONVINCING_REFUSALS = 10
 
 
-def record_fault(store: Store, task_id: int, error: Exception) -> None:
-    """Fails the task for something that went wrong on our side."""
-    if isinstance(error, StoreError):
-        failure = Failure("turnscore", Cause.STORE)
-    elif isinstance(error, ClusterError):
-        failure = Failure("turnscore", Cause.UNREACHABLE, str(error))
-    else:
-        failure = Failure("turnscore", Cause.INTERNAL, type(error).__name__)
-    log.error("Task %s failed: %s", task_id, where(error) if failure.cause == Cause.INTERNAL else failure.message)
-    store.insist(partial(mark_ended, store, task_id, "failed", failure))
-
-
 class Run:
     def __init__(
         self, store: Store, task: Task, scoring: Scoring, cast: jobs.Cast, judge: Target | None, cluster: str
     ) -> None:
         self._store, self._task, self._scoring, self._cast, self._judge = store, task, scoring, cast, judge
         self._cluster = cluster
-        self._failure: Failure | None = None
         self._refusals = 0
 
     def __call__(self, work: Work) -> None:
         self._work = work
-        log.info("Task %s started on %s", self._task.id, self._cluster or "this machine")
-        try:
-            self._draw()
-            with (
-                executor_for(self._cluster, work.stop) as executor,
-                queue.Recorder(self._store, self._scoring) as self._recorder,
-                Window(self._task.concurrency, work.stop, executor) as self._window,
-            ):
-                for session, earlier in self._pending():
-                    if not self._window.wait_for_room():
-                        break
-                    self._begin(session, earlier)
-            self._finish()
-        except Exception as error:
-            record_fault(self._store, self._task.id, error)
-        else:  # a failure's detail is the other side's words, which can quote a conversation
-            ending = "finished" if work.done == work.total else "stopped"
-            if self._failure:
-                ending = f"failed ({self._failure.party}: {self._failure.cause})"
-            log.info("Task %s %s after %s of %s sessions", self._task.id, ending, work.done, work.total)
+        if self._cluster:
+            log.info("Task %s runs on %s", self._task.id, self._cluster)
+        self._draw()
+        with (
+            executor_for(self._cluster, work.stop) as executor,
+            queue.Recorder(self._store, self._scoring) as self._recorder,
+            Window(self._task.concurrency, work.stop, executor) as self._window,
+        ):
+            for session, earlier in self._pending():
+                if not self._window.wait_for_room():
+                    break
+                self._begin(session, earlier)
+        if work.done == work.total and not work.failure:
+            self._complete()
 
     def _draw(self) -> None:
         if self._task.business and self._cast.simulator and not self._task.rescoring:
@@ -136,16 +117,11 @@ class Run:
         return self._work.done == self._refusals >= enough
 
     def _heed(self, failure: Failure | None) -> None:
-        if failure and failure.fatal and not self._work.stop.is_set():
-            self._failure = failure
-            self._work.stop.set()
+        if failure and failure.fatal:
+            self._work.fail(failure)
 
-    def _finish(self) -> None:
-        """Whoever stopped a run has already said whether it is to go on at the next start."""
+    def _complete(self) -> None:
         with self._store.write():
-            if self._failure:
-                mark_ended(self._store, self._task.id, "failed", self._failure)
-            elif self._work.done == self._work.total:
-                complete_scoring(self._store, self._scoring)
-                unplayed = session_numbers(self._store, self._scoring, Filter(states=("to_play",)))
-                mark_ended(self._store, self._task.id, "stopped" if unplayed else "done")
+            complete_scoring(self._store, self._scoring)
+            unplayed = session_numbers(self._store, self._scoring, Filter(states=("to_play",)))
+            mark_ended(self._store, self._task.id, "stopped" if unplayed else "done")

@@ -11,7 +11,7 @@ from typing import Any
 
 from distributed import Client, Security
 
-from core.i18n import Message
+from core.failures import Cause
 from core.llm.stopping import StoppedError
 from core.running.cluster import ClusterError, check_encrypted
 from core.running.parcels import Parcel, stop_run
@@ -32,10 +32,10 @@ class DaskExecutor(Executor):
         except Exception:  # Dask raises many kinds, by what it finds at the address
             raise self._unreachable() from None
         # A pure job's name would be a hash of its keys.
-        self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        self._executor = self._client.get_executor(pure=False)
         try:
             if not self._has_workers():
-                raise self._workerless()
+                raise ClusterError(Cause.NO_WORKERS, self._address)
         except ClusterError:
             self._close()
             raise
@@ -67,15 +67,7 @@ class DaskExecutor(Executor):
             if remote.cancelled():
                 result.set_exception(self._unreachable())
             elif error := remote.exception():
-                result.set_exception(
-                    ClusterError(
-                        Message(
-                            "The cluster could not run a job ({cause}). Check that its workers stay up, and that every "
-                            "machine has the same turnscore.",
-                            cause=type(error).__name__,
-                        )
-                    )
-                )
+                result.set_exception(ClusterError(Cause.JOB_LOST, type(error).__name__))
             elif isinstance(remote.result(), StoppedError):
                 result.set_exception(remote.result())
             else:
@@ -91,7 +83,7 @@ class DaskExecutor(Executor):
                 if self._has_workers():
                     staffed_at = time.monotonic()
                 elif time.monotonic() - staffed_at > WORKERLESS_SECONDS:
-                    raise self._workerless()
+                    raise ClusterError(Cause.NO_WORKERS, self._address)
         except ClusterError as error:
             self._error = error
             for result in list(self._waiting):
@@ -114,17 +106,4 @@ class DaskExecutor(Executor):
             self._client.close(timeout=1)
 
     def _unreachable(self) -> ClusterError:
-        return ClusterError(
-            Message(
-                "The cluster's scheduler at {address} does not answer. Check that it is running, with the same "
-                "certificate if it uses TLS.",
-                address=self._address,
-            )
-        )
-
-    def _workerless(self) -> ClusterError:
-        return ClusterError(
-            Message(
-                "The cluster has no workers. Start one with: turnscore cluster worker {address}", address=self._address
-            )
-        )
+        return ClusterError(Cause.NO_SCHEDULER, self._address)

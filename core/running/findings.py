@@ -3,7 +3,7 @@
 import random
 from functools import partial
 
-from core.failures import Cause, Failure
+from core.failures import Failure
 from core.i18n import Language, UserError
 from core.judging import grouping
 from core.running import background
@@ -67,15 +67,13 @@ def resume_interrupted(store: Store) -> None:
 
 def _launch(store: Store, scoring: Scoring) -> Work:
     def run(work: Work) -> None:
-        try:
-            if found := findings.get_findings(store, scoring.id):
-                _Run(store, scoring, found, work).to_the_end()
-        except Exception as error:
-            failure = Failure("turnscore", Cause.INTERNAL, type(error).__name__)
-            findings.update_findings(store, scoring.id, status="failed", failure=failure)
-            raise
+        if found := findings.get_findings(store, scoring.id):
+            _Run(store, scoring, found, work).to_the_end()
 
-    return background.start(store, ("findings", scoring.id), run)
+    def mark_failed(failure: Failure) -> None:
+        findings.update_findings(store, scoring.id, status="failed", failure=failure)
+
+    return background.start(store, ("findings", scoring.id), run, mark_failed)
 
 
 def _fitting(model: Version) -> int:
@@ -107,6 +105,7 @@ class _Run:
                     window.submit(job, partial(self._assigned, numbers[batch]))
         if not self._work.stop.is_set():
             self._update(status="done" if self._work.done == len(numbers) else "failed", failure=self._failure)
+            self._work.failure = self._failure if self._work.done < len(numbers) else None
 
     def _named(self, result: tuple[Problem, ...] | Failure) -> None:
         if isinstance(result, Failure):

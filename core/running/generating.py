@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from core.authors import Person, acting_as
-from core.failures import CallError, Cause, Failure
+from core.failures import CallError, Failure
 from core.llm.model import Model
 from core.running import background
 from core.running.access import target_of
@@ -16,7 +16,7 @@ from core.running.background import Work
 from core.running.window import Window
 from core.store import generations
 from core.store.cases import add_cases
-from core.store.database import Store, StoreError
+from core.store.database import Store
 from core.store.generations import Generation, Material, get_generation
 from core.testsets.generating.asking import rephrase, write_from
 from core.testsets.generating.checks import Drop, NewWording, Novelty, questions_of, resting_on
@@ -37,16 +37,14 @@ def work_on(store: Store, generation_id: int) -> Work | None:
 
 def start(store: Store, generation_id: int, key: str = "") -> Work:
     def run(work: Work) -> None:
-        try:
-            if generation := _await_turn(store, generation_id, work):
-                with acting_as(Person(generation.author, admin=False)):
-                    _Run(store, generation, work, key).to_the_end()
-        except Exception as error:
-            cause = Cause.STORE if isinstance(error, StoreError) else Cause.INTERNAL
-            _finish(store, generation_id, failure=Failure("turnscore", cause, type(error).__name__))
-            raise
+        if generation := _await_turn(store, generation_id, work):
+            with acting_as(Person(generation.author, admin=False)):
+                _Run(store, generation, work, key).to_the_end()
 
-    return background.start(store, ("generation", generation_id), run)
+    def mark_failed(failure: Failure) -> None:
+        _finish(store, generation_id, failure=failure)
+
+    return background.start(store, ("generation", generation_id), run, mark_failed)
 
 
 def stop(store: Store, generation_id: int) -> None:
@@ -163,7 +161,7 @@ class _Run:
             generations.update_generation(store, now.id, **progress)
             if failure and failure.fatal:
                 _finish(store, now.id)
-                self._work.stop.set()
+                self._work.fail(failure)
         self._pool[material.number], self._generation = material, replace(now, **progress)
         self._work.done = self._generation.generated
 

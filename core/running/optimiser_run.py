@@ -38,24 +38,19 @@ class OptimiserRun:
         self._failed: dict[str, Verdict] = {}  # not stored, so a resumed run tries them again
         self._proposal_failures: list[Failure] = []
         self._rounds = 0
-        self._failure: Failure | None = None  # what ends the run
 
     def __call__(self, work: Work) -> None:
         own, self._work = self._optimisation, work
         self._budget = Budget(own.calls, own.budget, work.stop, self._record)
-        try:
-            self._trials = optimisations.trials_of(self._store, own.id)
-            held_out = self._examples("held_out")
-            proposal = own.proposal or self._search(held_out)
-            if not work.stop.is_set():
-                self._update(proposal=proposal)
-                self._prove(proposal, held_out)
-            if self._failure:
-                self._update(status="failed", failure=self._failure)
-        except Exception as error:
-            cause = Cause.STORE if isinstance(error, StoreError) else Cause.INTERNAL
-            self._update(status="failed", failure=Failure("turnscore", cause, type(error).__name__))
-            raise
+        self._trials = optimisations.trials_of(self._store, own.id)
+        held_out = self._examples("held_out")
+        proposal = own.proposal or self._search(held_out)
+        if not work.stop.is_set():
+            self._update(proposal=proposal)
+            self._prove(proposal, held_out)
+
+    def mark_failed(self, failure: Failure) -> None:
+        self._update(status="failed", failure=failure)
 
     def _search(self, held_out: Sequence[Example]) -> Criteria:
         own, teach, pick = self._optimisation, self._examples("propose"), self._examples("pick")
@@ -68,7 +63,7 @@ class OptimiserRun:
         # A part is empty only where its tasks have been deleted since the start.
         best = search(start, teach, pick, self._score_all, propose) if teach and pick else start
         if best == start and self._proposal_failures:
-            self._fail(self._proposal_failures[-1])
+            self._work.fail(self._proposal_failures[-1])
         elif self._failed and not self._trials:
             self._fail_as_verdicts_did()
         return best
@@ -106,7 +101,7 @@ class OptimiserRun:
         except CallError as error:
             self._proposal_failures.append(failure := error.blame("model"))
             if failure.fatal:
-                self._fail(failure)
+                self._work.fail(failure)
             if failure.fatal or len(self._proposal_failures) >= FAILED_PROPOSALS:
                 raise StoppedError from None
             return None
@@ -140,20 +135,19 @@ class OptimiserRun:
         if verdict.failure:
             self._failed[key] = verdict
             if verdict.failure.fatal:
-                self._fail(verdict.failure)
+                self._work.fail(verdict.failure)
         else:
             self._trials[key] = verdict
             optimisations.add_trial(self._store, self._optimisation.id, example.task_id, key, verdict)
 
     def _record(self, calls: int) -> None:
-        self._update(calls=calls)
+        try:
+            self._update(calls=calls)
+        except StoreError:  # inside a job, it would pass for one session's failure
+            self._work.fail(Failure("turnscore", Cause.STORE))
+            raise StoppedError from None
         self._work.done, self._work.total = calls, self._optimisation.budget
 
     def _fail_as_verdicts_did(self) -> None:
         if failures := [verdict.failure for verdict in self._failed.values() if verdict.failure]:
-            self._fail(max(set(failures), key=failures.count))
-
-    def _fail(self, failure: Failure) -> None:
-        if not self._work.stop.is_set():
-            self._failure = failure
-            self._work.stop.set()
+            self._work.fail(max(set(failures), key=failures.count))

@@ -18,7 +18,7 @@ DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET = 1_000, 100, 20_000
 
 def work_on(store: Store, rule_id: int) -> Work | None:
     """A rule has one optimisation at a time."""
-    return background.running(store, ("optimisation", rule_id))
+    return background.running(store, ("optimisation of rule", rule_id))
 
 
 def start(store: Store, rule_id: int, judge: Version | None, budget: int = DEFAULT_BUDGET) -> int:
@@ -48,8 +48,9 @@ def resume(store: Store, optimisation_id: int) -> None:
         _check_idle(store, own.rule_id)
         if own.status != "done":
             run = OptimiserRun(store, own, target_of(store, own.judge) if own.judge else None)
-            optimisations.update_optimisation(store, own.id, status="running", failure=None)
-            background.start(store, ("optimisation", own.rule_id), run)
+            if own.status != "running":  # the server starts on a full disk too
+                optimisations.update_optimisation(store, own.id, status="running", failure=None)
+            background.start(store, ("optimisation of rule", own.rule_id), run, run.mark_failed)
 
 
 def resume_interrupted(store: Store) -> None:
