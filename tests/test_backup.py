@@ -165,8 +165,10 @@ def test_an_upgrade_is_backed_up_first_and_a_failed_one_is_undone(store, serve, 
 def test_a_newer_store_is_left_byte_for_byte(store, tmp_path):
     store.execute(text("UPDATE format SET version = version + 1"))
     crashed = shutil.copytree(store.home, tmp_path / "crashed")
-    before = files_in(crashed)
-    assert before[f"{DATABASE}.wal"]
-    with pytest.raises(UserError, match="newer turnscore"):
-        open_store(crashed)
-    assert files_in(crashed) == before
+    store.close()
+    for home, has_log in ((crashed, True), (store.home, False)):
+        before = files_in(home)
+        assert (f"{DATABASE}.wal" in before) == has_log
+        with pytest.raises(UserError, match="newer turnscore"):
+            open_store(home)
+        assert files_in(home) == before

@@ -15,8 +15,8 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 
 from core.i18n import UserError
-from core.store.archive import DATABASE
-from core.store.migrations import CONFIG, migrate, prepare
+from core.store.archive import DATABASE, database_files
+from core.store.migrations import CONFIG, is_current, migrate, prepare
 
 T = TypeVar("T")
 
@@ -60,8 +60,7 @@ class Store:
         event.listen(self._engine, "handle_error", _drop_if_invalidated)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with suppress(duckdb.ConnectionException):  # this process has it open, and so has prepared it
-                prepare(home)
+            self._prepare()
             with self.write() as connection:
                 migrate(connection)
         except (OSError, StoreError, duckdb.Error) as error:
@@ -72,6 +71,16 @@ class Store:
         except UserError:
             self.close()
             raise
+
+    def _prepare(self) -> None:
+        """A store that has no log is unchanged by being opened, which saves opening it read-only first."""
+        if len(database_files(self.home)) <= 1:
+            with self._connection() as connection:
+                if is_current(connection):
+                    return
+            self.close()
+        with suppress(duckdb.ConnectionException):  # this process has it open, and so has prepared it
+            prepare(self.home)
 
     def close(self) -> None:
         self._engine.dispose()

@@ -15,6 +15,7 @@ STEPS: list[str] = []
 
 CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 HAS_FORMAT = "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'format'"
+FORMAT = "SELECT version FROM format"
 
 
 def latest_format() -> int:
@@ -28,7 +29,12 @@ def format_in(home: Path) -> int | None:
     with duckdb.connect(home / DATABASE, read_only=True, config=dict(CONFIG)) as database:
         if database.execute(HAS_FORMAT).fetchall() == [(0,)]:
             return None
-        return int(database.execute("SELECT version FROM format").fetchall()[0][0])
+        return int(database.execute(FORMAT).fetchall()[0][0])
+
+
+def is_current(connection: Connection) -> bool:
+    """An empty store counts."""
+    return not connection.scalar(text(HAS_FORMAT)) or connection.scalar(text(FORMAT)) == latest_format()
 
 
 def prepare(home: Path) -> None:
@@ -45,7 +51,7 @@ def migrate(connection: Connection) -> None:
     if not connection.scalar(text(HAS_FORMAT)):
         all_tables().create_all(connection, checkfirst=False)
         connection.execute(text("CREATE TABLE format AS SELECT CAST(:n AS INTEGER) AS version"), {"n": latest_format()})
-    version = connection.execute(text("SELECT version FROM format")).scalar_one()
+    version = connection.execute(text(FORMAT)).scalar_one()
     try:
         for step in STEPS[version - 1 :]:
             connection.exec_driver_sql(step)
