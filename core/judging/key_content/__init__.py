@@ -2,7 +2,6 @@
 
 from core.failures import Cause, Failure
 from core.i18n import Language, Message
-from core.judging.key_content.faults import clip
 from core.judging.key_content.matching import Match, alternatives, best_match
 from core.judging.language import language_of
 from core.values import Grade, Thresholds, Transcript, Turn, Verdict
@@ -48,13 +47,16 @@ def _reason(match: Match, language: Language) -> str:
         return match.fault.text(language)
     # Rounded down, so that a reply just under a threshold never shows the threshold's own figure.
     parts = [Message("Key content covered: {percent}%.", percent=int(match.coverage * 100 + 1e-9))]
-    if match.matched:
-        parts.append(Message("Matched: {phrases}.", phrases=_listed(match.matched, language)))
-    if match.missing:
-        parts.append(Message("Missing: {phrases}.", phrases=_listed(match.missing, language)))
+    matched, partly, missing = match.quotes
+    if matched:
+        parts.append(Message("Matched: {phrases}.", phrases=_listed(matched, language)))
+    if partly:
+        parts.append(Message("Partly matched: {phrases}.", phrases=_listed(partly, language)))
+    if missing:
+        parts.append(Message("Missing: {phrases}.", phrases=_listed(missing, language)))
     return (" " if language == "en" else "").join(part.text(language) for part in parts)
 
 
 def _listed(phrases: tuple[str, ...], language: Language) -> str:
-    shown = [*map(clip, phrases[:LISTED]), *(["…"] if len(phrases) > LISTED else [])]
+    shown = [*phrases[:LISTED], *(["…"] if len(phrases) > LISTED else [])]
     return (", " if language == "en" else "、").join(shown)

@@ -6,18 +6,14 @@ from itertools import combinations, groupby
 
 from core.i18n import Message
 from core.judging.key_content.polarity import denial
+from core.judging.key_content.quoting import phrase_of, quote
 from core.judging.key_content.reading import Reading, Term
 
-QUOTE_CHARS = 60
 PAIRED = 12  # numbers of an expected answer that are checked for swaps, each against each
 
 
-def clip(phrase: str) -> str:
-    return phrase if len(phrase) <= QUOTE_CHARS else phrase[:QUOTE_CHARS] + "…"
-
-
-def _quote(text: Reading, terms: list[Term]) -> str:
-    return clip(text.text[terms[0].start : terms[-1].end].strip())
+def _quote(text: Reading, term: Term) -> str:
+    return quote(text, (term.start, term.end))
 
 
 def _roles(text: Reading) -> Iterator[tuple[Term, list[str]]]:
@@ -44,8 +40,8 @@ def wrong_number(question: Reading, expected: Reading, key: list[Term], reply: R
         if found and term.start in lacking:
             return Message(
                 "Wrong number: expected {expected}, but the reply says {given}.",
-                expected=_quote(expected, [term]),
-                given=_quote(reply, found[:1]),
+                expected=_quote(expected, term),
+                given=_quote(reply, found[0]),
             )
     return None
 
@@ -80,17 +76,19 @@ def swapped_numbers(expected: Reading, reply: Reading) -> Message | None:
             # Where only one has a label, as in 满300减50, all of it must have moved.
             crossed = all(moved) or (any(moved) and moved == (own, others))
             if crossed and not (own & given[one] or others & given[other]):
-                first, second = (_quote(expected, [numbers[key]]) for key in (one, other))
+                first, second = (_quote(expected, numbers[key]) for key in (one, other))
                 return Message("Wrong number: {one} and {other} have changed places.", one=first, other=second)
     return None
 
 
 def reversal(question: Reading, expected: Reading, reply: Reading) -> Message | None:
     if denied := denial(question, reply, expected):
-        return Message("Reversed: the reply denies “{words}”.", words=_quote(reply, denied))
+        return Message(
+            "Reversed: the reply says “{words}”, against the expected answer.", words=phrase_of(reply, denied[0])
+        )
     if denied := denial(question, expected, reply):
-        words = _quote(expected, denied)
-        return Message("Reversed: the expected answer denies “{words}”, and the reply does not.", words=words)
+        words = phrase_of(expected, denied[0])
+        return Message("Reversed: the expected answer says “{words}”, and the reply says the opposite.", words=words)
     return None
 
 

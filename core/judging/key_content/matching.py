@@ -1,11 +1,12 @@
 """How much of an expected answer's key content a reply holds."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from core.i18n import Message
 from core.judging.key_content.faults import opposite_answer, reversal, swapped_numbers, wrong_number
 from core.judging.key_content.polarity import implied_answer, stated_answer
+from core.judging.key_content.quoting import Quotes, clip, quotes
 from core.judging.key_content.reading import REFUSAL, Reading, Term
 from core.judging.key_content.words import YES_OR_NO_QUESTION
 
@@ -15,11 +16,9 @@ OFF_TOPIC = 1 / 3  # the coverage below which a reply that strays from the quest
 CHECKED = 10  # alternatives searched for faults, nearest first: each search reads the whole reply
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     coverage: float
-    matched: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
+    quotes: Quotes = Quotes()
     fault: Message | None = None  # why the coverage is 0 whatever matched
 
 
@@ -88,14 +87,14 @@ class Comparison:
     def match(self) -> Match:
         if fault := self._fault():
             return Match(0, fault=fault)
-        matched, missing = map(self.expected.quote, self._split())
+        matched, partly, missing = quotes(self.expected, *self._split())
         if self.wanted is not None or not self.key:
-            opening = re.split(r"[,;!。\n]|\.(?!\w)", self.expected.text)[0] or self.expected.text
+            opening = clip(re.split(r"[,;!。\n]|\.(?!\w)", self.expected.text)[0] or self.expected.text)
             if self.agrees or (not self.key and self.coverage):
-                matched = (opening, *matched)
+                matched = tuple(dict.fromkeys((opening, *matched)))
             elif not self.coverage:
-                missing = (opening, *missing)
-        return Match(self.coverage, matched, missing)
+                missing = tuple(dict.fromkeys((opening, *missing)))
+        return Match(self.coverage, Quotes(matched, partly, missing))
 
 
 def _weight(term: Term) -> float:

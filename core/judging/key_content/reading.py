@@ -76,16 +76,6 @@ class Reading:
             return 0.5 * (term.key in self.forms)
         return 0.75 * (term.key[:6] in self._beginnings)  # mitochondrion, mitochondria
 
-    def quote(self, terms: list[Term]) -> tuple[str, ...]:
-        """Terms in the text's own spelling, neighbours joined."""
-        spans: list[list[int]] = []
-        for term in terms:
-            if spans and BRIDGE.fullmatch(self.folded, spans[-1][1], term.start):
-                spans[-1][1] = term.end
-            else:
-                spans.append([term.start, term.end])
-        return tuple(dict.fromkeys(self.text[start:end].strip() for start, end in spans))
-
 
 @cache
 def _fold(char: str) -> str:
@@ -119,7 +109,6 @@ TOKEN = re.compile(
     rf"|un(?=(?:used|opened|worn|washed|damaged|paid|shipped)\b)|[^\W\d_{HAN}]+(?:'[a-z]+)?"
     r"|[,;!?\n()、/&—]|[.:](?!\w)| - "
 )
-BRIDGE = re.compile(f"[ –~@.-]?| to |{words.any_of(word for word in EMPTY if len(word) == 1)}")
 # List numbers, citation marks and invisible characters say nothing.
 NOISE = re.compile(r"^ ?\d\d?(?:[.)] |[、)]|\.(?!\d))|\[\d\d?\]|[\u200b-\u200d\ufeff\xad*]", re.MULTILINE)
 

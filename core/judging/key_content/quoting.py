@@ -1,0 +1,67 @@
+"""Quoting terms in a reason. Chinese is compared by character, so only its whole phrases can be quoted as words."""
+
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+from core.judging.key_content.reading import EMPTY, IS_HAN, Reading, Term
+from core.judging.key_content.words import any_of
+
+QUOTE_CHARS = 60
+PHRASE = re.compile(r"(?:[^,;!?\n()、—.:]|(?<=[0-9a-z])[,.:](?=[0-9])|\.(?=[a-z]))+")
+BRIDGE = re.compile(f"[ –~@.-]?| to |{any_of(word for word in EMPTY if len(word) == 1)}")
+
+Span = tuple[int, int]
+
+
+class Quotes(NamedTuple):
+    matched: tuple[str, ...] = ()
+    partly: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+
+def clip(phrase: str) -> str:
+    return phrase if len(phrase) <= QUOTE_CHARS else phrase[:QUOTE_CHARS] + "…"
+
+
+def quote(text: Reading, span: Span) -> str:
+    return clip(text.text[slice(*span)].strip())
+
+
+def _phrases(text: Reading, terms: list[Term]) -> list[Span]:
+    """For each term, what stands between the punctuation marks around it."""
+    spans = [match.span() for match in PHRASE.finditer(text.folded)]
+    return [spans[max(bisect_right(spans, term.start, key=lambda span: span[0]) - 1, 0)] for term in terms]
+
+
+def phrase_of(text: Reading, term: Term) -> str:
+    return quote(text, _phrases(text, [term])[0])
+
+
+def _joined(text: Reading, terms: list[Term]) -> list[Span]:
+    spans: list[Span] = []
+    for term in terms:
+        if spans and BRIDGE.fullmatch(text.folded, spans[-1][1], term.start):
+            spans[-1] = spans[-1][0], term.end
+        else:
+            spans.append((term.start, term.end))
+    return spans
+
+
+def quotes(text: Reading, held: list[Term], lacking: list[Term]) -> Quotes:
+    """In the text's own spelling. A number that a partly matched phrase lacks is also named by itself."""
+    of_held, of_lacking = _phrases(text, held), _phrases(text, lacking)
+    chinese = {span for span in {*of_held, *of_lacking} if any(map(IS_HAN, text.folded[slice(*span)]))}
+    partly = chinese.intersection(of_held, of_lacking)
+    whole = chinese - partly
+    words_held = [term for term, span in zip(held, of_held, strict=True) if span not in chinese]
+    words_lacking = [
+        term
+        for term, span in zip(lacking, of_lacking, strict=True)
+        if span not in chinese or (term.quantity and span in partly)
+    ]
+    matched = whole.intersection(of_held).union(_joined(text, words_held))
+    missing = whole.intersection(of_lacking).union(_joined(text, words_lacking))
+    return Quotes(
+        *(tuple(dict.fromkeys(quote(text, span) for span in sorted(spans))) for spans in (matched, partly, missing))
+    )
