@@ -15,13 +15,13 @@ from pages import routes
 from pages.widgets import url
 from pages.widgets.add_to_set import add_to_set_button
 from pages.widgets.case_history import show_case_history
-from pages.widgets.conversation import grade_html, show_conversation
+from pages.widgets.conversation import grade_html, note_html, show_conversation
 from pages.widgets.layout import heading, row
 from pages.widgets.pickers import judge_label
 from pages.widgets.scores import STATES
 from pages.widgets.session_filter import current_filter, filter_params
 from pages.widgets.shown_scoring import shown_scoring
-from pages.widgets.text import escape, say, t, when
+from pages.widgets.text import escape, say, t, t_plain, when
 
 
 def show() -> None:
@@ -44,6 +44,8 @@ def show() -> None:
             if session.transcript:
                 routes.link("review", t("Verify this session"), "fact_check", task=task.id, n=session.number)
             add_to_set_button(scoring, [session.number])
+        if source := session.case.source:
+            st.html(note_html(t_plain("Source file"), source.file) + note_html(t_plain("Quote"), source.quote))
         show_case_history(task, session)
 
 

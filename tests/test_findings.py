@@ -101,6 +101,13 @@ def test_deleting_or_rescoring_the_task_ends_it_and_leaves_nothing(store, serve,
     assert not caplog.records
 
 
+def test_a_repeated_reply_counts_only_in_the_low_sessions_that_its_link_opens(store):
+    scoring = scored(store, (SORRY,), (SORRY,), (GOOD, SORRY))
+    verify(store, scoring.task_id, 3, Marks(2))
+    (repeated,) = weak_spots.repeated_failures(store, scoring, 9)
+    assert repeated.times == len(session_numbers(store, scoring, Filter(search=repeated.reply, scores=(0, 1)))) == 2
+
+
 def test_weak_spots_need_no_model(store):
     scoring = scored(store, (GOOD,), (GOOD, SORRY), (WRONG, SORRY), (SORRY,), (SORRY, SORRY, SORRY))
     verify(store, scoring.task_id, 5, Marks(), excluded=True)

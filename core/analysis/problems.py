@@ -23,16 +23,19 @@ class Grouped(Value, frozen=True):
     caveats: list[Message]
 
 
+def problem_name(findings: Findings, number: int) -> str | Message:
+    return findings.problems[number - 1].name if 0 < number <= len(findings.problems) else OTHER
+
+
 def grouped(store: Store, scoring: Scoring, findings: Findings) -> Grouped:
     counts = problem_counts(store, scoring)
     drawn, low = sum(counts.values()), len(session_numbers(store, scoring, LOW))
     unassigned = counts.pop(None, 0)
-    named: list[tuple[str | Message, str]] = [
-        (OTHER, ""),
-        *((each.name, each.suggestion) for each in findings.problems),
-    ]
+    suggestions = ["", *(each.suggestion for each in findings.problems)]
     problems = [
-        Counted(n, *named[n], counts[n], counts[n] / (drawn - unassigned)) for n in range(len(named)) if n in counts
+        Counted(n, problem_name(findings, n), suggestion, counts[n], counts[n] / (drawn - unassigned))
+        for n, suggestion in enumerate(suggestions)
+        if n in counts
     ]
     caveats = []
     if drawn < low:

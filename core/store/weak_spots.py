@@ -35,10 +35,10 @@ def first_slips(store: Store, scoring: Scoring) -> list[FirstSlip]:
 
 
 def repeated_failures(store: Store, scoring: Scoring, most: int) -> list[Repeated]:
-    """Replies below 2 that the bot gave word for word more than once."""
+    """Replies below 2 that the bot gave word for word more than once, in low sessions."""
     rows = results([scoring]).c
     texts = func.json_extract_string(rows.transcript, "$.turns[*].reply")
-    each = select(func.unnest(texts).label("reply"), func.unnest(rows.replies).label("score")).where(~rows.excluded)
-    replies = each.subquery().c
+    each = select(func.unnest(texts).label("reply"), func.unnest(rows.replies).label("score"))
+    replies = each.where(rows.score < 2, ~rows.excluded).subquery().c
     query = select(replies.reply, func.count().label("times")).where(replies.score < 2).group_by(replies.reply)
     return store.all(Repeated, query.having(func.count() > 1).order_by(func.count().desc(), replies.reply).limit(most))

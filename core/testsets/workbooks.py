@@ -4,7 +4,8 @@ import io
 import re
 import zipfile
 import zlib
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from core.i18n import Message
 from core.testsets.sheet import MAX_CELLS, MAX_ROWS, MAX_UNPACKED_MEGABYTES, Row, Sheet, filled, refusal, too_large
@@ -64,7 +65,7 @@ def _check_unpacked_size(name: str, archive: zipfile.ZipFile) -> None:
 def _rows(name: str, sheet: "CalamineSheet", formats: dict[str, str]) -> list[Row]:
     from core.testsets.display import shown
 
-    values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    values: Sequence[Sequence[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     letters = [column_letters(index) for index in range(max(map(len, values), default=0))]
     grid = [
         [

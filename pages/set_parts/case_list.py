@@ -22,7 +22,7 @@ STATES = {
     "enabled": CaseFilter(enabled=True),
     "disabled": CaseFilter(enabled=False),
     "flaky": CaseFilter(flaky=True),
-    **{origin: CaseFilter(origin=origin) for origin in ORIGINS},
+    **{str(origin): CaseFilter(origin=origin) for origin in ORIGINS},
 }
 
 
@@ -43,7 +43,7 @@ def show_cases(case_set: CaseSet, scenarios: bool) -> None:
 
 def _filter(case_set: CaseSet) -> CaseFilter:
     states = {"": t_plain("All cases"), "enabled": t_plain("Enabled"), "disabled": t_plain("Disabled")}
-    states |= {"flaky": t_plain("Flaky"), **{origin: name.text(language()) for origin, name in ORIGINS.items()}}
+    states |= {"flaky": t_plain("Flaky"), **{str(origin): name.text(language()) for origin, name in ORIGINS.items()}}
     tags = {"": t_plain("Any tag"), **{tag: tag for tag in tags_of(shared_store(), case_set.id)[:MOST_TAGS]}}
     picker = partial(url.choice, st.selectbox, label_visibility="collapsed", width=180)
     with row():

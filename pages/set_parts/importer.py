@@ -52,7 +52,7 @@ def preview(files: Sequence[UploadedFile], target: CaseSet | None, offer: Callab
         inputs = digest([file.file_id for file in files], mappings)
         st.subheader(t("What will be added"), anchor=False)
         imported = _kept("cases", inputs, lambda: assemble(zip(sheets, mappings, strict=True)))
-        plan = partial(plan_addition, shared_store(), target and target.id, imported.cases)
+        plan = partial(plan_addition, shared_store(), target.id if target else None, imported.cases)
         addition = _kept("addition", (inputs, target), plan)
         _counts(imported.report, addition)
         with st.container():

@@ -6,6 +6,7 @@ import streamlit as st
 from core.analysis.figures import Figures
 from core.analysis.formats import percent
 from core.analysis.problems import grouped
+from core.judging.grouping import sketch
 from core.running import findings
 from core.store import weak_spots
 from core.store.endpoints import list_versions
@@ -22,12 +23,19 @@ from pages.widgets.text import escape, language, say, t, t_plain, when
 
 SHOWN = 8
 SNIPPET = 110
+# Streamlit keeps a link on one line, and makes one to the view on screen bold.
+WRAPPING = """<style>
+:is(.st-key-worst-sessions, .st-key-weak-spots) [data-testid="stPageLink"] :is(span, div, p) {
+  white-space: normal; overflow-wrap: anywhere; font-weight: 400; line-height: 1.6; }
+.st-key-worst-sessions [data-testid="stCaptionContainer"] { padding: .15rem .5rem 0; }
+</style>"""
 
 
 def show(task: Task, scoring: Scoring, figures: Figures) -> None:
     low = sum(figures.sessions.distribution[:2])
     if not low:
-        st.info(t("No session scored below 2."))
+        scored = sum(figures.sessions.distribution)
+        st.info(t("No session scored below 2.") if scored else t("Findings appear once sessions have been scored."))
         return
     with st.container(border=True):
         st.subheader(t("Problems"), anchor=False)
@@ -38,10 +46,11 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
             if found := get_findings(shared_store(), scoring.id):
                 _problems(scoring, found)
             _offer(scoring, low, again=found is not None)
+    st.html(WRAPPING)
     left, right = st.columns(2, border=True)
-    with left:
+    with left, st.container(key="worst-sessions"):
         _worst(scoring)
-    with right:
+    with right, st.container(key="weak-spots"):
         _repeated(scoring)
         _slips(scoring)
 
@@ -54,7 +63,8 @@ def _problems(scoring: Scoring, found: Findings) -> None:
         about, count = st.columns([3, 1], vertical_alignment="center", gap="large")
         with about.container(gap=None):
             st.markdown(f"**{escape(problem.name) if isinstance(problem.name, str) else say(problem.name)}**")
-            st.text(problem.suggestion)
+            if problem.suggestion:
+                st.text(problem.suggestion)
         with count.container(gap=None):
             label = t("{n:,} sessions ({share})", n=problem.sessions, share=percent(problem.share))
             routes.link("task", label, "arrow_forward", id=scoring.task_id, tab="sessions", problem=problem.number)
@@ -70,6 +80,9 @@ def _problems(scoring: Scoring, found: Findings) -> None:
 
 
 def _offer(scoring: Scoring, low: int, again: bool) -> None:
+    if scoring.completed_at is None:
+        st.write(t("Problems can be grouped once the task has finished."))
+        return
     models = list_versions(shared_store(), "judge")
     if not models:
         st.write(
@@ -104,28 +117,31 @@ def _offer(scoring: Scoring, low: int, again: bool) -> None:
 def _worst(scoring: Scoring) -> None:
     st.subheader(t("The worst sessions"), anchor=False)
     for session in get_sessions(shared_store(), scoring, weak_spots.worst_sessions(shared_store(), scoring, SHOWN)):
-        turns = session.transcript.turns if session.transcript else ()
-        question = next((turn.question for turn in turns if turn.question), session.session_id)
-        with row(wrap=False, gap="xsmall"):
+        worst = sketch(session)
+        with row(wrap=False, gap="xsmall", vertical_alignment="top"):
             st.html(score_html(session.score or 0), width="content")
-            routes.link("session", _snippet(question), task=scoring.task_id, n=session.number)
+            with st.container(gap=None):
+                question = worst.get("user", session.session_id)
+                routes.link("session", escape(_line(question)), task=scoring.task_id, n=session.number, score="01")
+                st.caption(t("Bot: {reply}", reply=_line(worst["bot"]) or t_plain("(empty)")))
 
 
 def _repeated(scoring: Scoring) -> None:
     st.subheader(t("The most repeated failing replies"), anchor=False)
     repeated = weak_spots.repeated_failures(shared_store(), scoring, SHOWN)
     for each in repeated:
-        label = f"**{each.times:,} ×** {_snippet(each.reply) or t('(empty)')}"
+        label = f"**{each.times:,} ×** {escape(_line(each.reply)) or t('(empty)')}"
         routes.link(
-            "task", label, id=scoring.task_id, tab="sessions", q=each.reply[:SNIPPET].split("\n")[0], score="01"
+            "task", label, id=scoring.task_id, tab="sessions", q=each.reply.strip()[:SNIPPET].split("\n")[0], score="01"
         )
     if not repeated:
         st.caption(t("No failing reply was given twice."))
 
 
 def _slips(scoring: Scoring) -> None:
+    if not (slips := weak_spots.first_slips(shared_store(), scoring)):
+        return
     st.subheader(t("The turn at which sessions first go wrong"), anchor=False)
-    slips = weak_spots.first_slips(shared_store(), scoring)
     counts = [slip.sessions for slip in slips]
     bars = go.Bar(x=[slip.turn for slip in slips], y=counts, text=counts, marker_color=COLOURS[0], width=0.6)
     figure = go.Figure(bars).update_layout(height=200, margin={"l": 0, "r": 0, "t": 0, "b": 0})
@@ -134,6 +150,6 @@ def _slips(scoring: Scoring) -> None:
     st.plotly_chart(figure.update_yaxes(visible=False), config={"staticPlot": True})
 
 
-def _snippet(text: str) -> str:
+def _line(text: str) -> str:
     line = " ".join(text.split())
-    return escape(line[:SNIPPET] + "…" * (len(line) > SNIPPET))
+    return line[:SNIPPET] + "…" * (len(line) > SNIPPET)

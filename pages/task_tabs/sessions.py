@@ -23,7 +23,7 @@ PAGE = 20
 
 
 def show(task: Task, scoring: Scoring, figures: Figures) -> None:
-    wanted = show_filter()
+    wanted = show_filter(scoring)
     numbers = session_numbers(shared_store(), scoring, wanted)
     if not numbers:
         st.info(t("Nothing matches."))
@@ -50,10 +50,11 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
 
 def _row(session: Session) -> dict[str, object]:
     turns = session.transcript.turns if session.transcript and session.transcript.turns else session.case.turns
+    situation = session.case.scenario.situation if session.case.scenario else ""  # until the user has spoken
     verified = t_plain("No") if session.verified_score is None else t_plain("Yes")
     return {
         "id": session.session_id,
-        "question": next((turn.question for turn in turns if turn.question), "")[:200],
+        "question": next((turn.question for turn in turns if turn.question), situation)[:200],
         "score": STATES[session.state].text(language()) if session.score is None else score_label(session.score),
         "verified": t_plain("Excluded") if session.excluded else verified,
         "user_turns": str(session.user_turns or 0),

@@ -2,8 +2,12 @@
 
 import streamlit as st
 
+from core.analysis.problems import problem_name
+from core.store.findings import get_findings
+from core.store.records import Scoring
 from core.store.sessions import Filter
 from core.values import SCORES
+from core.workspace import shared_store
 from pages.widgets import url
 from pages.widgets.layout import row
 from pages.widgets.scores import STATES, score_label
@@ -36,7 +40,7 @@ def current_filter() -> Filter:
     )
 
 
-def show_filter() -> Filter:
+def show_filter(scoring: Scoring) -> Filter:
     scores = {"": t_plain("Any score"), "01": t_plain("Below 2")} | {str(score): score_label(score) for score in SCORES}
     states = {"": t_plain("Any state")} | {str(state): label.text(language()) for state, label in STATES.items()}
     states |= {"verified": t_plain("Verified"), "unverified": t_plain("Not verified"), "excluded": t_plain("Excluded")}
@@ -46,7 +50,7 @@ def show_filter() -> Filter:
         url.choice(st.selectbox, t("State"), "state", states, label_visibility="collapsed", width=190)
         wanted = current_filter()
         linked = {  # set by links from charts, and shown here so that they can be cleared
-            "problem": wanted.problem is not None and t("One problem only"),
+            "problem": wanted.problem is not None and _problem_label(scoring, wanted.problem),
             "tag": wanted.tag and t("Tag: {tag}", tag=wanted.tag),
             "judge": wanted.judge_score is not None and t("Judge: {score}", score=score_label(wanted.judge_score)),
             "person": wanted.verified_score is not None
@@ -56,3 +60,8 @@ def show_filter() -> Filter:
             if label:
                 st.button(label, icon=":material/close:", on_click=url.put, kwargs={name: None})
     return wanted
+
+
+def _problem_label(scoring: Scoring, number: int) -> str:
+    found = get_findings(shared_store(), scoring.id)
+    return t("Problem: {name}", name=problem_name(found, number)) if found else t("One problem only")
