@@ -8,6 +8,7 @@ With FOLDER, the stores are kept there for the next run.
 
 import json
 import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -16,11 +17,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import urllib3
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from benchmarks import large_store
+from benchmarks import large_store, workload
 from tests.browser.dashboard import Dashboard
-from tests.support import Command
+from tests.support import Command, endpoint_flags, fake_endpoint
 
 # {b} is a task, and {a} the one before it on the same test set.
 PAGES = """
@@ -35,16 +36,17 @@ ROUTES = """
     tasks/{b}/sessions tasks/{b}/sessions/20 tasks/{b}/sessions/20/verifications tasks/{b}/export comparisons/{a}/{b}
 """
 IDS = {"demo": {"a": 5, "b": 6, "rule": 8}, "large": {"a": 199, "b": 200, "rule": 1}}
+OTHERS_OPEN = ("Trends", "Tasks", "Review", "Test sets", "Rules")
 DRAWN = """() => document.querySelector('h1') && document.querySelector('[data-test-script-state="notRunning"]')"""
 
 
-def best(action: Callable[[], object]) -> float:
+def best(action: Callable[[], object], of: int = 3) -> float:
     def once() -> float:
         start = time.perf_counter()
         action()
         return time.perf_counter() - start
 
-    return min(once() for _ in range(3))
+    return min(once() for _ in range(of))
 
 
 def load(page: Page, url: str) -> None:
@@ -71,17 +73,41 @@ def measure(browser: Browser, folder: Path, ids: dict[str, int]) -> dict[str, fl
         return {name: best(action) for name, action in actions.items()}
 
 
+def measure_busy(browser: Browser, folder: Path) -> dict[str, float]:
+    """Each page once, while a task runs at concurrency 32 and four other people take turns to open a page."""
+    paths = PAGES.format(**IDS["large"]).split()
+    with (folder / "set.csv").open("w", newline="", encoding="utf-8") as file:
+        workload.write(file, workload.sessions(10_000, 5))
+    with fake_endpoint("--latency", 0.2) as url, Dashboard(browser, folder) as app:
+        page, *others = (app.open("tasks") for _ in range(5))
+        for path in paths:  # to warm the caches
+            load(page, f"{app.url}/{path}")
+        arguments = ("run", "set.csv", *endpoint_flags(url), "--concurrency", 32)
+        task, times = Command(folder).start(*arguments, output=subprocess.DEVNULL), {}
+        time.sleep(5)
+        for number, (name, path) in enumerate(zip(PAGES.split(), paths, strict=True)):
+            others[number % 4].get_by_role("link", name=OTHERS_OPEN[number % 5]).first.click(no_wait_after=True)
+            times[f"/{name}"] = best(partial(load, page, f"{app.url}/{path}"), of=1)
+        assert task.poll() is None, "the task ended too soon"
+        task.kill()
+        return times
+
+
 def main(folder: Path) -> None:
     if not (folder / "large").exists():
         (folder / "demo").mkdir(parents=True)
         Command(folder / "demo")("demo")
         large_store.build(folder / "large/home")
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         demo, large = (measure(browser, folder / name, ids) for name, ids in IDS.items())
-    print("| What | Demo (s) | Large (s) | Ratio |\n|---|---|---|---|")
+        with TemporaryDirectory() as copy:
+            busy = measure_busy(browser, shutil.copytree(folder / "large", Path(copy, "large")))
+    print("| What | Demo (s) | Large (s) | Ratio | Large and busy (s) |\n|---|---|---|---|---|")
     for name in demo:
-        print(f"| `{name}` | {demo[name]:.2f} | {large[name]:.2f} | {large[name] / demo[name]:.1f} |")
+        under_load = f"{busy[name]:.2f}" if name in busy else ""
+        print(f"| `{name}` | {demo[name]:.2f} | {large[name]:.2f} | {large[name] / demo[name]:.1f} | {under_load} |")
 
 
 if __name__ == "__main__":
