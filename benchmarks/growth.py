@@ -35,9 +35,8 @@ def main(sessions: str = "1000") -> None:
         small, large = (list(measure(int(sessions) * times, url)) for times in (1, 10))
     print("| Command | Seconds | Ten times the sessions | Ratio | MB | Ten times the sessions | Ratio |\n" + "|---" * 7)
     for (name, seconds, size), (_, longer, larger) in zip(small, large, strict=True):
-        print(
-            f"| {name} | {seconds:.1f} | {longer:.1f} | {longer / seconds:.1f} | {size} | {larger} | {larger / size:.2f} |"
-        )
+        times = f"{seconds:.1f} | {longer:.1f} | {longer / seconds:.1f}"
+        print(f"| {name} | {times} | {size} | {larger} | {larger / size:.2f} |")
 
 
 if __name__ == "__main__":

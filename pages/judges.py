@@ -53,7 +53,7 @@ def _editor(profile: Profile | None) -> None:
     with st.expander(t("Advanced")):
         form.advanced(is_model=True)
         room = st.number_input(
-            t("Most characters of conversation in one call"),
+            t("Most characters in one call, with the rule"),
             500,
             5_000_000,
             start.context_chars,
