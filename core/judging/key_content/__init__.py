@@ -11,7 +11,7 @@ LISTED = 8  # phrases in a reason
 
 def coverage(question: str | None, expected: str, reply: str) -> float:
     """The share of the key content in the reply, from 0 to 1; 0 for a wrong number or a reversed yes or no."""
-    return float(best_match(question, expected, reply).coverage)
+    return best_match(question, expected, reply).coverage
 
 
 def judge(transcript: Transcript, thresholds: Thresholds) -> Verdict:

@@ -50,7 +50,8 @@ class Comparison:
 
     def _coverage(self) -> float:
         if not self.key and self.wanted is None:  # no content words, as in "The Who" or an emoji
-            return bool(re.search(rf"(?<![a-z]){re.escape(self.expected.folded)}(?![a-z])", self.exchange.reply.folded))
+            found = re.search(rf"(?<![a-z]){re.escape(self.expected.folded)}(?![a-z])", self.exchange.reply.folded)
+            return 1.0 if found else 0.0
         weights = [_weight(term) for term in self.key]
         total = sum(weights)
         earned = sum(weight * credit for weight, credit in zip(weights, self.credits, strict=True))
