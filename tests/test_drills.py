@@ -2,16 +2,20 @@
 
 import random
 
-from benchmarks import drills
+from benchmarks.drills import endpoints, kills, upgrades
 
 
 def test_a_killed_run_goes_on_with_nothing_lost_or_paid_for_twice(turnscore):
-    drills.kill_a_run(turnscore, random.Random(0), count=100)
+    kills.kill_a_run(turnscore, random.Random(0), count=100)
 
 
 def test_a_killed_import_is_whole_or_absent(turnscore):
-    drills.kill_an_import(turnscore, random.Random(0), count=500)
+    kills.kill_an_import(turnscore, random.Random(0), count=500)
+
+
+def test_a_killed_upgrade_is_whole_or_absent(turnscore):
+    upgrades.kill_an_upgrade(turnscore, random.Random(0), rows=100_000)
 
 
 def test_a_bot_that_misbehaves_costs_only_those_sessions(turnscore):
-    drills.meet_a_bad_bot(turnscore)
+    endpoints.meet_a_bad_bot(turnscore)

@@ -1,0 +1,1 @@
+"""Drills on loopback, described in docs/drills.md. A drill that fails raises."""
