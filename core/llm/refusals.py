@@ -20,7 +20,7 @@ WORDS = {
     Cause.KEY: r"(invalid|incorrect)[_ ]api[_ ]?key|api[_ ]key (is )?(not valid|invalid|expired)",
     Cause.MODEL: r"model_not_found|DeploymentNotFound|(unknown|invalid|no such) model"
     r"|\bmodel\b(?: ?['\"`\\]*[\w./:@-]+['\"`\\]*)? (does not exist|not exist|not found|is not found)"
-    r"|models/[\w.-]+ is not found|模型不存在|无可用渠道|无权使用模型",
+    r"|models/[\w.-]+ is not found|server is pinned to|模型不存在|无可用渠道|无权使用模型",
     Cause.TOO_LONG: r"context[_ ](length|window|size)|maximum (context|model length|number of tokens allowed)"
     r"|(prompt|input) is too long|input length|request too large",
 }

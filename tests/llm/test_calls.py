@@ -63,6 +63,7 @@ def test_passing_faults_are_retried(serve, fault):
         (error(404, "The model `gpt-9` does not exist or you do not have access to it."), Cause.MODEL),
         (error(404, 'model "qwen2.5:7b" not found, try pulling it first'), Cause.MODEL),
         (error(400, "Model Not Exist"), Cause.MODEL),
+        (Response(400, {"detail": "Server is pinned to 'X'; requested 'nope'."}), Cause.MODEL),
         (Response(429, {"error": {"message": "Check your plan", "code": "insufficient_quota"}}), Cause.QUOTA),
         (error(402, "Insufficient Balance"), Cause.QUOTA),
         (Response(404, b"<html>Not Found</html>"), Cause.ADDRESS),
