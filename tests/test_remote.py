@@ -117,8 +117,11 @@ def test_a_member_runs_stored_endpoints_and_only_an_admin_gives_addresses(url, e
     assert "TURNSCORE_TOKEN" in elsewhere(*run, "--recorded", exits=2, TURNSCORE_TOKEN="wrong").stderr
     refused = elsewhere.json(*run, *endpoint_flags(server.url), exits=2, TURNSCORE_TOKEN=member)
     assert "--bot-url needs an admin" in refused["error"]
+    for flag, value in (("--cluster", ""), ("--simulator-model", "dearer")):
+        refused = elsewhere.json(*run, "--bot", "bot", flag, value, exits=2, TURNSCORE_TOKEN=member)
+        assert f"{flag} needs an admin" in refused["error"]
     assert "admin" in elsewhere("backup", "--server", url, exits=2, TURNSCORE_TOKEN=member).stderr
-    elsewhere(*run, "--bot", "bot", "--judge", "judge", TURNSCORE_TOKEN=member)
+    elsewhere(*run, "--bot", "bot", "--judge", "judge", TURNSCORE_TOKEN=member, OPENAI_BASE_URL="http://[")
     elsewhere(*run, *endpoint_flags(server.url), TURNSCORE_TOKEN=f"{admin}\n")
     assert [task.author for task in list_tasks(store)[:2]] == ["admin", "member"]
     assert not (elsewhere.folder / "home").exists()

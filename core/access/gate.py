@@ -14,11 +14,12 @@ from starlette.websockets import WebSocketClose
 
 from core.access.forms import LOGIN_COOKIE, Forms, notice
 from core.access.local import local_token
-from core.access.origins import is_cross_site, is_from_this_machine, is_loopback
+from core.access.origins import is_cross_site, is_from_this_machine
 from core.access.roster import roster
 from core.access.sockets import GuardedSocket
 from core.authors import Person, acting_as, local_person
 from core.i18n import Message
+from core.loopback import is_loopback
 from core.store.database import Store
 
 HEALTH = "/health"

@@ -1,6 +1,5 @@
 """The thin side of a command that a server runs: it lends the server this terminal, within limits."""
 
-import re
 import signal
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -14,7 +13,6 @@ from core.cli.terminal import Terminal
 from core.i18n import UserError
 
 OUTPUT_FLAGS = ("-o", "--output", "--junit")
-BACKUP_NAME = re.compile(r"turnscore-[\d-]+\.zip")
 
 
 class Client:
@@ -64,7 +62,7 @@ class Client:
                 for piece in wire.pieces([content]):
                     self._send(piece)
             case "write", path:
-                terminal.write(self._output(path), self._stream())
+                terminal.write(None if path is None else _among(self._outputs, path), self._stream())
             case "secret", prompt:
                 return self._awaiting_input(terminal.secret, prompt)
             case "progress", title:
@@ -72,13 +70,6 @@ class Client:
             case _:
                 raise UserError("The server runs another release of turnscore. Install the same one here.")
         return None
-
-    def _output(self, path: str | None) -> str | None:
-        """With no -o, `backup` makes a new file in the current folder."""
-        unnamed_backup = self._arguments[0] == "backup" and not self._outputs
-        if path is None or (unnamed_backup and BACKUP_NAME.fullmatch(path) and not self._terminal.is_file(path)):
-            return path
-        return _among(self._outputs, path)
 
     def _awaiting_input(self, method: Any, *arguments: object) -> Any:
         """Standard input may never come, so Ctrl-C acts at once."""

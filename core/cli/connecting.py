@@ -14,6 +14,7 @@ from core.cli import wire
 from core.cli.address import Address
 from core.cli.client import Client
 from core.i18n import UserError
+from core.loopback import is_loopback
 
 PATIENCE = 20  # seconds
 UNREACHED = (OSError, WebSocketException, ValueError, ImportError)  # a SOCKS proxy needs a package that may be absent
@@ -35,8 +36,6 @@ def run_nearby(address: Address, arguments: Sequence[str]) -> int | None:
 
 
 def run_at(url: str, allow_http: bool, arguments: Sequence[str]) -> int:
-    from core.access.origins import is_loopback
-
     token, (scheme, host) = os.environ.get("TURNSCORE_TOKEN", "").strip(), _scheme_and_host(url)
     if not re.fullmatch(r"[!-~]*", token):
         raise UserError("TURNSCORE_TOKEN holds a character that no token has. Copy it again.")

@@ -16,7 +16,8 @@ from core.running.background import Work
 from core.store.database import Store, StoreError
 from core.workspace import shared_store
 
-ADMIN_FLAGS = ("--bot-url", "--judge-url", "--cluster")  # they choose where conversations and keys are sent
+# These choose where conversations and keys are sent, or which model a stored key pays for.
+ADMIN_FLAGS = ("--bot-url", "--judge-url", "--simulator-model", "--cluster")
 
 
 class Console:
@@ -75,7 +76,7 @@ class Console:
 
     def _check_flags(self) -> None:
         for flag in () if current_person().admin else ADMIN_FLAGS:
-            if getattr(self._options, flag[2:].replace("-", "_"), None):
+            if getattr(self._options, flag[2:].replace("-", "_"), None) is not None:
                 why = Message("{flag} needs an admin's token. A member can use stored bots and judges.", flag=flag)
                 raise ForbiddenError("{cause}", cause=why)
 

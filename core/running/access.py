@@ -49,7 +49,10 @@ def target_for(store: Store, endpoint_id: int | None, endpoint: Endpoint, given:
 
 
 def _openai_key(endpoint: Endpoint, environment: Mapping[str, str]) -> str:
-    home, address = urlsplit(environment.get("OPENAI_BASE_URL") or OPENAI), urlsplit(endpoint.url)
+    try:
+        home, address = urlsplit(environment.get("OPENAI_BASE_URL", "").strip() or OPENAI), urlsplit(endpoint.url)
+    except ValueError:  # no address, so the key belongs to no endpoint
+        return ""
     same_server = (home.scheme, home.netloc.lower()) == (address.scheme, address.netloc.lower())
     inside = f"{address.path}/".startswith(f"{home.path.rstrip('/')}/")
     key = environment.get("OPENAI_API_KEY", "")

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
-from ipaddress import ip_address
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from core.authors import require_admin
 from core.failures import Cause, Failure
 from core.i18n import UserError
+from core.loopback import is_loopback
 from core.running.window import POOL
 from core.store.database import Store
 from core.store.settings import get_setting, set_setting
@@ -73,14 +73,14 @@ def full_address(typed: str) -> str:
         host, port = parts.hostname, DEFAULT_PORT if parts.port is None else parts.port
         plain = not (parts.path.strip("/") or parts.username or " " in typed)
         if host and plain and parts.scheme in ("", "tcp", "tls"):
-            scheme = parts.scheme or ("tcp" if _is_loopback(host) else "tls")
+            scheme = parts.scheme or ("tcp" if is_loopback(host) else "tls")
             return check_encrypted(f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}")
     raise UserError("A cluster's address looks like tls://HOST:8786, or tcp://127.0.0.1:8786 on this machine.")
 
 
 def check_encrypted(address: str) -> str:
     parts = urlsplit(address)
-    if parts.scheme != "tls" and not _is_loopback(parts.hostname or ""):
+    if parts.scheme != "tls" and not is_loopback(parts.hostname or ""):
         raise ClusterError(Cause.UNENCRYPTED, address)
     return address
 
@@ -99,10 +99,3 @@ def security_for(address: str) -> "Security":
         if security.get_connection_args("client")["ssl_context"]:  # type: ignore[no-untyped-call]
             return security
     raise ClusterError(Cause.NO_CERTIFICATE)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -32,7 +32,7 @@ class DaskExecutor(Executor):
         except Exception:  # Dask raises many kinds, by what it finds at the address
             raise self._unreachable() from None
         # A pure job's name would be a hash of its keys.
-        self._executor = self._client.get_executor(pure=False)
+        self._executor = self._client.get_executor(pure=False)  # type: ignore[no-untyped-call]
         try:
             if not self._has_workers():
                 raise ClusterError(Cause.NO_WORKERS, self._address)

@@ -37,6 +37,7 @@ def run(options: Namespace, console: Console) -> int:
 
 def _add(options: Namespace, console: Console) -> None:
     """add an account, with a password from a prompt or standard input"""
+    require_admin()  # before the password is asked for
     added = accounts.add_account(console.store, options.name, console.ask_secret("Password"), options.admin)
     console.show(_record(added), f"Added {added.name} ({_role(added)}). The dashboard asks everyone to log in.")
 

@@ -21,12 +21,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, console: Console) -> int:
     gates = Gates(console, options)
-    store, keys = console.store, console.keys
+    store, keys, cluster = console.store, console.keys, flags.cluster_of(options)
     task = get_task(store, options.task)
     current = get_scoring(store, task.scoring_id)
     rule = find_rule(store, options.rule) if options.rule else current.rule
     with store.write():
         judge = flags.judge_of(store, options, current.judge)
         gates.check_method(rule, judge)
-    control.rescore(store, task.id, rule, judge, keys, options.concurrency, flags.cluster_of(options))
+    control.rescore(store, task.id, rule, judge, keys, options.concurrency, cluster)
     return finish(console, task.id, gates)
