@@ -1,6 +1,5 @@
 """Running a client's command here, with a terminal that is on the client's machine. See `core.cli.wire`."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,9 +13,9 @@ from core.cli import address, wire
 from core.cli.main import LOCAL_ONLY, execute
 from core.cli.terminal import INTERRUPTED, Terminal
 from core.i18n import UserError
+from core.logs import log
 
 router = APIRouter()
-log = logging.getLogger("turnscore")
 THREADS = CapacityLimiter(64)  # of their own, so that long commands hold up no request
 
 

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from core.api.common import Model, language_of
 from core.authors import ForbiddenError
+from core.failures import Cause, Failure
 from core.i18n import UserError
 from core.store.database import StoreError
 from core.values import storable
@@ -35,7 +36,7 @@ def refusing(status: int) -> Iterator[None]:
 
 
 def _answer(request: Request, error: Exception) -> JSONResponse:
-    status, text, headers = 507, str(error), None  # the disk refused a write
+    headers = None
     match error:
         case StatusError():
             status, text = error.status, error.error.message.text(language_of(request))
@@ -46,6 +47,8 @@ def _answer(request: Request, error: Exception) -> JSONResponse:
         case RequestValidationError():
             faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
             status, text = 422, "; ".join(faults)
+        case _:  # a StoreError, whose own text names the server's files
+            status, text = 507, Failure("turnscore", Cause.STORE).message.text(language_of(request))
     return JSONResponse({"error": storable(text)}, status, headers)
 
 

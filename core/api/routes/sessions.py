@@ -10,6 +10,7 @@ from core.analysis.summary import session_record
 from core.api.common import Body, Id, Model, Page, Paging, PathId, Score, TheStore
 from core.api.errors import StatusError, refusing
 from core.api.finding import TheScoring
+from core.api.routes.sets import Scenario
 from core.i18n import UserError
 from core.store import sessions, verifications
 from core.store.database import Store
@@ -49,6 +50,8 @@ class Session(Model):
     rule: str
     judge: str
     tags: list[str]
+    scenario: Scenario | None
+    ending: str | None
     case: str
     method: str
     turns: list[Turn]
