@@ -12,6 +12,7 @@ from core.store.database import StoreError
 from core.workspace import shared_store
 from pages import routes
 from pages.account_parts.badge import forget_another_person, show_badge
+from pages.widgets.layout import explained
 from pages.widgets.text import language, say, t
 
 STYLE = Path(__file__).with_name("style.css")
@@ -28,11 +29,12 @@ def show() -> None:
         st.selectbox(
             t("Language"), list(LANGUAGES), format_func=LANGUAGES.__getitem__, key="language_switch", on_change=_switch
         )
-        _demo_notice()
         show_badge()
+        _demo_notice()
     if notice := st.session_state.pop("notice", None):
         st.toast(notice)
-    view.run()
+    with explained():  # a refusal is no fault, so it stays out of the log
+        view.run()
 
 
 def show_error(error: Exception) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple, NoReturn
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from core.authors import current_person
 from core.i18n import Message
 from pages.widgets.text import language
 
@@ -13,6 +14,7 @@ from pages.widgets.text import language
 class View(NamedTuple):
     title: Message
     icon: str | None = None  # only the views in the menu have one
+    for_admins: bool = False
 
 
 HOME = "trends"
@@ -34,20 +36,21 @@ VIEWS = {
     "compare_rules": View(Message("Compare rule versions")),
     "bots": View(Message("Bots"), "smart_toy"),
     "judges": View(Message("Judge models"), "gavel"),
-    "settings": View(Message("Settings"), "settings"),
+    "settings": View(Message("Settings"), "settings", for_admins=True),
     "accounts": View(Message("Accounts"), "group"),
 }
 
 
 def page(name: str) -> StreamlitPage:
     view = VIEWS[name]
+    in_menu = view.icon and (not view.for_admins or current_person().admin)
     return st.Page(
         lambda: import_module(f"pages.{name}").show(),
         title=view.title.text(language()),
         icon=view.icon and f":material/{view.icon}:",
         url_path=name,
         default=name == HOME,
-        visibility="visible" if view.icon else "hidden",
+        visibility="visible" if in_menu else "hidden",
     )
 
 

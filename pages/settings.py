@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.authors import Person, acting_as, current_person, require_admin
+from core.authors import require_admin
 from core.running.cluster import get_cluster, set_cluster
 from core.store.backup import backup_name, open_backup
 from core.workspace import shared_store
@@ -30,14 +30,13 @@ def _backup() -> None:
     )
     if with_keys:
         st.warning(t("Whoever has this file can use the keys."))
-    content = partial(_backup_file, current_person(), with_keys)
+    content = partial(_backup_file, with_keys)
     st.download_button(t("Download a backup"), content, backup_name(), icon=":material/download:", on_click="ignore")
     st.caption(t("To restore it, stop the dashboard and run `turnscore restore FILE`."))
 
 
-def _backup_file(person: Person, with_keys: bool) -> bytes:
-    """Runs on the click, outside the page, where nothing else says who is acting."""
-    with acting_as(person), open_backup(shared_store(), with_keys) as file:
+def _backup_file(with_keys: bool) -> bytes:
+    with open_backup(shared_store(), with_keys) as file:
         return file.read()
 
 

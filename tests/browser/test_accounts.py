@@ -73,9 +73,19 @@ def test_two_accounts_review_one_task(store, dashboard):
     member.get_by_role("link", name="评分模型").click()
     expect(member.get_by_text("这些由管理员添加和修改")).to_be_visible()
     expect(member.get_by_role("textbox")).to_have_count(0)
+    expect(member.get_by_role("link", name="设置")).to_have_count(0)
     member.get_by_role("link", name="账号").click()
     expect(member.get_by_role("heading", name="我的密码")).to_be_visible()
     expect(member.get_by_role("button", name="添加账号")).to_have_count(0)
+
+    member.goto(f"{server.url}/settings")
+    expect(member.get_by_test_id("stAlert")).to_have_text("只有管理员可以执行此操作。")
+
+    # The download is made outside the page, and still as the admin.
+    lead.get_by_role("link", name="Settings").click()
+    with lead.expect_download() as download:
+        click(lead, "Download a backup")
+    assert download.value.path().read_bytes().startswith(b"PK")
 
     # Removing an account ends its open page, and logging out ends one's own.
     lead.goto(f"{server.url}/accounts")
