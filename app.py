@@ -37,6 +37,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     with address.published(store.home, host, port, bool(certificate)):
         yield
     background.interrupt_all(store)
+    store.close()
     log.info("Stopped. Unfinished work goes on at the next start")
 
 
