@@ -9,9 +9,21 @@ from itertools import islice
 
 from core.i18n import Message
 from core.testsets.fields import KNOWN, plain
-from core.testsets.sheet import MAX_MEGABYTES, MAX_ROWS, TOP_ROWS, Row, Sheet, filled, refusal, too_large
+from core.testsets.sheet import (
+    MAX_COLUMNS,
+    MAX_MEGABYTES,
+    MAX_ROWS,
+    TOO_WIDE,
+    TOP_ROWS,
+    Row,
+    Sheet,
+    filled,
+    refusal,
+    too_large,
+)
 
 MAX_LINES = 10 * MAX_ROWS  # blank rows included
+LONG_LINE = 1_000_000
 
 csv.field_size_limit(MAX_MEGABYTES * 2**20)  # so that our own limit is the one reported
 
@@ -46,7 +58,8 @@ def _padded(top: str, delimiter: str) -> bool:
 
 def _rows(name: str, text: str, delimiter: str, padded: bool) -> Iterator[Row]:
     stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    lines = (_narrow(name, line, delimiter) for line in stream)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     for number in range(1, MAX_LINES):
         start = stream.tell()
         try:
@@ -61,6 +74,13 @@ def _rows(name: str, text: str, delimiter: str, padded: bool) -> Iterator[Row]:
         if filled(cells):
             yield number, cells
     raise too_large(name)
+
+
+def _narrow(name: str, line: str, delimiter: str) -> str:
+    """Splitting all of a line with millions of cells would take twenty times its size in memory."""
+    if len(line) > LONG_LINE and len(next(csv.reader([line[:LONG_LINE]], delimiter=delimiter))) > MAX_COLUMNS:
+        raise refusal(name, None, TOO_WIDE)
+    return line
 
 
 def _split_typed(record: str, delimiter: str) -> list[str] | None:

@@ -15,6 +15,7 @@ from core.testsets.sheet import (
     MAX_COLUMNS,
     MAX_MEGABYTES,
     MAX_ROWS,
+    TOO_WIDE,
     Sheet,
     refusal,
     too_large,
@@ -44,7 +45,7 @@ def read_file(name: str, data: bytes) -> list[Sheet]:
     for sheet in sheets:
         widest = max(len(cells) for _, cells in sheet.rows)
         if widest > MAX_COLUMNS:
-            raise sheet.refusal(None, Message("it has more than {limit:,} columns", limit=MAX_COLUMNS))
+            raise sheet.refusal(None, TOO_WIDE)
         if widest * len(sheet.rows) > MAX_CELLS:
             raise too_large(name)
         for number, cells in sheet.rows:

@@ -14,6 +14,7 @@ MAX_COLUMNS = 16_384  # as in Excel
 MAX_CELLS = 20_000_000
 MAX_CELL_CHARS = 32_000
 MAX_TURNS = 500
+TOO_WIDE = Message("it has more than {limit:,} columns", limit=MAX_COLUMNS)
 TOP_ROWS = 30  # how far down a header is looked for
 
 Row = tuple[int, list[str]]  # its number in the file, and its cells
