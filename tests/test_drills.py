@@ -2,7 +2,7 @@
 
 import random
 
-from benchmarks.drills import endpoints, kills, upgrades
+from benchmarks.drills import endpoints, kills, limits, upgrades
 
 
 def test_a_killed_run_goes_on_with_nothing_lost_or_paid_for_twice(turnscore):
@@ -19,3 +19,7 @@ def test_a_killed_upgrade_is_whole_or_absent(turnscore):
 
 def test_a_bot_that_misbehaves_costs_only_those_sessions(turnscore):
     endpoints.meet_a_bad_bot(turnscore)
+
+
+def test_a_line_of_millions_of_cells_is_refused_within_the_memory_cap(turnscore):
+    limits.pass_a_set_limit(turnscore, "many-columns.csv")
