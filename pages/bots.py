@@ -23,9 +23,7 @@ def show() -> None:
     profile = choose_profile("bot", t("Bots"), t_plain("New bot"))
     editor, side = st.columns([3, 2], gap="large")
     if profile and profile.demo:
-        with editor:
-            st.markdown(demo_mark(True) + " " + t("This bot runs inside turnscore and has no settings."))
-            routes.link("bots", t("Add your own bot"), "add", id="new")
+        editor.markdown(demo_mark(True) + " " + t("This bot runs inside turnscore and has no settings."))
     else:
         with editor:
             form = _editor(profile)
@@ -38,15 +36,16 @@ def show() -> None:
 
 def _editor(profile: Profile | None) -> Form:
     store, key = shared_store(), f"bot-{profile and profile.id}"
-    name = st.text_input(t("Name"), profile.name if profile else "", key=f"{key}-name")
+    with row():
+        name = st.text_input(t("Name"), profile.name if profile else "", key=f"{key}-name")
+        label = t("What changed in this version (optional)")
+        note = st.text_input(label, key=f"{key}-note-{profile.updated_at}") if profile else ""
     form = bot_form(profile, key)
-    note = st.text_input(
-        t("What changed in this version (optional)"), key=f"{key}-note-{profile and profile.updated_at}"
-    )
+    answer = st.container()  # above the buttons, which may stand at the foot of the window
     with row():
         release = st.button(t("Publish as a version"), type="primary")
         save, test = st.button(t("Save draft")), form.test_and_delete()
-    with explained():
+    with answer, explained():
         if release or save:
             saved = save_bot(store, form.own_id, name, form.draft(), form.secret)
             notify(t("Published as {name}.", name=publish(store, saved, note).label) if release else t("Saved."))

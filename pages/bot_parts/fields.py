@@ -14,14 +14,20 @@ def bot_form(profile: Profile | None, key: str) -> Form:
     saved = profile.draft if profile else Endpoint()
     labels = {kind: say(platform_of(kind).label) for kind in KINDS}
     kind = st.pills(
-        t("Platform"), KINDS, default=saved.kind, format_func=labels.__getitem__, required=True, key=f"{key}-kind"
+        t("Platform"),
+        KINDS,
+        default=saved.kind,
+        format_func=labels.__getitem__,
+        required=True,
+        wrap=True,
+        key=f"{key}-kind",
     )
     platform = platform_of(kind)
     st.caption(say(platform.help))
     form = Form(profile, saved if kind == saved.kind else Endpoint(kind), f"{key}-{kind}")
     form.connection(platform.example_url, platform.is_model)
     if platform.is_model:
-        form.keep(prompt=st.text_area(t("System prompt"), form.start.prompt, key=f"{form.key}-prompt"))
+        form.keep(prompt=st.text_area(t("System prompt"), form.start.prompt, "content", key=f"{form.key}-prompt"))
     form.keep(options={field.name: _option(form, field) for field in platform.fields})
     with st.expander(t("Advanced")):
         form.advanced(platform.is_model)

@@ -14,17 +14,20 @@ from core.store.keys import get_key, set_key
 from core.values import Endpoint, Target
 from core.workspace import shared_store
 from pages.widgets import url
-from pages.widgets.layout import confirm_delete, heading
+from pages.widgets.layout import confirm_delete, heading, row
 from pages.widgets.text import t, t_plain
 
 
 def choose_profile(role: Role, title: str, new_label: str) -> Profile | None:
-    """The view's heading, with the choice of what to edit. None is a new one."""
+    """The view's heading, with the choice of what to edit. None is a new one, which comes before the demo's."""
     profiles = list_profiles(shared_store(), role)
-    options = {str(profile.id): profile.name for profile in profiles} | {"new": f"＋ {new_label}"}
+    options = {str(profile.id): profile.name for profile in profiles if not profile.demo} | {"new": f"＋ {new_label}"}
+    options |= {str(profile.id): profile.name for profile in profiles}
     with heading(title):
         label = t("Choose one to edit")
         chosen = url.choice(st.selectbox, label, "id", options, label_visibility="collapsed", width=360)
+        if chosen != "new":
+            st.button(new_label, icon=":material/add:", on_click=url.put, kwargs={"id": "new"})
     return next((profile for profile in profiles if str(profile.id) == chosen), None)
 
 
@@ -59,10 +62,11 @@ class Form:
         self._typed |= typed
 
     def connection(self, example: str, is_model: bool) -> None:
-        address = st.text_input(t("Address (base URL)"), self.start.url, key=f"{self.key}-url", placeholder=example)
-        self.keep(url=address)
-        if is_model:
-            self.keep(model=st.text_input(t("Model name"), self.start.model, key=f"{self.key}-model"))
+        with row():
+            address = st.text_input(t("Address (base URL)"), self.start.url, key=f"{self.key}-url", placeholder=example)
+            self.keep(url=address)
+            if is_model:
+                self.keep(model=st.text_input(t("Model name"), self.start.model, key=f"{self.key}-model", width=200))
         key = f"{self.key}-key-{self.profile and self.profile.updated_at}"  # a save empties the field
         self.secret = key_field(self.own_id, address.strip(), key, t("API key"))
 
