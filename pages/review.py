@@ -13,6 +13,7 @@ from pages import routes
 from pages.review_parts.awaiting import show_awaiting
 from pages.review_parts.desk import show_desk
 from pages.review_parts.queue_end import show_queue_end
+from pages.review_parts.unlocking import show_unlocking
 from pages.widgets import url
 from pages.widgets.layout import heading
 from pages.widgets.text import escape, t
@@ -40,6 +41,7 @@ def _work(task: Task, walk: Walk) -> None:
     url.put(queue=walk.queue, n=walk.number)
     if walk.number is None:
         show_queue_end(task, walk)
+    show_unlocking(walk.scoring.rule.rule_id)  # last, so that the next session does not wait for the count
 
 
 def _walk(scoring: Scoring) -> Walk:

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from core.analysis.walk import Walk
-from core.judging.optimiser.unlocking import readiness
 from core.store.audits import MOST_IN_A_DRAW, draw
 from core.store.records import Task
 from core.workspace import shared_store
@@ -32,10 +31,7 @@ def show_queue_end(task: Task, walk: Walk) -> None:
     if walk.queue == "audit":
         show_corrected(task, walk.scoring)
         _offer_draw(walk, left)
-    with row():
-        routes.link("task", t("See how well the judge agrees with people"), "handshake", id=task.id, tab="agreement")
-        if readiness(shared_store(), rule_id := walk.scoring.rule.rule_id).unlocked:
-            routes.link("optimise", t("Optimise the rule"), "auto_fix_high", rule=rule_id)
+    routes.link("task", t("See how well the judge agrees with people"), "handshake", id=task.id, tab="agreement")
 
 
 def _offer_draw(walk: Walk, left: int) -> None:

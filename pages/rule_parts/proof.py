@@ -6,12 +6,14 @@ from core.analysis.formats import percent
 from core.analysis.paired import PairedDifference
 from core.judging.optimiser.proof import changed_pairs, difference_of, more_verifications
 from core.store.optimisation_records import Optimisation, Proof
+from core.store.verified import scorings_by
 from core.values import Grade
 from core.workspace import shared_store
 from pages.rule_parts.evidence import show_evidence
 from pages.widgets import url
 from pages.widgets.layout import row
 from pages.widgets.text import t, t_plain
+from pages.widgets.verify_more import verify_more_link
 
 PAGE = 10
 
@@ -21,7 +23,7 @@ def show_proof(run: Optimisation, proof: Proof) -> None:
     if difference is None:
         st.warning(t("The new rule is untested: no held-out session could be scored under both rules."))
         return
-    _conclusion(difference, run.spare)
+    _conclusion(difference, run)
     with st.container(border=True):
         with row():
             agreement = t("The share of held-out sessions where the judge's score equals the verified one.")
@@ -50,8 +52,8 @@ def show_proof(run: Optimisation, proof: Proof) -> None:
             _sessions(run)
 
 
-def _conclusion(difference: PairedDifference, spare: int) -> None:
-    more = more_verifications(difference, spare)
+def _conclusion(difference: PairedDifference, run: Optimisation) -> None:
+    more = more_verifications(difference, run.spare)
     if difference.verdict == "better":
         st.success(t("The new rule agrees with your team more often, by more than chance would explain."))
     elif difference.verdict == "worse":
@@ -65,11 +67,13 @@ def _conclusion(difference: PairedDifference, spare: int) -> None:
             advice = t("Keep the old one.")
         elif more == 0:
             advice = t("You have enough verifications to settle it: optimise again with a larger budget.")
-        elif spare:
+        elif run.spare:
             advice = t("A larger budget and about {n:,} more verifications, of other cases, would settle it.", n=more)
         else:
             advice = t("About {n:,} more verifications, of other cases, would settle it.", n=more)
         st.warning(f"{finding} {advice}")
+        if more:
+            verify_more_link(scorings_by(shared_store(), run.rule.rule_id))
 
 
 def _sessions(run: Optimisation) -> None:

@@ -30,11 +30,13 @@ def test_verify_unlock_optimise_use_and_rescore(store, dashboard):
     expect(page.get_by_role("button", name="Start optimising")).to_be_disabled()
 
     page.get_by_role("link", name="Verify more sessions").click()
+    expect(page.get_by_text("Towards a better rule: 45 verified (48 needed)")).to_be_visible()
     for number, keys in ((1, ["2", "Enter"]), (2, ["Enter"]), (3, ["Enter"]), (49, [])):
         expect(page.locator(".side h3")).to_have_text(f"Session {number}")
         page.wait_for_timeout(500)  # the desk ignores a save that follows too closely
         for key in keys:
             page.keyboard.press(key)
+    expect(page.get_by_role("link", name="Enough is verified to learn a better rule")).to_be_visible()
     visit(page, server, "task?id=1")
     expect(metric(page, "High-usable rate")).to_have_text(percent(34 / 54))
 
