@@ -61,12 +61,13 @@ def _ready(sides: list[Side]) -> bool:
     if comparable(side.scoring for side in sides):
         return True
     st.warning(say(NOT_COMPARABLE))
-    latest = max((side.scoring for side in sides), key=lambda scoring: scoring.id)
-    behind = [side for side in sides if side.scoring.method != latest.method]
     with row():
-        letters = ", ".join(side.letter for side in behind)
-        if st.button(t("Re-score {tasks}", tasks=letters), type="primary", disabled=bool(running)):
-            offer_rescore([side.task for side in behind], latest, latest.rule)
+        for method, model in {side.scoring.method: side for side in sides}.items():
+            behind = [side for side in sides if side.scoring.method != method]
+            letters = ", ".join(side.letter for side in behind)
+            label = t("Re-score {tasks} like {model}", tasks=letters, model=model.letter)
+            if st.button(label, icon=":material/grading:", disabled=bool(running)):
+                offer_rescore([side.task for side in behind], model.scoring, model.scoring.rule)
         anyway = st.toggle(t("Compare them as they are"))
     if not anyway:
         _draw(side_blocks(shared_store(), sides))

@@ -14,9 +14,9 @@ from pages.widgets.text import t
 
 
 def show() -> None:
-    heading(t("Compare rule versions"))
     busy = work_in_hand()
     scorings, methods = choose_scope()
+    heading(t("Compare rule versions"))
     if len(methods) < 2:
         st.info(t("There is only one version so far. Edit or optimise the rule, then come back to compare."))
         return

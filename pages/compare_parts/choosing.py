@@ -34,6 +34,7 @@ def choose_tasks() -> list[Task]:
             list(tasks),
             format_func=task_labels(list(tasks.values())).__getitem__,
             max_selections=len(LETTERS),
+            select_all=False,
             placeholder=t_plain("Choose two or more"),
             key=key,
             on_change=lambda: _put(st.session_state[key]),

@@ -34,7 +34,8 @@ def test_a_lead_compares_versions_and_shares_the_result(store, dashboard, tmp_pa
 
     page = server.open(f"compare?tasks={first},{unlike}", "zh-CN")
     expect(page.locator(".headline")).to_have_count(0)
-    click(page, "重评 A")
+    expect(page.get_by_role("button", name="按 A 的评分方式重评 B")).to_be_visible()
+    click(page, "按 B 的评分方式重评 A")
     click(page, "开始重评")
     expect(page.locator(".headline")).to_have_text("B 优于 A")
     with page.expect_download() as download:
