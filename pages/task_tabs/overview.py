@@ -13,6 +13,7 @@ from core.store.tallies import Timing, costs_of, failure_counts
 from core.values import Usage
 from core.workspace import shared_store
 from pages import routes
+from pages.widgets.change import show_change
 from pages.widgets.charts import show_distribution
 from pages.widgets.corrected import show_corrected
 from pages.widgets.layout import row
@@ -24,6 +25,7 @@ from pages.widgets.text import duration, say, t
 
 
 def show(task: Task, scoring: Scoring, figures: Figures) -> None:
+    _since_before(Point(task, scoring))
     sessions, replies = st.columns(2, border=True)
     with sessions:
         _quality(t("Sessions"), figures.sessions, figures)
@@ -38,6 +40,17 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
         _run(task, scoring, figures)
 
 
+def _since_before(point: Point) -> None:
+    """Only a whole run gets a verdict: cases chosen for their low scores would improve by chance alone."""
+    points = all_points(shared_store())
+    before = previous_point(points, point)
+    if before and any(each.scoring.id == point.scoring.id for each in points):
+        show_change(before, point)
+    elif before:
+        label = t("Compare with the task before: {name}", name=before.task.name)
+        routes.link("compare", label, "compare_arrows", tasks=f"{before.task.id},{point.task.id}")
+
+
 def _judged(scoring: Scoring) -> str:
     judged = figures_of(shared_store(), scoring, judge_only=True).sessions
     return t(
@@ -49,14 +62,10 @@ def _judged(scoring: Scoring) -> str:
 
 
 def _next_steps(task: Task, scoring: Scoring, figures: Figures) -> None:
-    store = shared_store()
     with row():
         if figures.unverified:
             routes.link("review", t("{n:,} sessions to verify", n=figures.unverified), "fact_check", task=task.id)
-        if previous := previous_point(all_points(store), Point(task, scoring)):
-            label = t("Compare with the task before: {name}", name=previous.task.name)
-            routes.link("compare", label, "compare_arrows", tasks=f"{previous.task.id},{task.id}")
-        if len({each.method for each in scorings_of(store, task.id)}) > 1:
+        if len({each.method for each in scorings_of(shared_store(), task.id)}) > 1:
             routes.link("compare_rules", t("Compare rule versions"), "rule", task=task.id)
         st.space("stretch")
         report_button(task, scoring)
@@ -74,7 +83,7 @@ def _quality(title: str, quality: Quality, figures: Figures) -> None:
 def _run(task: Task, scoring: Scoring, figures: Figures) -> None:
     costs = costs_of(shared_store(), scoring)
     st.subheader(t("The run"), anchor=False)
-    with st.grid(6, min_column_width=150):
+    with st.grid(5 + bool(costs.first_token) + bool(task.simulator), min_column_width=150):
         played, scored = figures.test_success, figures.scoring_success
         meaning = t("Sessions played to the end, over sessions attempted.")
         show_share(t("Test success rate"), played.value, played.interval, meaning)

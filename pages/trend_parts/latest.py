@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.analysis.comparison import compare
-from core.analysis.comparison_text import signed
 from core.analysis.formats import percent_within
 from core.analysis.trends import Point, Reading, broken_since, latest_points, previous_point, readings
 from core.running import control
@@ -13,7 +11,8 @@ from core.store.records import Task
 from core.workspace import shared_store
 from pages import routes
 from pages.trend_parts.names import version_name
-from pages.widgets.layout import demo_mark, row
+from pages.widgets.change import show_change
+from pages.widgets.layout import demo_mark
 from pages.widgets.progress import live_progress
 from pages.widgets.scores import left_out, show_quality
 from pages.widgets.text import escape, t, when
@@ -37,14 +36,17 @@ def show_running(tasks: Sequence[Task]) -> None:
 
 def show_latest(tasks: Sequence[Task], points: Sequence[Point], chosen: Sequence[Point]) -> None:
     latest = latest_points(chosen)
-    cards = st.grid(FIRST_CARDS if len(latest) > 2 else 2, min_column_width=340, border=True)
+    cards = st.grid(FIRST_CARDS if len(latest) > 2 else 2, min_column_width=310, border=True)
     if len(latest) > FIRST_CARDS and not st.toggle(t("Show all {n:,} latest results", n=len(latest))):
         latest = latest[:FIRST_CARDS]
     read = readings(shared_store(), latest)
     for point in latest:
         with cards.container(gap="xxsmall", key=f"latest-{point.task.id}"):
             _result(point, read[point.scoring.id])
-            _change(previous_point(points, point), point)
+            if before := previous_point(points, point):
+                show_change(before, point)
+            else:
+                st.caption(t("The first result on this test set with this rule and judge."))
             if broken := broken_since(tasks, points, point):
                 routes.link("task", f":orange[{t('A later task ended without a result')}]", "warning", id=broken.id)
             if waiting := read[point.scoring.id].verified.unverified:
@@ -61,29 +63,3 @@ def _result(point: Point, reading: Reading) -> None:
     notes = (verified if reading.verified.verified else "", left_out(reading.judged))
     if any(notes):
         st.caption(" · ".join(filter(None, notes)))
-
-
-def _change(before: Point | None, point: Point) -> None:
-    if before is None:
-        st.caption(t("The first result on this test set with this rule and judge."))
-        return
-    comparison = compare(shared_store(), before.scoring, point.scoring)
-    if comparison.usable is None:
-        st.caption(t("It shares no scored cases with the task before."))
-        return
-    verdicts = {
-        "better": f":green-badge[:material/trending_up: {t('Better: more than noise')}]",
-        "worse": f":red-badge[:material/trending_down: {t('Worse: more than noise')}]",
-        "unclear": f":gray-badge[{t('Could be noise')}]",
-    }
-    withheld = f":orange-badge[{t('Missing scores could explain it')}]"
-    old, new = before.task.bot, point.task.bot
-    earlier = f"v{old.number}" if old and new and old.number != new.number else when(before.task.created_at)
-    since = t(
-        "Usable rate {change} points since {earlier}", change=signed(comparison.usable.difference), earlier=earlier
-    )
-    with row(gap="xxsmall"):
-        routes.link("compare", since, "compare_arrows", tasks=f"{before.task.id},{point.task.id}")
-        st.markdown(withheld if comparison.withheld else verdicts[comparison.verdict], width="content")
-    if comparison.only_in_a or comparison.only_in_b or comparison.missing_in_a or comparison.missing_in_b:
-        st.caption(t("The change is over the {n:,} cases that both tasks scored.", n=len(comparison.pairs)))

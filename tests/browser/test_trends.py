@@ -46,6 +46,7 @@ def test_from_the_trend_to_a_task_and_its_rule_versions(store, dashboard):
     expect(page.locator(".hovertext")).to_contain_text(f"{NAME} v2")
     point.click(force=True)
     expect(page.get_by_role("heading", name="Latest run")).to_be_visible()
+    expect(page.get_by_role("link", name="Usable rate +100.0 points since v1")).to_be_visible()
     expect(page.get_by_text("This is not the task's current scoring.")).to_be_visible()
     expect(page.get_by_text("By those, 100.0% of sessions are usable")).to_be_visible()
     click(page, "Show the current one")

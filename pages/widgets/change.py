@@ -1,0 +1,34 @@
+"""Whether a task did better than the one before it, as a link to their comparison."""
+
+import streamlit as st
+
+from core.analysis.comparison import compare
+from core.analysis.comparison_text import signed
+from core.analysis.trends import Point
+from core.workspace import shared_store
+from pages import routes
+from pages.widgets.layout import row
+from pages.widgets.text import t, when
+
+
+def show_change(before: Point, point: Point) -> None:
+    comparison = compare(shared_store(), before.scoring, point.scoring)
+    if comparison.usable is None:
+        st.caption(t("It shares no scored cases with the task before."))
+        return
+    verdicts = {
+        "better": f":green-badge[:material/trending_up: {t('Better: more than noise')}]",
+        "worse": f":red-badge[:material/trending_down: {t('Worse: more than noise')}]",
+        "unclear": f":gray-badge[{t('Could be noise')}]",
+    }
+    withheld = f":orange-badge[{t('Missing scores could explain it')}]"
+    old, new = before.task.bot, point.task.bot
+    earlier = f"v{old.number}" if old and new and old.number != new.number else when(before.task.created_at)
+    since = t(
+        "Usable rate {change} points since {earlier}", change=signed(comparison.usable.difference), earlier=earlier
+    )
+    with row(gap="xxsmall"):
+        routes.link("compare", since, "compare_arrows", tasks=f"{before.task.id},{point.task.id}")
+        st.markdown(withheld if comparison.withheld else verdicts[comparison.verdict], width="content")
+    if comparison.only_in_a or comparison.only_in_b or comparison.missing_in_a or comparison.missing_in_b:
+        st.caption(t("The change is over the {n:,} cases that both tasks scored.", n=len(comparison.pairs)))
