@@ -31,7 +31,11 @@ def read_docx(data: bytes) -> str:
         body = document.element.body
         for unseen in list(body.iter(*UNSEEN)):
             unseen.clear()
-        return "\n".join(_lines(body, marks))
+        lines, chars = [], 0
+        for line in _lines(body, marks):
+            lines.append(line)
+            check_length(chars := chars + len(line))
+        return "\n".join(lines)
     except UserError:
         raise
     except Exception as error:  # from zipfile, zlib, lxml or python-docx
