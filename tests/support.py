@@ -90,7 +90,9 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        request = Request(self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        if not (body := self.rfile.read(int(self.headers["Content-Length"]))):
+            return  # the caller was killed after its headers
+        request = Request(self.path, self.headers, json.loads(body))
         self.server.requests.append(request)
         response = self.server.handler(request)
         with suppress(ConnectionError):

@@ -12,6 +12,7 @@ import psutil
 from benchmarks.drills.common import serving, store_of
 from benchmarks.drills.oversized import MB, cell, questions, table, word, workbook
 from benchmarks.drills.upgrades import contents
+from core.demo import add_to_new_store
 from core.store.sets import set_named
 from tests.documents import pdf, write_cases
 from tests.support import Command, Response, Server, endpoint_flags
@@ -89,7 +90,8 @@ def unchanged(command: Command):
 
     before = opened()
     yield
-    assert opened() == before
+    after = opened()
+    assert after == before, [table for table in after if after[table] != before[table]]
 
 
 def refused(command: Command, cause: str, *arguments: object) -> str:
@@ -174,6 +176,8 @@ def pass_the_api_limits(command: Command) -> str:
         ("/rules", {"json": rule}, "4,000"),
         (f"/tasks/{task['task']}/sessions/1/verifications", {"json": {"score": 1, "reason": "r" * 5_001}}, "5,000"),
     ]
+    with store_of(command) as store:
+        add_to_new_store(store)  # or the server notes that it was offered
     lines = []
     with unchanged(command), serving(command) as (process, api), capped(process) as used:
         for path, options, cause in requests:
