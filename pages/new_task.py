@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import streamlit as st
 from msgspec.structs import replace
 
+from core.judging.usual_rule import usual_rule
 from core.store import rules
 from core.store.names import LONGEST_NAME
 from core.store.planning import DEFAULT_CONCURRENCY, MOST_CONCURRENCY, Business, Plan
 from core.store.records import Scoring, Task, Version
 from core.store.scorings import get_scoring
 from core.store.tasks import get_task
-from core.workspace import default_judge, default_rule, shared_store
+from core.workspace import default_judge, shared_store
 from pages.new_task_parts.cast import pick_bots, pick_max_turns, pick_model_judge, pick_simulator
 from pages.new_task_parts.launch import show_buttons, show_forecast
 from pages.new_task_parts.material import pick_material
@@ -45,7 +46,8 @@ def _form(earlier: Task | None, scoring: Scoring | None) -> list[Plan]:
     left, right = st.columns(2)
     with left:
         latest = scoring and next(iter(rules.versions_of(store, scoring.rule.rule_id)), scoring.rule)
-        rule = pick_rule(latest or default_rule(store, language()))
+        set_id = None if isinstance(material, Business) else material.id
+        rule = pick_rule(latest or usual_rule(store, set_id, language()))
     with right:
         picker = pick_model_judge if kind == "simulation" else pick_judge
         judge = picker(scoring.judge if scoring else default_judge(store))

@@ -1,0 +1,16 @@
+"""The rule that a new task starts from."""
+
+from core.i18n import Language
+from core.store.database import Store
+from core.store.records import RuleVersion
+from core.store.rules import versions_of
+from core.store.scorings import get_scoring
+from core.store.tasks import list_tasks
+from core.workspace import default_rule
+
+
+def usual_rule(store: Store, set_id: int | None, language: Language) -> RuleVersion:
+    """The newest version of the rule that scored the set's last task, so that its tasks can be compared."""
+    last = next((task for task in list_tasks(store) if task.set_id == set_id), None)
+    versions = versions_of(store, get_scoring(store, last.scoring_id).rule.rule_id) if last else []
+    return versions[0] if versions else default_rule(store, language)
