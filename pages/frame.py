@@ -13,6 +13,7 @@ from core.workspace import shared_store
 from pages import routes
 from pages.account_parts.badge import forget_another_person, show_badge
 from pages.widgets.layout import explained
+from pages.widgets.stock_words import translate_stock_words
 from pages.widgets.text import language, say, t
 
 STYLE = Path(__file__).with_name("style.css")
@@ -23,6 +24,7 @@ def show() -> None:
     forget_another_person()
     _keep_language()
     st.html(STYLE)
+    translate_stock_words()
     view = st.navigation([routes.page(name) for name in routes.VIEWS])
     with st.sidebar:
         st.session_state.language_switch = language()

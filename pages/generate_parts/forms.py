@@ -74,7 +74,9 @@ def _ask_set(suggested: str) -> str:
 
 def _ask_files(bases: Sequence[Base], first: Base) -> list[int]:
     named = {base.id: base.name for base in bases}
-    chosen = st.multiselect(t("Knowledge bases"), list(named), [first.id], named.__getitem__, placeholder="")
+    chosen = st.multiselect(
+        t("Knowledge bases"), list(named), [first.id], named.__getitem__, placeholder="", select_all=False
+    )
     files = {
         document.id: f"{named[base_id]} / {document.name}" if len(chosen) > 1 else document.name
         for base_id in chosen
