@@ -69,7 +69,7 @@ HEADERS = {
         機器人回復 机器人回答 機器人回答 实际回复 實際回覆 实际回答 實際回答 實際回應 模型回答 模型回复 模型回覆
         客服回复 客服回覆 botreply botresponse botanswer actualoutput actualanswer actualresponse bot assistant
         reply response 回复 回覆 机器人 機器人""",
-    Field.TAGS: "tags tag 标签 標籤",
+    Field.TAGS: "tags tag 标签 標籤 category 分类 分類 类别 類別 问题分类 問題分類",
     Field.SCENARIO: "scenario situation 情境 情境描述 测试情境 測試情境 场景 場景 场景描述 場景描述",
     Field.OUTCOME: "expectedoutcome 预期结果 預期結果 期望结果 期望結果 outcome",
     Field.PERSONA: "persona userpersona 用户画像 用户角色 使用者角色 用户人设 使用者人設 人设 人設 角色設定",

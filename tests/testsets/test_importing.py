@@ -326,3 +326,9 @@ def test_a_csv_loads_no_heavy_library():
         "print({'pandas', 'numpy', 'openpyxl', 'python_calamine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("header", ["分类", "類別", "Category"])
+def test_a_category_column_gives_tags(header):
+    imported = read(f"问题,答案,{header}\n能退吗,可以,售后\n")
+    assert [case.tags for case in imported.cases] == [("售后",)]
