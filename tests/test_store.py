@@ -5,6 +5,7 @@ from core.i18n import UserError
 from core.running.access import target_of
 from core.running.profiles import save_bot
 from core.store import endpoints, migrations, sets
+from core.store.cases import add_cases
 from core.store.keys import SECRET_FILE
 from core.values import Endpoint
 from core.workspace import open_store
@@ -35,6 +36,9 @@ def test_a_key_is_encrypted_and_bound_to_its_address(store):
 def test_the_same_content_is_one_set(store):
     first, again, changed = (sets.set_for(store, "faq", scripts(n)) for n in (2, 2, 3))
     assert (again, sets.get_set(store, changed).name) == (first, "faq (2)")
+    imported = sets.create_set(store, "Imported")
+    add_cases(store, imported, scripts(4), "imported")
+    assert sets.set_for(store, "faq", scripts(4)) == imported != sets.set_for(store, "faq", scripts(4, flaky=True))
 
 
 def test_a_refused_action_leaves_nothing_behind(store):

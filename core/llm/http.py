@@ -1,10 +1,8 @@
 """The one HTTP layer: pooled connections, a deadline for the whole response, and a cap on its size."""
 
-import ipaddress
 import ssl
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cache
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -15,6 +13,7 @@ from urllib3 import exceptions
 
 from core.failures import CallError, Cause
 from core.llm.refusals import refusal
+from core.loopback import is_loopback
 
 MAX_RESPONSE_BYTES = 8_000_000
 CONNECT_SECONDS = 15
@@ -45,12 +44,6 @@ def post(url: str, headers: Mapping[str, str], body: bytes, timeout: float) -> I
             response.release_conn()
     except exceptions.HTTPError as error:
         raise _network_error(error) from None
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def _chunks(response: urllib3.BaseHTTPResponse, deadline: float) -> Iterator[bytes]:

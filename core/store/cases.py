@@ -71,11 +71,11 @@ def delete_cases(store: Store, set_id: int, ids: Sequence[int]) -> None:
 
 @contextmanager
 def _changing(store: Store, set_id: int) -> Iterator[None]:
-    """Every change of cases passes here: the set gets a new update time, and no longer stands for a file."""
+    """Every change of cases passes here: the set gets a new update time."""
     with store.write():
         if store.scalar(select(sets.c.id).where(sets.c.id == set_id)) is None:
             raise UserError("This test set has been deleted.")
-        store.execute(sets.update().where(sets.c.id == set_id).values(content_hash=None))
+        store.execute(sets.update().where(sets.c.id == set_id).values(updated_at=now()))
         yield
 
 

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from core.i18n import UserError
+from core.store.case_lists import get_cases
 from core.store.cases import add_cases
 from core.store.database import Store
 from core.store.names import free_name, id_of, matching, named, unique_name
 from core.store.tables.sets import cases, sets
-from core.values import Case, Value, digest, storable
+from core.values import Case, Value, storable
 
 LONGEST_DESCRIPTION = 2_000
 
@@ -20,7 +22,6 @@ class CaseSet(Value, frozen=True):
     name: str
     description: str
     bot_ids: tuple[int, ...]
-    content_hash: str | None
     demo: bool
     author: str
     created_at: datetime
@@ -43,14 +44,15 @@ def describe_set(store: Store, set_id: int, name: str, description: str, bot_ids
 
 
 def set_for(store: Store, name: str, content: Sequence[Case]) -> int:
-    """The set that was stored with exactly this content, or a new one."""
-    content_hash = digest(content)
+    """The oldest set that holds exactly these cases, however they got there, or a new one."""
+    keys = func.array_to_string(func.list(aggregate_order_by(cases.c.key, cases.c.position)), "")
+    alike = select(cases.c.set_id).group_by(cases.c.set_id).having(keys == "".join(case.key for case in content))
     with store.write():
-        set_id: int | None = store.scalar(select(sets.c.id).where(sets.c.content_hash == content_hash))
-        if set_id is None:
-            set_id = create_set(store, free_name(store, sets, name))
-            add_cases(store, set_id, content, "imported")
-            store.execute(sets.update().where(sets.c.id == set_id).values(content_hash=content_hash))
+        for (set_id,) in store.rows(alike.order_by(cases.c.set_id)):
+            if [stored.content for stored in get_cases(store, set_id)] == list(content):
+                return int(set_id)
+        set_id = create_set(store, free_name(store, sets, name))
+        add_cases(store, set_id, content, "imported")
         return set_id
 
 

@@ -10,7 +10,6 @@ sets = Table(
     Column("name", String),
     Column("description", String),
     Column("bot_ids", Json(tuple[int, ...])),
-    Column("content_hash", String),  # of the file that `run` stored, until the cases change
     flag("demo"),
     *created(),
     updated(),
