@@ -15,13 +15,14 @@ from pages.compare_parts.cases import show_cases
 from pages.compare_parts.choosing import choose_tasks
 from pages.widgets import url
 from pages.widgets.layout import heading, row
-from pages.widgets.progress import live_progress
+from pages.widgets.progress import live_progress, redrawn_if_work_ends
 from pages.widgets.report_download import comparison_report_button
 from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.task_actions import offer_rescore
 from pages.widgets.text import escape, language, say, t
 
 
+@redrawn_if_work_ends()
 def show() -> None:
     store = shared_store()
     st.html(BLOCK_STYLE)

@@ -10,9 +10,11 @@ from pages.compare_rule_parts.verdict import show_sides, show_verdict
 from pages.widgets.criteria_diff import show_diff
 from pages.widgets.layout import heading
 from pages.widgets.pickers import judge_label
+from pages.widgets.progress import redrawn_if_work_ends
 from pages.widgets.text import t
 
 
+@redrawn_if_work_ends()
 def show() -> None:
     busy = work_in_hand()
     scorings, methods = choose_scope()

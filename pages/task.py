@@ -11,6 +11,7 @@ from core.store.tasks import get_task
 from core.workspace import shared_store
 from pages.widgets import url
 from pages.widgets.layout import heading, row
+from pages.widgets.progress import redrawn_if_work_ends
 from pages.widgets.shown_scoring import choose_scoring, say_not_current, shown_scoring
 from pages.widgets.task_actions import task_actions
 from pages.widgets.task_card import badges, byline, show_state
@@ -24,6 +25,7 @@ TABS = {
 }
 
 
+@redrawn_if_work_ends()
 def show() -> None:
     store = shared_store()
     task = get_task(store, url.number("id"))

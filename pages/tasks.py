@@ -10,6 +10,7 @@ from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
 from pages.widgets.layout import heading, row
+from pages.widgets.progress import redrawn_if_work_ends
 from pages.widgets.scores import left_out, show_quality
 from pages.widgets.task_actions import task_actions
 from pages.widgets.task_card import STATUSES, badges, byline, show_state
@@ -18,6 +19,7 @@ from pages.widgets.text import escape, say, t, t_plain
 PAGE = 8
 
 
+@redrawn_if_work_ends()
 def show() -> None:
     store = shared_store()
     if heading(t("Tasks")).button(t("New task"), type="primary", icon=":material/add:"):

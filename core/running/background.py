@@ -90,10 +90,13 @@ def running(store: Store, name: Name) -> Work | None:
     return _running.get((store, name))
 
 
+def all_running(store: Store) -> list[Work]:
+    return [work for (owner, _), work in _running.copy().items() if owner is store]
+
+
 def interrupt_all(store: Store) -> None:
     """Stops everything without marking it as stopped, so that the next start picks it up."""
-    with starting:
-        works = [work for (owner, _), work in _running.items() if owner is store]
+    works = all_running(store)
     for work in works:
         work.stop.set()
     for work in works:

@@ -1,7 +1,20 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import streamlit as st
 
-from core.running.background import Work
+from core.running.background import Work, all_running
+from core.workspace import shared_store
 from pages.widgets.text import duration, t
+
+
+@contextmanager
+def redrawn_if_work_ends() -> Iterator[None]:
+    """Work that ends after a view has read its rows, and before it draws the progress, would stay "running"."""
+    before = all_running(shared_store())
+    yield
+    if any(work not in all_running(shared_store()) for work in before):
+        st.rerun()
 
 
 @st.fragment(run_every=1)
