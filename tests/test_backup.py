@@ -60,6 +60,7 @@ def test_a_backup_is_of_one_moment_while_writes_go_on(store, tmp_path):
     writer = threading.Thread(target=write)
     writer.start()
     try:
+        until(lambda: store.scalar(text("SELECT count(*) FROM a")) > 200000)
         backup = save_backup(store, False)
     finally:
         enough.set()
