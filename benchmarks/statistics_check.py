@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom
 
-from core.analysis.agreement import agreement
-from core.analysis.corrected import corrected_rate
-from core.analysis.intervals import Interval, clustered_interval, rate_interval
-from core.analysis.paired import paired_difference
+from core.analysis.statistics.agreement import agreement
+from core.analysis.statistics.corrected import corrected_rate
+from core.analysis.statistics.intervals import Interval, clustered_interval, rate_interval
+from core.analysis.statistics.paired import paired_difference
 
 SIZES = (30, 100, 1000)
 RATES = (0.005, 0.02, 0.1, 0.5, 0.8, 0.95, 0.99)

@@ -4,12 +4,15 @@ from core.authors import require_admin
 from core.i18n import Language, Message
 from core.paths import DATA
 from core.running import control, optimising
-from core.store import endpoints, rules, sets, tasks
-from core.store.cases import add_cases
+from core.store import endpoints
 from core.store.database import Store
-from core.store.planning import Plan
-from core.store.records import Version
+from core.store.judging import rules
+from core.store.running import tasks
+from core.store.running.planning import Plan
+from core.store.running.records import Version
 from core.store.settings import get_setting, set_setting
+from core.store.testsets import sets
+from core.store.testsets.cases import add_cases
 from core.testsets.importing import read_cases
 from core.testsets.managing import remove_set
 from core.values import Endpoint

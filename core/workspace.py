@@ -7,10 +7,10 @@ from pathlib import Path
 from core import paths
 from core.authors import require_admin
 from core.i18n import Language, UserError
-from core.store import rules
 from core.store.database import Store
 from core.store.endpoints import versions_of
-from core.store.records import RuleVersion, Version
+from core.store.judging import rules
+from core.store.running.records import RuleVersion, Version
 from core.store.settings import get_setting, set_setting
 from core.values import Criteria
 

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.analysis.comparison import comparable, compare
-from core.analysis.comparison_text import NOT_COMPARABLE
+from core.analysis.comparing.comparison import comparable, compare
+from core.analysis.comparing.comparison_text import NOT_COMPARABLE
+from core.analysis.comparing.sides import Side, sides_of
 from core.analysis.report.blocks import Block
 from core.analysis.report.comparison import side_blocks, tag_blocks, verdict_blocks
 from core.analysis.report.render import BLOCK_STYLE, render_blocks
-from core.analysis.sides import Side, sides_of
 from core.running import control
 from core.workspace import shared_store
 from pages import routes

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.rule_comparison import compare_rules, pairing_of, same_judge
+from core.analysis.comparing.rule_comparison import compare_rules, pairing_of, same_judge
 from core.workspace import shared_store
 from pages.compare_rule_parts.changes import show_changes
 from pages.compare_rule_parts.choosing import choose_methods, choose_scope, offer_missing, work_in_hand

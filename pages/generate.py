@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.store.names import id_of
-from core.store.sets import get_set
+from core.store.testsets.sets import get_set
 from core.workspace import shared_store
 from pages import routes
 from pages.generate_parts.forms import from_documents, other_phrasings

@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from core.store import knowledge
-from core.store.knowledge import Base
 from core.store.names import LONGEST_NAME
+from core.store.testsets import knowledge
+from core.store.testsets.knowledge import Base
 from core.workspace import shared_store
 from pages import routes
 from pages.knowledge_parts.files import show_files, show_text, show_uploader

@@ -6,12 +6,12 @@ import streamlit as st
 from msgspec.structs import replace
 
 from core.judging.usual_rule import usual_rule
-from core.store import rules
+from core.store.judging import rules
 from core.store.names import LONGEST_NAME
-from core.store.planning import DEFAULT_CONCURRENCY, MOST_CONCURRENCY, Business, Plan
-from core.store.records import Scoring, Task, Version
-from core.store.scorings import get_scoring
-from core.store.tasks import get_task
+from core.store.running.planning import DEFAULT_CONCURRENCY, MOST_CONCURRENCY, Business, Plan
+from core.store.running.records import Scoring, Task, Version
+from core.store.running.scorings import get_scoring
+from core.store.running.tasks import get_task
 from core.workspace import default_judge, shared_store
 from pages.new_task_parts.cast import pick_bots, pick_max_turns, pick_model_judge, pick_simulator
 from pages.new_task_parts.launch import show_buttons, show_forecast

@@ -6,11 +6,11 @@ from core.judging.optimiser.proof import WORTH_FINDING, verifications_to_try_aga
 from core.judging.optimiser.unlocking import readiness
 from core.running import optimising
 from core.running.background import Work
-from core.store.optimisation_records import Optimisation
-from core.store.optimisations import optimisations_of
-from core.store.records import RuleVersion
-from core.store.rules import get_rule
-from core.store.verified import scorings_by
+from core.store.judging.optimisation_records import Optimisation
+from core.store.judging.optimisations import optimisations_of
+from core.store.judging.rules import get_rule
+from core.store.reviewing.verified import scorings_by
+from core.store.running.records import RuleVersion
 from core.workspace import default_judge, shared_store
 from pages import routes
 from pages.rule_parts.conditions import show_conditions

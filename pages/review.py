@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.analysis.leases import Leases
-from core.analysis.queues import QUEUES, Queue
-from core.analysis.walk import Walk
-from core.store.records import Scoring, Task
-from core.store.scorings import get_scoring
-from core.store.tasks import get_task
+from core.reviewing.leases import Leases
+from core.reviewing.queues import QUEUES, Queue
+from core.reviewing.walk import Walk
+from core.store.running.records import Scoring, Task
+from core.store.running.scorings import get_scoring
+from core.store.running.tasks import get_task
 from core.workspace import shared_store
 from pages import routes
 from pages.review_parts.awaiting import show_awaiting

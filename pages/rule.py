@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.store import rules
-from core.store.records import RuleVersion
+from core.store.judging import rules
+from core.store.running.records import RuleVersion
 from core.values import Criteria
 from core.workspace import shared_store
 from pages import routes

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.store.rules import list_rules
+from core.store.judging.rules import list_rules
 from core.workspace import shared_store
 from pages import routes
 from pages.rule_parts.actions import rule_actions

@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 import streamlit as st
 
 from core.i18n import UserError
-from core.store.records import Scoring
-from core.store.scorings import scorings_of
-from core.store.sessions import Session, get_sessions, session_numbers
-from core.store.tasks import get_task
+from core.store.running.records import Scoring
+from core.store.running.scorings import scorings_of
+from core.store.running.tasks import get_task
+from core.store.scores.sessions import Session, get_sessions, session_numbers
 from core.values import Grade
 from core.workspace import shared_store
 from pages import routes

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.store.sets import CaseSet, get_set
+from core.store.testsets.sets import CaseSet, get_set
 from core.testsets.appending import append
 from core.values import Case
 from core.workspace import shared_store

@@ -4,9 +4,9 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from core.store.generations import Generation, unfinished_generations
 from core.store.names import LONGEST_NAME
-from core.store.sets import CaseSet, create_set, list_sets
+from core.store.testsets.generations import Generation, unfinished_generations
+from core.store.testsets.sets import CaseSet, create_set, list_sets
 from core.testsets.appending import append
 from core.values import Case
 from core.workspace import shared_store

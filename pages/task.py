@@ -6,8 +6,8 @@ import streamlit as st
 
 from core.analysis.figures import figures_of
 from core.i18n import Message
-from core.store.scorings import get_scoring, scorings_of
-from core.store.tasks import get_task
+from core.store.running.scorings import get_scoring, scorings_of
+from core.store.running.tasks import get_task
 from core.workspace import shared_store
 from pages.widgets import url
 from pages.widgets.layout import heading, row

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.analysis.trends import all_points
-from core.store.tasks import list_tasks
+from core.store.running.tasks import list_tasks
 from core.workspace import shared_store
 from pages import routes
 from pages.trend_parts.filters import filtered

@@ -2,12 +2,12 @@
 
 from core.failures import Cause, Failure
 from core.store import endpoints
-from core.store.cases import add_cases
-from core.store.planning import Plan, create_task
-from core.store.queue import Recorder
-from core.store.scorings import add_scoring, complete_scoring, get_scoring
-from core.store.sets import create_set
-from core.store.tasks import mark_ended, mark_running
+from core.store.running.planning import Plan, create_task
+from core.store.running.queue import Recorder
+from core.store.running.scorings import add_scoring, complete_scoring, get_scoring
+from core.store.running.tasks import mark_ended, mark_running
+from core.store.testsets.cases import add_cases
+from core.store.testsets.sets import create_set
 from core.values import Endpoint, Grade, Transcript, Turn, Verdict
 from core.workspace import default_rule
 from tests.support import scoring_of

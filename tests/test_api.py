@@ -9,7 +9,7 @@ from core.analysis.summary import task_summary
 from core.api.server import JSON_MEGABYTES
 from core.store.endpoints import version_for
 from core.store.keys import set_key
-from core.store.tasks import get_task
+from core.store.running.tasks import get_task
 from core.values import Endpoint
 from tests.hosting import hosted, token_of
 from tests.support import make_task, scoring_of, scripts, tagged, until

@@ -15,8 +15,8 @@ from core.store import migrations
 from core.store.archive import DATABASE, pack
 from core.store.backup import restore, save_backup
 from core.store.keys import get_key, set_key
-from core.store.sets import create_set, find_set
-from core.store.tasks import get_task
+from core.store.running.tasks import get_task
+from core.store.testsets.sets import create_set, find_set
 from core.workspace import open_store
 from tests.support import make_task, run_task, scripts, sessions_of, tagged, until
 

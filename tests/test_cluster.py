@@ -14,7 +14,7 @@ from core.i18n import UserError
 from core.running import control
 from core.running.access import Keys
 from core.running.cluster import PEM, full_address, get_cluster, set_cluster, tried
-from core.store.tasks import get_task
+from core.store.running.tasks import get_task
 from core.workspace import open_store
 from tests.support import endpoint_flags, error, make_task, run_task, scripts, sessions_of, tagged, until
 
@@ -69,7 +69,7 @@ def results(sessions):
 
 def test_a_cluster_from_its_start_to_its_loss(store, serve, turnscore, tmp_path, monkeypatch):
     monkeypatch.setenv(PEM, new_pem(tmp_path / "cluster.pem"))
-    monkeypatch.setattr("core.running.dask_executor.WORKERLESS_SECONDS", 0.5)
+    monkeypatch.setattr("core.running.dask.executor.WORKERLESS_SECONDS", 0.5)
     address, log, cases = f"tls://127.0.0.1:{free_port()}", tmp_path / "dask.log", scripts(SESSIONS, turns=2)
     alone = open_store(tmp_path / "alone")
     expected = results(run_task(alone, make_task(alone, cases, serve().url)))
@@ -121,7 +121,7 @@ def test_a_cluster_from_its_start_to_its_loss(store, serve, turnscore, tmp_path,
 
 
 def test_an_unreachable_scheduler_is_refused_and_not_saved(store, monkeypatch):
-    monkeypatch.setattr("core.running.dask_executor.ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr("core.running.dask.executor.ANSWER_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(UserError, match="does not answer"):

@@ -5,8 +5,9 @@ import pytest
 
 from benchmarks import workload
 from benchmarks.fake_endpoint import score_of, tag_of
-from core.store import endpoints, sets
-from core.store.tasks import list_tasks
+from core.store import endpoints
+from core.store.running.tasks import list_tasks
+from core.store.testsets import sets
 from core.workspace import open_store
 from tests.support import endpoint_flags, error, tagged, until
 

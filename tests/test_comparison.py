@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis import comparison_text as text
-from core.analysis.comparison import comparable, compare, compare_outcomes
-from core.analysis.sides import likely_pair, sides_of
+from core.analysis.comparing import comparison_text as text
+from core.analysis.comparing.comparison import comparable, compare, compare_outcomes
+from core.analysis.comparing.sides import likely_pair, sides_of
 from core.running import control
-from core.store.outcomes import Outcome
-from core.store.rules import save_rule
-from core.store.tasks import get_task, list_tasks
-from core.store.verifications import verify
+from core.store.judging.rules import save_rule
+from core.store.reviewing.verifications import verify
+from core.store.running.tasks import get_task, list_tasks
+from core.store.scores.outcomes import Outcome
 from core.values import Criteria, Marks
 from tests.comparing import scored_tasks
 from tests.support import scoring_of

@@ -3,8 +3,8 @@ import pytest
 from core import demo
 from core.judging.optimiser.proof import difference_of
 from core.running import control, optimising
-from core.store.optimisations import get_optimisation
-from core.store.verifications import verify
+from core.store.judging.optimisations import get_optimisation
+from core.store.reviewing.verifications import verify
 from core.values import Marks
 from tests.support import scoring_of, sessions_of, until
 

@@ -8,12 +8,12 @@ from core.analysis.problems import grouped
 from core.analysis.report.task import task_report
 from core.failures import Cause
 from core.running import control, findings
-from core.store import weak_spots
 from core.store.endpoints import version_for
-from core.store.findings import get_findings, unassigned
-from core.store.sessions import Filter, session_numbers
-from core.store.tasks import get_task
-from core.store.verifications import verify
+from core.store.reviewing.verifications import verify
+from core.store.running.tasks import get_task
+from core.store.scores import weak_spots
+from core.store.scores.findings import get_findings, unassigned
+from core.store.scores.sessions import Filter, session_numbers
 from core.values import Case, Endpoint, Marks, ScriptTurn
 from tests.support import error, group_by_reply, make_task, run_task, scoring_of, until
 

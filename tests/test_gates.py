@@ -3,13 +3,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from core.analysis.baseline import FileBaseline, TaskBaseline
+from core.analysis.comparing.baseline import FileBaseline, TaskBaseline
+from core.analysis.comparing.gates import baseline_gate, parse_rate, usable_gate
+from core.analysis.comparing.junit import junit_report
 from core.analysis.export import export_results
 from core.analysis.figures import figures_of
-from core.analysis.gates import baseline_gate, parse_rate, usable_gate
-from core.analysis.junit import junit_report
 from core.i18n import UserError
-from core.store.tasks import get_task
+from core.store.running.tasks import get_task
 from tests.comparing import scored_tasks, scripted
 from tests.support import endpoint_flags, scoring_of, sessions_of
 

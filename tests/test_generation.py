@@ -6,12 +6,12 @@ import pytest
 from core.i18n import UserError
 from core.knowledge.uploading import upload
 from core.running import background, generating
-from core.store import knowledge
-from core.store.case_lists import get_cases
-from core.store.cases import add_cases
 from core.store.endpoints import list_versions, version_for
-from core.store.generations import get_generation, materials_of
-from core.store.sets import list_sets
+from core.store.testsets import knowledge
+from core.store.testsets.case_lists import get_cases
+from core.store.testsets.cases import add_cases
+from core.store.testsets.generations import get_generation, materials_of
+from core.store.testsets.sets import list_sets
 from core.testsets.appending import ensure_set
 from core.testsets.generating.checks import LEANING, Novelty, find_quote
 from core.testsets.generating.plans import most_calls, plan_cases, plan_phrasings

@@ -12,8 +12,8 @@ from core.i18n import UserError
 from core.knowledge.extracting import extract
 from core.knowledge.passages import spread_passages
 from core.knowledge.uploading import upload
-from core.store import knowledge
-from core.testsets.workbooks import OLE
+from core.store.testsets import knowledge
+from core.testsets.formats.workbooks import OLE
 from tests.documents import manual, pdf
 
 CHINESE = "退货期限为三十天，运费由买家承担。会员可以延长到六十天！"

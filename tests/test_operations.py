@@ -16,11 +16,12 @@ from core.failures import Cause
 from core.knowledge.uploading import upload
 from core.paths import ROOT
 from core.running import control, findings, generating, optimising
-from core.store import knowledge, optimisations
 from core.store.database import StoreError
-from core.store.findings import get_findings
-from core.store.generations import get_generation
-from core.store.tasks import get_task, mark_running
+from core.store.judging import optimisations
+from core.store.running.tasks import get_task, mark_running
+from core.store.scores.findings import get_findings
+from core.store.testsets import knowledge
+from core.store.testsets.generations import get_generation
 from core.testsets.appending import ensure_set
 from core.testsets.generating.plans import plan_cases
 from core.values import Case, Marks, ScriptTurn

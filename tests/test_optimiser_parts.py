@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from core.analysis.paired import paired_difference, pairs_needed
+from core.analysis.statistics.paired import paired_difference, pairs_needed
 from core.judging.optimiser.proof import more_verifications
 from core.judging.optimiser.split import split_by_case
-from core.store.optimisation_records import Verified
+from core.store.judging.optimisation_records import Verified
 
 
 @pytest.mark.parametrize("seed", range(10))

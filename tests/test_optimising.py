@@ -13,8 +13,8 @@ from core.i18n import UserError
 from core.judging.optimiser.proof import changed_pairs, difference_of
 from core.judging.optimiser.unlocking import Counts, readiness, set_threshold
 from core.running import background, control, optimising
-from core.store import optimisations, rules
-from core.store.verifications import verify
+from core.store.judging import optimisations, rules
+from core.store.reviewing.verifications import verify
 from core.values import Case, Marks, ScriptTurn, Thresholds, digest
 from core.workspace import default_rule, open_store
 from tests.support import error, make_task, run_task, scoring_of, until

@@ -12,7 +12,7 @@ from websockets.sync.server import serve as serve_websocket
 from core.cli import address, wire
 from core.paths import ROOT
 from core.running import control
-from core.store.tasks import get_task, list_tasks
+from core.store.running.tasks import get_task, list_tasks
 from tests.browser.dashboard import Dashboard
 from tests.hosting import hosted, token_of
 from tests.support import Command, endpoint_flags, make_task, scripts, tagged, until

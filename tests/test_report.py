@@ -1,12 +1,12 @@
 import re
 from html.parser import HTMLParser
 
+from core.analysis.comparing.sides import sides_of
 from core.analysis.report.comparison import MOST_CASES, comparison_report
 from core.analysis.report.task import MOST_SESSIONS, task_report
-from core.analysis.sides import sides_of
-from core.store.audits import draw
-from core.store.tasks import get_task
-from core.store.verifications import verify
+from core.store.reviewing.audits import draw
+from core.store.reviewing.verifications import verify
+from core.store.running.tasks import get_task
 from core.values import Case, Marks, ScriptTurn
 from tests.comparing import scored_tasks
 from tests.support import make_task, run_task, scoring_of

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from core.analysis.rule_comparison import (
+from core.analysis.comparing.rule_comparison import (
     Method,
     compare_rules,
     methods_on_offer,
@@ -10,11 +10,11 @@ from core.analysis.rule_comparison import (
     sessions_in_cell,
 )
 from core.store.endpoints import version_for
-from core.store.history import complete_scorings
-from core.store.rules import save_rule
+from core.store.judging.rules import save_rule
+from core.store.reviewing.verifications import verify
+from core.store.scores.history import complete_scorings
 from core.store.tables.optimisations import learned_cases
 from core.store.tables.rules import lineage
-from core.store.verifications import verify
 from core.values import Criteria, Endpoint, Marks
 from tests.histories import FAILED, UNSCORED, bot_versions, case_set, finished, rescored
 from tests.support import scripts

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from core.failures import Cause
 from core.i18n import UserError
 from core.running.drafts import try_draft
-from core.store import rules
+from core.store.judging import rules
 from core.values import Criteria, Thresholds
 from core.workspace import default_rule
 from pages.widgets.criteria_diff import changes_html

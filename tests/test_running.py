@@ -9,14 +9,16 @@ from core.failures import Cause
 from core.i18n import UserError
 from core.running import background, control, jobs
 from core.running.access import target_for
-from core.store import endpoints, rules, sets
+from core.store import endpoints
 from core.store.database import StoreError
+from core.store.judging import rules
 from core.store.keys import set_key
-from core.store.planning import Plan, create_task
-from core.store.scorings import scorings_of
-from core.store.sessions import Filter, session_numbers
-from core.store.tallies import costs_of
-from core.store.tasks import get_task, list_tasks
+from core.store.running.planning import Plan, create_task
+from core.store.running.scorings import scorings_of
+from core.store.running.tasks import get_task, list_tasks
+from core.store.scores.sessions import Filter, session_numbers
+from core.store.scores.tallies import costs_of
+from core.store.testsets import sets
 from core.values import Case, Endpoint, ScriptTurn
 from tests.support import error, make_task, run_task, scoring_of, scripts, serve_verdict, sessions_of, tagged, until
 

@@ -5,10 +5,10 @@ import pytest
 from msgspec.structs import replace
 
 from core.i18n import UserError
-from core.store.case_lists import CaseFilter, case_ids, get_cases, tags_of
-from core.store.cases import add_cases, delete_cases, move_case, set_flaky
-from core.store.sets import create_set, delete_set, get_set, list_sets, set_for
 from core.store.tables.tasks import transcripts
+from core.store.testsets.case_lists import CaseFilter, case_ids, get_cases, tags_of
+from core.store.testsets.cases import add_cases, delete_cases, move_case, set_flaky
+from core.store.testsets.sets import create_set, delete_set, get_set, list_sets, set_for
 from core.testsets import managing
 from core.testsets.appending import append
 from core.testsets.from_sessions import cases_from

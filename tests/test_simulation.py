@@ -12,14 +12,14 @@ from core.failures import Cause
 from core.i18n import UserError
 from core.running import background, control, jobs
 from core.running.access import Keys
-from core.running.voice import fault_in
+from core.running.simulating.voice import fault_in
 from core.store.endpoints import version_for
 from core.store.keys import set_key
-from core.store.planning import Business
-from core.store.sets import delete_set, get_set, list_sets
-from core.store.simulations import simulator_usage, situations
-from core.store.tallies import costs_of
-from core.store.tasks import get_task, list_tasks
+from core.store.running.planning import Business
+from core.store.running.simulations import simulator_usage, situations
+from core.store.running.tasks import get_task, list_tasks
+from core.store.scores.tallies import costs_of
+from core.store.testsets.sets import delete_set, get_set, list_sets
 from core.testsets.from_sessions import cases_from
 from core.values import Case, Endpoint, Scenario, Target, Turn, Usage
 from core.workspace import default_rule

@@ -4,9 +4,10 @@ from sqlalchemy import text
 from core.i18n import UserError
 from core.running.access import target_of
 from core.running.profiles import save_bot
-from core.store import endpoints, migrations, sets
-from core.store.cases import add_cases
+from core.store import endpoints, migrations
 from core.store.keys import SECRET_FILE
+from core.store.testsets import sets
+from core.store.testsets.cases import add_cases
 from core.values import Endpoint
 from core.workspace import open_store
 from tests.support import scripts

@@ -5,15 +5,15 @@ from scipy.stats import binomtest
 from core.analysis.figures import Rate, figures_by_tag, figures_of, weakest_first
 from core.analysis.formats import percent_range
 from core.analysis.history import case_history, flips_under
-from core.analysis.intervals import rate_interval
+from core.analysis.statistics.intervals import rate_interval
 from core.analysis.trends import all_points, broken_since, latest_points, lines_of, previous_point, readings
-from core.store.cases import set_flaky
 from core.store.endpoints import version_for
-from core.store.history import flagged_flaky
-from core.store.rules import save_rule
-from core.store.scorings import add_scoring, pick_scoring
-from core.store.tasks import list_tasks
-from core.store.verifications import verify
+from core.store.judging.rules import save_rule
+from core.store.reviewing.verifications import verify
+from core.store.running.scorings import add_scoring, pick_scoring
+from core.store.running.tasks import list_tasks
+from core.store.scores.history import flagged_flaky
+from core.store.testsets.cases import set_flaky
 from core.values import Criteria, Endpoint, Marks
 from tests.histories import FAILED, UNPLAYED, UNSCORED, bot_versions, case_set, finished, rescored
 from tests.support import scripts

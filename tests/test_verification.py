@@ -4,14 +4,14 @@ import pytest
 
 from core.analysis.audit import audit_of, corrected_rates
 from core.analysis.figures import figures_of
-from core.analysis.leases import Leases
-from core.analysis.queues import queues_of
-from core.analysis.walk import Walk
 from core.i18n import UserError
+from core.reviewing.leases import Leases
+from core.reviewing.queues import queues_of
+from core.reviewing.walk import Walk
 from core.running import control
-from core.store.audits import draw, drawn
 from core.store.endpoints import version_for
-from core.store.verifications import history, score_pairs, undo, verify
+from core.store.reviewing.audits import draw, drawn
+from core.store.reviewing.verifications import history, score_pairs, undo, verify
 from core.values import Case, Endpoint, Marks, ScriptTurn
 from tests.reviewing import answers, judged
 from tests.support import error, make_task, run_task, scoring_of, scripts, sessions_of
@@ -99,7 +99,7 @@ def test_two_analysts_are_handed_different_sessions(store):
 
 
 def test_a_lease_expires(store, monkeypatch):
-    monkeypatch.setattr("core.analysis.leases.LEASE_SECONDS", 0)
+    monkeypatch.setattr("core.reviewing.leases.LEASE_SECONDS", 0)
     assert [walk.number for walk in walks(store, judged(store, [2, 2]), 2)] == [1, 1]
 
 

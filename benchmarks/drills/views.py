@@ -10,12 +10,12 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.drills.common import store_of
 from core.running import findings
-from core.store.cases import add_cases
 from core.store.endpoints import version_for
-from core.store.planning import Plan, create_task
-from core.store.rules import save_rule
-from core.store.sets import create_set
-from core.store.verifications import verify
+from core.store.judging.rules import save_rule
+from core.store.reviewing.verifications import verify
+from core.store.running.planning import Plan, create_task
+from core.store.testsets.cases import add_cases
+from core.store.testsets.sets import create_set
 from core.values import Case, Criteria, Endpoint, Marks, ScriptTurn
 from tests.browser.dashboard import Dashboard, settle
 from tests.support import Command, Server, error, run_task, scoring_of

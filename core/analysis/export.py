@@ -8,8 +8,8 @@ from msgspec import json
 from core.analysis.summary import session_record
 from core.i18n import Language, Message
 from core.store.database import Store
-from core.store.records import Scoring
-from core.store.sessions import Filter, iter_sessions
+from core.store.running.records import Scoring
+from core.store.scores.sessions import Filter, iter_sessions
 from core.testsets.writing import write_table
 
 Format = Literal["xlsx", "csv", "jsonl"]

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from core.analysis.intervals import Interval, clustered_interval
+from core.analysis.statistics.intervals import Interval, clustered_interval
 from core.store.database import Store
-from core.store.records import Scoring
-from core.store.tallies import Tally, tallies
+from core.store.running.records import Scoring
+from core.store.scores.tallies import Tally, tallies
 from core.values import Value
 
 Cluster = tuple[int, int, int]  # hits in a session, items in it, and how many sessions are like that

@@ -1,6 +1,6 @@
 """Figures as text. A figure over nothing is a dash, never 0."""
 
-from core.analysis.intervals import Interval
+from core.analysis.statistics.intervals import Interval
 
 EMPTY = "–"
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from core.store.database import Store
-from core.store.history import CaseResult, case_results, scorings_with_case
-from core.store.records import Scoring, Task, Version
-from core.store.tasks import list_tasks
+from core.store.running.records import Scoring, Task, Version
+from core.store.running.tasks import list_tasks
+from core.store.scores.history import CaseResult, case_results, scorings_with_case
 from core.values import Value
 
 

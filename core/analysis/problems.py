@@ -2,9 +2,9 @@
 
 from core.i18n import Message
 from core.store.database import Store
-from core.store.findings import Findings, problem_counts
-from core.store.records import Scoring
-from core.store.sessions import LOW, session_numbers
+from core.store.running.records import Scoring
+from core.store.scores.findings import Findings, problem_counts
+from core.store.scores.sessions import LOW, session_numbers
 from core.values import Value
 
 OTHER = Message("Other problems")

@@ -9,14 +9,14 @@ from msgspec.structs import asdict
 from core.analysis.figures import Figures, Quality, figures_of
 from core.i18n import Message
 from core.store.database import Store
-from core.store.records import RuleVersion, Scoring, Task, Version
-from core.store.sessions import Session
-from core.store.simulations import simulator_usage
-from core.store.tallies import costs_of, failure_counts
+from core.store.running.records import RuleVersion, Scoring, Task, Version
+from core.store.running.simulations import simulator_usage
+from core.store.scores.sessions import Session
+from core.store.scores.tallies import costs_of, failure_counts
 from core.values import Grade, digest
 
 if TYPE_CHECKING:
-    from core.analysis.comparison import Change, Comparison
+    from core.analysis.comparing.comparison import Change, Comparison
 
 KEY_CONTENT = Message("Key-content judge")
 WAITING = {"to_play": Message("Not played yet"), "to_score": Message("Not scored yet")}

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from core.analysis.figures import Figures, figures_by_scoring
 from core.store.database import Store
-from core.store.history import complete_scorings, partly_played
-from core.store.records import Scoring, Task
-from core.store.tasks import list_tasks
+from core.store.running.records import Scoring, Task
+from core.store.running.tasks import list_tasks
+from core.store.scores.history import complete_scorings, partly_played
 from core.values import Value
 
 

@@ -2,7 +2,7 @@
 
 from core.api.common import Model
 from core.failures import Cause, Party
-from core.store.records import Status, TaskType
+from core.store.running.records import Status, TaskType
 
 
 class Quality(Model):

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from core.api import commands, errors
 from core.api.routes import comparisons, endpoints, exports, rules, sessions, sets, tasks
 from core.store.database import Store
-from core.testsets.sheet import MAX_MEGABYTES
+from core.testsets.formats.sheet import MAX_MEGABYTES
 
 JSON_MEGABYTES = 5
 RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports)

@@ -7,7 +7,7 @@ from core.cli.flags import version_at
 from core.i18n import UserError
 from core.store.database import Store
 from core.store.endpoints import find_version
-from core.store.records import Version
+from core.store.running.records import Version
 from core.values import Endpoint
 
 # By the name of the platform's field: its flag, what the flag takes, and its help.

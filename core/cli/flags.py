@@ -12,8 +12,8 @@ from core.llm.settings import tidy_endpoint
 from core.running.cluster import tried
 from core.store.database import Store
 from core.store.endpoints import Role, find_version, version_for
-from core.store.planning import DEFAULT_CONCURRENCY
-from core.store.records import Version
+from core.store.running.planning import DEFAULT_CONCURRENCY
+from core.store.running.records import Version
 from core.values import Endpoint
 
 F = TypeVar("F", bound=str)

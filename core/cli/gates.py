@@ -3,17 +3,17 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from core.analysis import gates
+from core.analysis.comparing import gates
 from core.analysis.figures import figures_of
 from core.cli.console import Console
 from core.cli.flags import count, format_of
 from core.i18n import UserError
-from core.store.records import RuleVersion, Scoring, Version
-from core.store.sessions import iter_sessions
-from core.store.tasks import get_task
+from core.store.running.records import RuleVersion, Scoring, Version
+from core.store.running.tasks import get_task
+from core.store.scores.sessions import iter_sessions
 
 if TYPE_CHECKING:
-    from core.analysis.baseline import FileBaseline, TaskBaseline
+    from core.analysis.comparing.baseline import FileBaseline, TaskBaseline
 
 
 def add_gates(parser: ArgumentParser) -> None:
@@ -65,14 +65,14 @@ class Gates:
         return complete | quality
 
     def _write_junit(self, results: dict[str, gates.Gate], scoring: Scoring | None) -> None:
-        from core.analysis.junit import junit_report
+        from core.analysis.comparing.junit import junit_report
 
         sessions = iter_sessions(self._console.store, scoring) if scoring else ()
         self._console.write(self._options.junit, [junit_report(results, sessions)])
 
 
 def _baseline(console: Console, reference: str) -> "FileBaseline | TaskBaseline":
-    from core.analysis.baseline import MOST_MEGABYTES, FileBaseline, TaskBaseline
+    from core.analysis.comparing.baseline import MOST_MEGABYTES, FileBaseline, TaskBaseline
 
     if console.is_file(reference):
         return FileBaseline(*console.read(reference, MOST_MEGABYTES * 2**20))

@@ -7,8 +7,8 @@ from core.analysis.summary import task_summary
 from core.cli.console import Console
 from core.cli.gates import Gates
 from core.running import control
-from core.store.scorings import scorings_of
-from core.store.tasks import get_task
+from core.store.running.scorings import scorings_of
+from core.store.running.tasks import get_task
 
 
 def await_task(console: Console, task_id: int) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from core.i18n import LANGUAGES, Language
 from core.llm.json_replies import UnreadableError, entries, text_in
 from core.llm.model import Model
 from core.llm.stopping import Signal
-from core.store.sessions import Session
+from core.store.scores.sessions import Session
 from core.values import Problem, Target
 
 MOST_PROBLEMS = 8

@@ -2,10 +2,10 @@
 
 from core.i18n import Language
 from core.store.database import Store
-from core.store.records import RuleVersion
-from core.store.rules import versions_of
-from core.store.scorings import get_scoring
-from core.store.tasks import list_tasks
+from core.store.judging.rules import versions_of
+from core.store.running.records import RuleVersion
+from core.store.running.scorings import get_scoring
+from core.store.running.tasks import list_tasks
 from core.workspace import default_rule
 
 

@@ -7,8 +7,8 @@ from pathlib import PurePath
 from core.i18n import UserError
 from core.knowledge.limits import check_length, damaged
 from core.knowledge.tables import read_spreadsheet
-from core.testsets.reading import decode
-from core.testsets.sheet import MAX_MEGABYTES
+from core.testsets.formats.reading import decode
+from core.testsets.formats.sheet import MAX_MEGABYTES
 from core.values import storable
 
 PLAIN, WEB, SPREADSHEETS = ("md", "markdown", "txt"), ("html", "htm"), ("xlsx", "xls", "csv", "tsv")

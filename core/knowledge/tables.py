@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from core.i18n import UserError
 from core.knowledge.limits import check_length
-from core.testsets.reading import read_file
+from core.testsets.formats.reading import read_file
 
 
 def row_text(cells: Iterable[str]) -> str:

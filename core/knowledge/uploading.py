@@ -5,7 +5,7 @@ from hashlib import blake2b
 from core.i18n import LANGUAGES, UserError
 from core.knowledge.extracting import extract
 from core.store.database import Store
-from core.store.knowledge import add_document
+from core.store.testsets.knowledge import add_document
 
 
 def upload(store: Store, base_id: int, name: str, data: bytes) -> int:

@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from core.i18n import UserError
 from core.knowledge.limits import MOST_UNPACKED_MEGABYTES, MOST_XML_MEGABYTES, check_length, damaged, locked
 from core.knowledge.tables import row_text
-from core.testsets.workbooks import OLE
+from core.testsets.formats.workbooks import OLE
 
 PARAGRAPH, TABLE, ROW, CELL, TEXT = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:t"))
 SIGNS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from core.llm.settings import tidy_key
 from core.store.database import Store
 from core.store.keys import get_key
-from core.store.records import Version
+from core.store.running.records import Version
 from core.values import Endpoint, Target, Value
 
 OPENAI = "https://api.openai.com/v1"

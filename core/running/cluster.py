@@ -59,7 +59,7 @@ def executor_for(address: str, stop: threading.Event) -> Iterator[Executor]:
         yield POOL
         return
     security = security_for(address)
-    from core.running.dask_executor import DaskExecutor
+    from core.running.dask.executor import DaskExecutor
 
     with DaskExecutor(address, security, stop) as executor:
         yield executor

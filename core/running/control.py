@@ -12,14 +12,14 @@ from core.running.background import Work
 from core.running.cluster import get_cluster
 from core.running.coordinator import Run
 from core.running.jobs import Cast
-from core.store import tasks
 from core.store.database import Store
-from core.store.planning import Plan, check_concurrency, create_task
-from core.store.queue import requeue_failures
-from core.store.records import RuleVersion, Task, Version
-from core.store.scorings import add_scoring, scorings_of
-from core.store.sessions import Filter, session_numbers
-from core.store.simulations import drop_unfilled_set
+from core.store.running import tasks
+from core.store.running.planning import Plan, check_concurrency, create_task
+from core.store.running.queue import requeue_failures
+from core.store.running.records import RuleVersion, Task, Version
+from core.store.running.scorings import add_scoring, scorings_of
+from core.store.running.simulations import drop_unfilled_set
+from core.store.scores.sessions import Filter, session_numbers
 from core.values import Target
 
 

@@ -11,12 +11,12 @@ from core.running import jobs
 from core.running.background import Work
 from core.running.cluster import executor_for
 from core.running.window import Window
-from core.store import queue
 from core.store.database import Store
-from core.store.records import Scoring, Task
-from core.store.scorings import complete_scoring, scorings_of
-from core.store.sessions import Filter, Session, get_sessions, session_numbers
-from core.store.tasks import mark_ended
+from core.store.running import queue
+from core.store.running.records import Scoring, Task
+from core.store.running.scorings import complete_scoring, scorings_of
+from core.store.running.tasks import mark_ended
+from core.store.scores.sessions import Filter, Session, get_sessions, session_numbers
 from core.values import Target, Transcript, Usage, Verdict
 
 BATCH = 1_000
@@ -50,7 +50,7 @@ class Run:
 
     def _draw(self) -> None:
         if self._task.business and self._cast.simulator and not self._task.rescoring:
-            from core.running.drawing import draw_missing
+            from core.running.simulating.drawing import draw_missing
 
             self._heed(draw_missing(self._store, self._task, self._scoring, self._cast.simulator, self._work))
 

@@ -9,9 +9,9 @@ from core.running import jobs
 from core.running.access import target_of
 from core.running.window import POOL
 from core.store.database import Store
-from core.store.records import Scoring, Version
-from core.store.rules import tidy_criteria
-from core.store.sessions import Filter, Session, get_sessions, session_numbers
+from core.store.judging.rules import tidy_criteria
+from core.store.running.records import Scoring, Version
+from core.store.scores.sessions import Filter, Session, get_sessions, session_numbers
 from core.values import SCORES, Criteria, Verdict
 
 FEW = 6

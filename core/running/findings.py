@@ -11,12 +11,12 @@ from core.running.access import target_of
 from core.running.background import Work
 from core.running.budget import Budget
 from core.running.window import Window
-from core.store import findings
 from core.store.database import Store
-from core.store.findings import Findings
-from core.store.records import Scoring, Version
-from core.store.scorings import get_scoring, scorings_of
-from core.store.sessions import LOW, get_sessions, session_numbers
+from core.store.running.records import Scoring, Version
+from core.store.running.scorings import get_scoring, scorings_of
+from core.store.scores import findings
+from core.store.scores.findings import Findings
+from core.store.scores.sessions import LOW, get_sessions, session_numbers
 from core.values import Problem
 
 MOST_CALLS = 60  # of which a naming call and the batches take 26, and the rest is for retries

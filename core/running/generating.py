@@ -14,10 +14,10 @@ from core.running import background
 from core.running.access import target_of
 from core.running.background import Work
 from core.running.window import Window
-from core.store import generations
-from core.store.cases import add_cases
 from core.store.database import Store
-from core.store.generations import Generation, Material, get_generation
+from core.store.testsets import generations
+from core.store.testsets.cases import add_cases
+from core.store.testsets.generations import Generation, Material, get_generation
 from core.testsets.generating.asking import rephrase, write_from
 from core.testsets.generating.checks import Drop, NewWording, Novelty, questions_of, resting_on
 from core.testsets.generating.plans import SPARE_CALLS, cases_of_kind, most_calls

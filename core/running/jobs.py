@@ -28,7 +28,7 @@ def simulate(
 ) -> tuple[Transcript, Usage]:
     """The session, and what playing its user cost."""
     from core.llm.model import Model
-    from core.running.simulation import SimulatedUser
+    from core.running.simulating.simulation import SimulatedUser
 
     model = Model(simulator, stop)
     user = SimulatedUser(model, scenario, max_turns)

@@ -18,11 +18,11 @@ from core.running import jobs
 from core.running.background import Work
 from core.running.budget import Budget
 from core.running.window import Window
-from core.store import optimisations
 from core.store.database import Store, StoreError
-from core.store.optimisation_records import Example, Optimisation
-from core.store.optimisations import trial_key
-from core.store.planning import DEFAULT_CONCURRENCY
+from core.store.judging import optimisations
+from core.store.judging.optimisation_records import Example, Optimisation
+from core.store.judging.optimisations import trial_key
+from core.store.running.planning import DEFAULT_CONCURRENCY
 from core.values import Criteria, Target, Verdict, digest
 
 TEMPERATURE = 0.7  # of a proposal, so that a second look at the same sessions brings something new

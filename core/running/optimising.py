@@ -6,12 +6,12 @@ from core.judging.optimiser.unlocking import readiness
 from core.running import background, control
 from core.running.access import target_of
 from core.running.background import Work
-from core.store import optimisations, rules
 from core.store.database import Store
-from core.store.optimisation_records import Optimisation
-from core.store.records import RuleVersion, Scoring, Task, Version
-from core.store.scorings import current_scorings
-from core.store.tasks import list_tasks
+from core.store.judging import optimisations, rules
+from core.store.judging.optimisation_records import Optimisation
+from core.store.running.records import RuleVersion, Scoring, Task, Version
+from core.store.running.scorings import current_scorings
+from core.store.running.tasks import list_tasks
 
 DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET = 1_000, 100, 20_000
 

@@ -9,7 +9,7 @@ from core.authors import require_admin
 from core.i18n import UserError
 from core.store.database import Store
 from core.store.names import by_reference, free_name, named, unique_name
-from core.store.records import Version
+from core.store.running.records import Version
 from core.store.tables.endpoints import endpoint_versions, endpoints, keys
 from core.values import Endpoint, Value, storable
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Table, func, or_, select, true
 
 from core.i18n import UserError
 from core.store.database import Store
-from core.store.records import RuleVersion, Version
+from core.store.running.records import RuleVersion, Version
 from core.values import storable
 
 V = TypeVar("V", Version, RuleVersion)

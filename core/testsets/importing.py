@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from core.i18n import Message, UserError
-from core.testsets.assembling import Assembly
-from core.testsets.choices import Choices as Choices
-from core.testsets.choices import choose
-from core.testsets.columns import Mapping, body, cell_at, column_names, find_header, header
-from core.testsets.reading import read_file
-from core.testsets.sheet import Sheet
+from core.testsets.formats.reading import read_file
+from core.testsets.formats.sheet import Sheet
+from core.testsets.mapping.assembling import Assembly
+from core.testsets.mapping.choices import Choices as Choices
+from core.testsets.mapping.choices import choose
+from core.testsets.mapping.columns import Mapping, body, cell_at, column_names, find_header, header
 from core.values import Case, Value
 
 

@@ -6,12 +6,12 @@ from typing import Literal
 from msgspec.structs import replace
 
 from core.i18n import Message, UserError
-from core.store.case_lists import StoredCase, get_cases
-from core.store.cases import add_cases, change_cases
 from core.store.database import Store
-from core.store.generations import clear_generations
-from core.store.sets import CaseSet, delete_set, describe_set, get_set
-from core.testsets.sheet import MAX_CELL_CHARS, MAX_TURNS
+from core.store.testsets.case_lists import StoredCase, get_cases
+from core.store.testsets.cases import add_cases, change_cases
+from core.store.testsets.generations import clear_generations
+from core.store.testsets.sets import CaseSet, delete_set, describe_set, get_set
+from core.testsets.formats.sheet import MAX_CELL_CHARS, MAX_TURNS
 from core.testsets.writing import write_cases
 from core.values import Case, Scenario, ScriptTurn, storable
 

@@ -1,7 +1,7 @@
 """The file to fill in, with an example of each kind of case."""
 
 from core.i18n import Language, Message
-from core.testsets.fields import Field
+from core.testsets.mapping.fields import Field
 from core.testsets.writing import SCENARIO_HEADERS, SCRIPT_HEADERS, TableFormat, case_rows, write_table
 from core.values import Case, Scenario, ScriptTurn
 

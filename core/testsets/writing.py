@@ -9,9 +9,9 @@ from typing import Literal
 
 from msgspec import json
 
-from core.testsets.entries import split_tags
-from core.testsets.jsonl import CASE_HEADER
-from core.testsets.sheet import FORMULA_STARTS, mark
+from core.testsets.formats.jsonl import CASE_HEADER
+from core.testsets.formats.sheet import FORMULA_STARTS, mark
+from core.testsets.mapping.entries import split_tags
 from core.values import Case
 
 TableFormat = Literal["xlsx", "csv"]

@@ -7,7 +7,7 @@ from core.bots import platform_of
 from core.llm.settings import write_parameters
 from core.running.profiles import replace_key
 from core.store.endpoints import Profile, versions_of
-from core.store.records import Version
+from core.store.running.records import Version
 from core.values import Endpoint
 from core.workspace import shared_store
 from pages.widgets.endpoint_form import key_field

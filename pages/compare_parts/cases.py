@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.analysis.comparison import Comparison
+from core.analysis.comparing.comparison import Comparison
+from core.analysis.comparing.sides import Side
 from core.analysis.report.comparison import changed_cases, sessions_of
-from core.analysis.sides import Side
-from core.store.sessions import Session
+from core.store.scores.sessions import Session
 from core.values import Grade
 from core.workspace import shared_store
 from pages import routes

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.analysis.sides import LETTERS, likely_pair
+from core.analysis.comparing.sides import LETTERS, likely_pair
 from core.store.names import id_of
-from core.store.records import Task
-from core.store.tasks import list_tasks
+from core.store.running.records import Task
+from core.store.running.tasks import list_tasks
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.analysis.rule_comparison import RuleComparison, sessions_in_cell
-from core.store.score_pairs import Pairing
-from core.store.sessions import Session
+from core.analysis.comparing.rule_comparison import RuleComparison, sessions_in_cell
+from core.store.scores.score_pairs import Pairing
+from core.store.scores.sessions import Session
 from core.values import SCORES, Grade
 from core.workspace import shared_store
 from pages import routes

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 from msgspec.structs import replace
 
-from core.analysis.rule_comparison import Method, methods_on_offer, rivals_of
+from core.analysis.comparing.rule_comparison import Method, methods_on_offer, rivals_of
 from core.running import control
 from core.running.background import Work
-from core.store import rules
-from core.store.history import complete_scorings
-from core.store.records import Scoring
-from core.store.scorings import scorings_of
-from core.store.tasks import get_task, list_tasks
+from core.store.judging import rules
+from core.store.running.records import Scoring
+from core.store.running.scorings import scorings_of
+from core.store.running.tasks import get_task, list_tasks
+from core.store.scores.history import complete_scorings
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

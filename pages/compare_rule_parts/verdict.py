@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.analysis.rule_comparison import RuleComparison, Side
-from core.store.score_pairs import Pairing
+from core.analysis.comparing.rule_comparison import RuleComparison, Side
+from core.store.scores.score_pairs import Pairing
 from pages.widgets.agreement import show_agreement
 from pages.widgets.scores import show_quality
 from pages.widgets.text import escape, t

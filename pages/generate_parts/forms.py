@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from core.running import generating
-from core.store.case_lists import get_cases
 from core.store.endpoints import list_versions
-from core.store.knowledge import Base, list_bases, list_documents
-from core.store.records import Version
-from core.store.sets import CaseSet, list_sets
+from core.store.running.records import Version
+from core.store.testsets.case_lists import get_cases
+from core.store.testsets.knowledge import Base, list_bases, list_documents
+from core.store.testsets.sets import CaseSet, list_sets
 from core.testsets.appending import ensure_set
 from core.testsets.generating.asking import STYLES
 from core.testsets.generating.checks import questions_of

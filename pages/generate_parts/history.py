@@ -4,8 +4,8 @@ import streamlit as st
 
 from core.i18n import Message
 from core.running import generating
-from core.store.generations import UNFINISHED, Generation, Kind, generations_of
-from core.store.sets import CaseSet
+from core.store.testsets.generations import UNFINISHED, Generation, Kind, generations_of
+from core.store.testsets.sets import CaseSet
 from core.testsets.generating.report import DROPS, FileResult, file_results, summary
 from core.workspace import shared_store
 from pages import routes

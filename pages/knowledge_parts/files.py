@@ -6,9 +6,9 @@ import streamlit as st
 
 from core.knowledge.extracting import EXTENSIONS
 from core.knowledge.uploading import upload
-from core.store import knowledge
-from core.store.knowledge import Base, Document
-from core.testsets.sheet import MAX_MEGABYTES
+from core.store.testsets import knowledge
+from core.store.testsets.knowledge import Base, Document
+from core.testsets.formats.sheet import MAX_MEGABYTES
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.store import endpoints
-from core.store.planning import DEFAULT_TURNS, MOST_TURNS, Business
-from core.store.records import Task, Version
-from core.store.sets import CaseSet
+from core.store.running.planning import DEFAULT_TURNS, MOST_TURNS, Business
+from core.store.running.records import Task, Version
+from core.store.testsets.sets import CaseSet
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

@@ -4,7 +4,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from core.running import control
-from core.store.planning import TRIAL_CASES, Plan, most_simulator_calls, size_of
+from core.store.running.planning import TRIAL_CASES, Plan, most_simulator_calls, size_of
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import explained, row

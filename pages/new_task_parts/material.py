@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.store.endpoints import list_versions
-from core.store.planning import DEFAULT_DRAWN, MOST_DRAWN, Business
-from core.store.records import Task, TaskType
-from core.store.sets import LONGEST_DESCRIPTION, CaseSet, list_sets
+from core.store.running.planning import DEFAULT_DRAWN, MOST_DRAWN, Business
+from core.store.running.records import Task, TaskType
+from core.store.testsets.sets import LONGEST_DESCRIPTION, CaseSet, list_sets
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.analysis.figures import Figures, figures_by_scoring
-from core.analysis.queues import QUEUES
-from core.store.records import Scoring, Task
-from core.store.scorings import current_scorings
-from core.store.tasks import list_tasks
+from core.reviewing.queues import QUEUES
+from core.store.running.records import Scoring, Task
+from core.store.running.scorings import current_scorings
+from core.store.running.tasks import list_tasks
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

@@ -10,11 +10,11 @@ from typing import Any
 import streamlit as st
 from msgspec import convert
 
-from core.analysis.walk import Walk
 from core.i18n import Message, UserError
-from core.store.records import Task
-from core.store.sessions import Session
-from core.store.verifications import history
+from core.reviewing.walk import Walk
+from core.store.reviewing.verifications import history
+from core.store.running.records import Task
+from core.store.scores.sessions import Session
 from core.values import Marks
 from core.workspace import shared_store
 from pages.review_parts.markup import bar_html, card_html

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from html import escape
 
-from core.analysis.queues import QUEUES, SIGNS
-from core.analysis.walk import Walk
 from core.i18n import Message
-from core.store.sessions import Session, get_sessions
-from core.store.verifications import LONGEST_REASON, Verification
+from core.reviewing.queues import QUEUES, SIGNS
+from core.reviewing.walk import Walk
+from core.store.reviewing.verifications import LONGEST_REASON, Verification
+from core.store.scores.sessions import Session, get_sessions
 from core.values import SCORES, Criteria, Grade
 from core.workspace import shared_store
 from pages.widgets.conversation import context_html, ending_html, grade_html, turn_html

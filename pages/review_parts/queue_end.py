@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.analysis.walk import Walk
-from core.store.audits import MOST_IN_A_DRAW, draw
-from core.store.records import Task
+from core.reviewing.walk import Walk
+from core.store.reviewing.audits import MOST_IN_A_DRAW, draw
+from core.store.running.records import Task
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.corrected import show_corrected

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from core.running import optimising
-from core.store import rules
-from core.store.records import RuleVersion
+from core.store.judging import rules
+from core.store.running.records import RuleVersion
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import confirm_delete, notify

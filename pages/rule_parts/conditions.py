@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from core.judging.optimiser.unlocking import FEWEST_VERIFIED, Counts, Readiness, set_threshold
-from core.store.records import Scoring
+from core.store.running.records import Scoring
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import explained, row

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.store.rules import texts_of
+from core.store.judging.rules import texts_of
 from core.values import Criteria, Thresholds
 from pages.widgets.scores import score_label
 from pages.widgets.text import t

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from core.i18n import Message
-from core.store.records import RuleOrigin, RuleVersion
+from core.store.running.records import RuleOrigin, RuleVersion
 from pages.widgets import url
 from pages.widgets.criteria_diff import show_diff
 from pages.widgets.text import t, when

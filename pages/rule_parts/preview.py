@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from core.judging.optimiser.proof import difference_of
 from core.running.optimising import tasks_behind
-from core.store.optimisation_records import Optimisation
-from core.store.optimisations import use_proposal
-from core.store.records import RuleVersion
+from core.store.judging.optimisation_records import Optimisation
+from core.store.judging.optimisations import use_proposal
+from core.store.running.records import RuleVersion
 from core.values import Criteria
 from core.workspace import shared_store
 from pages import routes

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.analysis.formats import percent
-from core.analysis.paired import PairedDifference
+from core.analysis.statistics.paired import PairedDifference
 from core.judging.optimiser.proof import changed_pairs, difference_of, more_verifications
-from core.store.optimisation_records import Optimisation, Proof
-from core.store.verified import scorings_by
+from core.store.judging.optimisation_records import Optimisation, Proof
+from core.store.reviewing.verified import scorings_by
 from core.values import Grade
 from core.workspace import shared_store
 from pages.rule_parts.evidence import show_evidence

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.running.drafts import FEW, try_draft
-from core.store.records import RuleVersion
-from core.store.scorings import current_scorings
-from core.store.sessions import Session
-from core.store.tasks import list_tasks
+from core.store.running.records import RuleVersion
+from core.store.running.scorings import current_scorings
+from core.store.running.tasks import list_tasks
+from core.store.scores.sessions import Session
 from core.values import Criteria, Grade, Verdict
 from core.workspace import shared_store
 from pages.rule_parts.evidence import show_evidence

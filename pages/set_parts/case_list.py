@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 from msgspec.structs import replace
 
-from core.store.case_lists import CaseFilter, StoredCase, case_ids, get_cases, tags_of
-from core.store.cases import delete_cases, move_case
-from core.store.sets import CaseSet
+from core.store.testsets.case_lists import CaseFilter, StoredCase, case_ids, get_cases, tags_of
+from core.store.testsets.cases import delete_cases, move_case
+from core.store.testsets.sets import CaseSet
 from core.workspace import shared_store
 from pages.set_parts.editor import open_editor
 from pages.set_parts.labels import ORIGINS, provenance, title

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.store.endpoints import list_profiles
 from core.store.names import LONGEST_NAME
-from core.store.sets import LONGEST_DESCRIPTION, CaseSet, get_set
+from core.store.testsets.sets import LONGEST_DESCRIPTION, CaseSet, get_set
 from core.testsets.managing import STALE, Format, StaleEditError, edit_set, export_set, remove_set
 from core.workspace import shared_store
 from pages import routes

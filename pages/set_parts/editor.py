@@ -6,7 +6,7 @@ from uuid import uuid4
 import streamlit as st
 from msgspec.structs import replace
 
-from core.store.case_lists import StoredCase, get_cases, tags_of
+from core.store.testsets.case_lists import StoredCase, get_cases, tags_of
 from core.testsets.managing import STALE, StaleEditError, edit_case, type_case
 from core.values import Case, Scenario, ScriptTurn
 from core.workspace import shared_store

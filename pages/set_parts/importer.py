@@ -8,12 +8,12 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from core.i18n import Message
-from core.store.sets import CaseSet
-from core.testsets import columns
+from core.store.testsets.sets import CaseSet
 from core.testsets.appending import Addition, plan_addition
+from core.testsets.formats.reading import EXTENSIONS, read_file
+from core.testsets.formats.sheet import MAX_MEGABYTES, Sheet
 from core.testsets.importing import Report, assemble
-from core.testsets.reading import EXTENSIONS, read_file
-from core.testsets.sheet import MAX_MEGABYTES, Sheet
+from core.testsets.mapping import columns
 from core.testsets.template import template
 from core.testsets.writing import TableFormat
 from core.values import Case, digest

@@ -1,7 +1,7 @@
 """A case, or what became of added ones, in a line of Markdown."""
 
 from core.i18n import Message
-from core.store.case_lists import Origin, StoredCase
+from core.store.testsets.case_lists import Origin, StoredCase
 from core.testsets.appending import Addition
 from core.values import Case
 from pages.widgets.text import escape, say, t, when

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from core.testsets import columns
-from core.testsets.columns import Columns, Mapping
-from core.testsets.fields import Field
-from core.testsets.sheet import TOP_ROWS, Sheet
-from core.testsets.workbooks import column_letters
+from core.testsets.formats.sheet import TOP_ROWS, Sheet
+from core.testsets.formats.workbooks import column_letters
+from core.testsets.mapping import columns
+from core.testsets.mapping.columns import Columns, Mapping
+from core.testsets.mapping.fields import Field
 from pages.set_parts.tables import show_table
 from pages.widgets.layout import row
 from pages.widgets.text import escape, say, t, t_plain

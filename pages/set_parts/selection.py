@@ -6,8 +6,8 @@ from typing import Literal
 
 import streamlit as st
 
-from core.store.case_lists import tags_of
-from core.store.cases import delete_cases
+from core.store.testsets.case_lists import tags_of
+from core.store.testsets.cases import delete_cases
 from core.testsets.managing import flag_cases, tag_cases
 from core.workspace import shared_store
 from pages import routes

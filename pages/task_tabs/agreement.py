@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.analysis.agreement import Agreement, agreement
 from core.analysis.audit import audit_of
 from core.analysis.figures import Figures
 from core.analysis.formats import percent, percent_range
-from core.store.records import Scoring, Task
-from core.store.verifications import score_pairs
+from core.analysis.statistics.agreement import Agreement, agreement
+from core.store.reviewing.verifications import score_pairs
+from core.store.running.records import Scoring, Task
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.agreement import show_agreement

@@ -8,11 +8,11 @@ from core.analysis.formats import percent
 from core.analysis.problems import grouped
 from core.judging.grouping import sketch
 from core.running import findings
-from core.store import weak_spots
 from core.store.endpoints import list_versions
-from core.store.findings import Findings, get_findings
-from core.store.records import Scoring, Task
-from core.store.sessions import get_sessions
+from core.store.running.records import Scoring, Task
+from core.store.scores import weak_spots
+from core.store.scores.findings import Findings, get_findings
+from core.store.scores.sessions import get_sessions
 from core.workspace import default_judge, shared_store
 from pages import routes
 from pages.widgets.layout import explained, row

@@ -6,10 +6,10 @@ from core.analysis.figures import Figures, Quality, figures_of
 from core.analysis.formats import EMPTY, percent
 from core.analysis.summary import how_counted
 from core.analysis.trends import Point, all_points, previous_point
-from core.store.records import Scoring, Task
-from core.store.scorings import scorings_of
-from core.store.simulations import simulator_usage
-from core.store.tallies import Timing, costs_of, failure_counts
+from core.store.running.records import Scoring, Task
+from core.store.running.scorings import scorings_of
+from core.store.running.simulations import simulator_usage
+from core.store.scores.tallies import Timing, costs_of, failure_counts
 from core.values import Usage
 from core.workspace import shared_store
 from pages import routes

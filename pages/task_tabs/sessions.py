@@ -7,8 +7,8 @@ import streamlit as st
 
 from core.analysis.export import Format, export_results
 from core.analysis.figures import Figures
-from core.store.records import Scoring, Task
-from core.store.sessions import Filter, Session, get_sessions, session_numbers
+from core.store.running.records import Scoring, Task
+from core.store.scores.sessions import Filter, Session, get_sessions, session_numbers
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

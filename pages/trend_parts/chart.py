@@ -8,7 +8,7 @@ from math import ceil
 import plotly.graph_objects as go
 
 from core.analysis.trends import Point, Reading
-from core.store.records import Task
+from core.store.running.records import Task
 from pages.trend_parts.measures import Measure
 from pages.trend_parts.names import version_name
 from pages.widgets.pickers import judge_label

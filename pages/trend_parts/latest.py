@@ -7,7 +7,7 @@ import streamlit as st
 from core.analysis.formats import percent_within
 from core.analysis.trends import Point, Reading, broken_since, latest_points, previous_point, readings
 from core.running import control
-from core.store.records import Task
+from core.store.running.records import Task
 from core.workspace import shared_store
 from pages import routes
 from pages.trend_parts.names import version_name

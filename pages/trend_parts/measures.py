@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from core.analysis.figures import Figures, Quality, Rate
 from core.analysis.formats import decimal, percent_within
-from core.analysis.intervals import Interval
+from core.analysis.statistics.intervals import Interval
 from core.i18n import Message
 from pages.widgets import url
 from pages.widgets.text import language, say, t

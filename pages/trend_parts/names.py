@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from core.analysis.trends import Point
-from core.store.records import Task
+from core.store.running.records import Task
 from pages.widgets.pickers import judge_label
 from pages.widgets.task_card import TYPES
 from pages.widgets.text import language, t_plain

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import streamlit as st
 
 from core.store.names import LONGEST_NAME
-from core.store.records import Scoring
-from core.store.sets import create_set, list_sets
+from core.store.running.records import Scoring
+from core.store.testsets.sets import create_set, list_sets
 from core.testsets.appending import append
 from core.testsets.from_sessions import cases_from
 from core.workspace import shared_store

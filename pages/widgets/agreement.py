@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.agreement import Agreement
 from core.analysis.formats import decimal
+from core.analysis.statistics.agreement import Agreement
 from pages.widgets.scores import show_share
 from pages.widgets.text import t
 

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.analysis.history import Appearance, case_history, flips_under
-from core.store.cases import set_flaky
-from core.store.history import flagged_flaky
-from core.store.records import Task, Version
-from core.store.sessions import Session
+from core.store.running.records import Task, Version
+from core.store.scores.history import flagged_flaky
+from core.store.scores.sessions import Session
+from core.store.testsets.cases import set_flaky
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import row

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.comparison import compare
-from core.analysis.comparison_text import signed
+from core.analysis.comparing.comparison import compare
+from core.analysis.comparing.comparison_text import signed
 from core.analysis.trends import Point
 from core.workspace import shared_store
 from pages import routes

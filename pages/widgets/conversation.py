@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 from core.i18n import Message
-from core.store.sessions import Session
+from core.store.scores.sessions import Session
 from core.values import Ending, Grade, Turn
 from pages.widgets.scores import score_html
 from pages.widgets.text import duration, language, say, t_plain

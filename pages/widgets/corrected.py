@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.analysis.audit import corrected_rates
 from core.analysis.formats import percent, percent_range
-from core.store.records import Scoring, Task
+from core.store.running.records import Scoring, Task
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import row

@@ -7,7 +7,7 @@ from html import escape
 import streamlit as st
 
 from core.judging.language import HAN
-from core.store.rules import texts_of
+from core.store.judging.rules import texts_of
 from core.values import Criteria
 from pages.widgets.scores import COLOURS, score_html
 from pages.widgets.text import t_plain

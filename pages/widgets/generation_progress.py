@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.i18n import Message
-from core.store.generations import UNFINISHED, Generation, generations_of, get_generation
+from core.store.testsets.generations import UNFINISHED, Generation, generations_of, get_generation
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import row

@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
+from core.analysis.comparing.sides import Side
 from core.analysis.report.comparison import comparison_report
 from core.analysis.report.task import task_report
-from core.analysis.sides import Side
-from core.store.records import Scoring, Task
+from core.store.running.records import Scoring, Task
 from core.workspace import shared_store
 from pages.widgets.text import language, t
 

@@ -6,9 +6,9 @@ import streamlit as st
 
 from core.analysis.figures import Figures, Quality
 from core.analysis.formats import EMPTY, decimal, percent, percent_range
-from core.analysis.intervals import Interval
+from core.analysis.statistics.intervals import Interval
 from core.i18n import Message
-from core.store.results import State
+from core.store.scores.results import State
 from core.values import SCORES
 from pages.widgets.text import language, t, t_plain
 

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.analysis.problems import problem_name
-from core.store.findings import get_findings
-from core.store.records import Scoring
-from core.store.sessions import Filter
+from core.store.running.records import Scoring
+from core.store.scores.findings import get_findings
+from core.store.scores.sessions import Filter
 from core.values import SCORES
 from core.workspace import shared_store
 from pages.widgets import url

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.analysis.figures import Figures, Rate, figures_by_tag, weakest_first
 from core.analysis.formats import EMPTY, decimal, percent, percent_range
-from core.store.records import Scoring, Task
+from core.store.running.records import Scoring, Task
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url

@@ -6,9 +6,9 @@ import streamlit as st
 
 from core.analysis.figures import Figures
 from core.running import control
-from core.store import rules
-from core.store.records import RuleVersion, Scoring, Task
-from core.store.sets import get_set
+from core.store.judging import rules
+from core.store.running.records import RuleVersion, Scoring, Task
+from core.store.testsets.sets import get_set
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.layout import confirm_delete, explained

@@ -6,8 +6,8 @@ from core.analysis.figures import Figures
 from core.i18n import Message
 from core.running import control
 from core.running.background import Work
-from core.store.records import Scope, Scoring, Status, Task, TaskType
-from core.store.simulations import undrawn
+from core.store.running.records import Scope, Scoring, Status, Task, TaskType
+from core.store.running.simulations import undrawn
 from core.workspace import shared_store
 from pages.widgets.layout import demo_mark
 from pages.widgets.pickers import judge_label

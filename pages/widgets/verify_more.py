@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from core.analysis.figures import figures_of
-from core.store.records import Scoring
+from core.store.running.records import Scoring
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets.text import t

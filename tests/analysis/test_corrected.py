@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from core.analysis.corrected import corrected_rate
-from core.analysis.intervals import Interval, rate_interval
+from core.analysis.statistics.corrected import corrected_rate
+from core.analysis.statistics.intervals import Interval, rate_interval
 
 
 def task(both=0, judge_only=0, person_only=0, neither=0):

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from core.analysis.formats import percent
 from core.judging.optimiser.split import split_by_case
-from core.store.optimisation_records import Verified
+from core.store.judging.optimisation_records import Verified
 from tests.browser.dashboard import click, fill, metric, settle
 from tests.test_optimising import partial_answers, scored
 

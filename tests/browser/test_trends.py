@@ -3,10 +3,10 @@ import re
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from core.store.cases import add_cases
-from core.store.rules import save_rule
+from core.store.judging.rules import save_rule
+from core.store.reviewing.verifications import verify
 from core.store.settings import set_setting
-from core.store.verifications import verify
+from core.store.testsets.cases import add_cases
 from core.values import Criteria, Marks
 from tests.browser.dashboard import choose, click, grid_rows, metric, settle
 from tests.histories import FAILED, bot_versions, case_set, finished, rescored

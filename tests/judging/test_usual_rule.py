@@ -1,6 +1,6 @@
 from core.judging.usual_rule import usual_rule
-from core.store.rules import delete_rule, save_rule
-from core.store.tasks import get_task
+from core.store.judging.rules import delete_rule, save_rule
+from core.store.running.tasks import get_task
 from core.values import Case, Criteria, ScriptTurn
 from core.workspace import default_rule
 from tests.support import make_task

@@ -12,9 +12,9 @@ from openpyxl import Workbook
 
 from core.i18n import UserError
 from core.paths import ROOT
-from core.testsets.columns import Field, Mapping, column_names, guess
+from core.testsets.formats.reading import read_file
 from core.testsets.importing import Choices, assemble, read_cases
-from core.testsets.reading import read_file
+from core.testsets.mapping.columns import Field, Mapping, column_names, guess
 from core.values import Case, Marks, Scenario, ScriptTurn
 
 

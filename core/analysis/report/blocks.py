@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from core.analysis.comparison import Conclusion
-from core.analysis.intervals import Interval
+from core.analysis.comparing.comparison import Conclusion
+from core.analysis.statistics.intervals import Interval
 from core.i18n import Message
-from core.store.sessions import Session
+from core.store.scores.sessions import Session
 from core.values import Value
 
 Text = str | Message

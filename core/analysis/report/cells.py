@@ -5,7 +5,7 @@ from core.analysis.formats import decimal, percent, percent_range
 from core.analysis.report.blocks import Bar, Cell, Spread, Stack, Text
 from core.analysis.summary import KEY_CONTENT
 from core.i18n import Message
-from core.store.records import Scoring
+from core.store.running.records import Scoring
 
 QUALITY_HEAD = (Message("Usable rate"), "", Message("High-usable rate"), Message("Mean"), Message("Scores"))
 INTERVALS = Message("The small figures and the whiskers are 95% intervals: where the true rate is likely to lie.")

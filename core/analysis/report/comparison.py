@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from core.analysis import comparison_text as text
-from core.analysis.comparison import MOST_TAGS, Comparison, Pair, comparable, compare
+from core.analysis.comparing import comparison_text as text
+from core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, comparable, compare
+from core.analysis.comparing.sides import Side
 from core.analysis.figures import figures_by_scoring
 from core.analysis.formats import EMPTY, percent
 from core.analysis.report.blocks import Block, Cell, Conversations, Facts, Headline, Note, Section, Shift, Stack, Table
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
 from core.analysis.report.render import moment, render_report
-from core.analysis.sides import Side
 from core.i18n import Language, Message
 from core.store.database import Store
-from core.store.sessions import Session, get_sessions
+from core.store.scores.sessions import Session, get_sessions
 
 MOST_CASES = 20  # of each kind of change
 

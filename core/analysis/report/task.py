@@ -1,7 +1,7 @@
 """The report of one task. To add a section, write a function here and list it in `task_report`."""
 
 from core.analysis.audit import corrected_rates
-from core.analysis.comparison import MOST_TAGS
+from core.analysis.comparing.comparison import MOST_TAGS
 from core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
 from core.analysis.formats import percent, percent_range, percent_within
 from core.analysis.problems import grouped
@@ -11,10 +11,10 @@ from core.analysis.report.render import moment, render_report
 from core.analysis.summary import how_counted
 from core.i18n import Language, Message
 from core.store.database import Store
-from core.store.findings import get_findings
-from core.store.records import Scoring, Task
-from core.store.sessions import Filter, get_sessions, session_numbers
-from core.store.tallies import costs_of, failure_counts
+from core.store.running.records import Scoring, Task
+from core.store.scores.findings import get_findings
+from core.store.scores.sessions import Filter, get_sessions, session_numbers
+from core.store.scores.tallies import costs_of, failure_counts
 from core.values import SCORES
 
 MOST_SESSIONS = 30

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 
-from core.analysis import comparison_text as text
-from core.analysis import sides
-from core.analysis.comparison import Conclusion, comparable, compare
+from core.analysis.comparing import comparison_text as text
+from core.analysis.comparing import sides
+from core.analysis.comparing.comparison import Conclusion, comparable, compare
 from core.analysis.summary import comparison_summary, side_summary
 from core.api.common import Model, PathId, TheLanguage, TheStore
 from core.api.finding import find_task

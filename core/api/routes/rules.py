@@ -13,8 +13,8 @@ from core.api.errors import StatusError
 from core.api.finding import TheRule, find_rule
 from core.i18n import UserError
 from core.running import optimising
-from core.store import rules
-from core.store.records import RuleOrigin
+from core.store.judging import rules
+from core.store.running.records import RuleOrigin
 
 router = APIRouter(prefix="/rules", tags=["Rules"])
 

@@ -14,11 +14,11 @@ from core.api.figures import Figures
 from core.api.finding import TheScoring, TheTask, find_set, find_task
 from core.api.routes.endpoints import Version
 from core.running import control
-from core.store import records, tasks
 from core.store.database import Store
 from core.store.endpoints import find_version
-from core.store.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan
-from core.store.rules import find_rule
+from core.store.judging.rules import find_rule
+from core.store.running import records, tasks
+from core.store.running.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan
 from core.workspace import default_judge, default_rule
 
 router = APIRouter(prefix="/tasks", tags=["Tasks"])

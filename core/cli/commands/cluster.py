@@ -27,11 +27,11 @@ def run(options: Namespace, console: Console) -> int:
         raise UserError("--threads must be 1 or more.")
     address = full_address(options.address)
     security = security_for(address)
-    from core.running import dask_nodes
+    from core.running.dask import nodes
 
     start_logging()
     if options.role == "scheduler":
-        dask_nodes.run_scheduler(address, security)
+        nodes.run_scheduler(address, security)
     else:
-        dask_nodes.run_worker(address, security, options.threads)
+        nodes.run_worker(address, security, options.threads)
     return 0

@@ -1,15 +1,15 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from core.analysis import comparison_text as text
-from core.analysis.comparison import comparable, compare
+from core.analysis.comparing import comparison_text as text
+from core.analysis.comparing.comparison import comparable, compare
+from core.analysis.comparing.sides import Side, sides_of
 from core.analysis.formats import percent
 from core.analysis.report.comparison import comparison_report
-from core.analysis.sides import Side, sides_of
 from core.analysis.summary import comparison_summary, side_summary
 from core.cli import flags
 from core.cli.console import Console
-from core.store.tasks import get_task
+from core.store.running.tasks import get_task
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,9 +5,9 @@ from core.cli.console import Console
 from core.cli.gates import Gates, add_gates
 from core.cli.outcome import finish
 from core.running import control
-from core.store.rules import find_rule
-from core.store.scorings import get_scoring
-from core.store.tasks import get_task
+from core.store.judging.rules import find_rule
+from core.store.running.scorings import get_scoring
+from core.store.running.tasks import get_task
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from core.cli.gates import Gates, add_gates
 from core.cli.outcome import finish
 from core.i18n import UserError
 from core.running import control
-from core.store.tasks import get_task, list_tasks
+from core.store.running.tasks import get_task, list_tasks
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -11,10 +11,10 @@ from core.cli.outcome import finish
 from core.cli.simulation_flags import add_simulation, business_of, simulator_of, type_of
 from core.running import control
 from core.store.database import Store
+from core.store.judging.rules import find_rule
 from core.store.names import LONGEST_NAME
-from core.store.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan, create_task
-from core.store.rules import find_rule
-from core.store.sets import find_set, set_for
+from core.store.running.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan, create_task
+from core.store.testsets.sets import find_set, set_for
 from core.values import Case
 from core.workspace import default_judge, default_rule
 

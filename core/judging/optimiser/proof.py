@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from math import ceil
 
-from core.analysis.paired import PairedDifference, paired_difference, pairs_needed
+from core.analysis.statistics.paired import PairedDifference, paired_difference, pairs_needed
 from core.judging.optimiser.split import HELD_OUT_SHARE
 from core.store.database import Store
-from core.store.optimisation_records import Example, Optimisation, Proof
-from core.store.optimisations import examples_of, trial_key, trials_of
+from core.store.judging.optimisation_records import Example, Optimisation, Proof
+from core.store.judging.optimisations import examples_of, trial_key, trials_of
 from core.values import Criteria, Grade, Value, Verdict
 
 WORTH_FINDING = 0.1  # a gain in agreement that a proof should be able to rule out

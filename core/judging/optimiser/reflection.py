@@ -10,8 +10,8 @@ from core.i18n import Language, UserError
 from core.judging.language import language_of
 from core.llm.json_replies import UnreadableError
 from core.llm.model import Model, as_data
-from core.store.optimisation_records import Example
-from core.store.rules import texts_of
+from core.store.judging.optimisation_records import Example
+from core.store.judging.rules import texts_of
 from core.values import Criteria, Verdict, storable
 
 INSTRUCTIONS = """\

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from core.judging.optimiser.reflection import FIELDS, Lesson
 from core.llm.stopping import StoppedError
-from core.store.optimisation_records import Example
+from core.store.judging.optimisation_records import Example
 from core.values import Criteria, Verdict
 
 MOST_ROUNDS, SESSIONS_A_ROUND = 30, 8

@@ -6,10 +6,10 @@ from math import ceil
 
 from core.i18n import UserError
 from core.store.database import Store
-from core.store.optimisation_records import Example, Verified
-from core.store.optimisations import Parts, never_held_out
-from core.store.records import RuleVersion, Version
-from core.store.verified import list_verified, load_examples
+from core.store.judging.optimisation_records import Example, Verified
+from core.store.judging.optimisations import Parts, never_held_out
+from core.store.reviewing.verified import list_verified, load_examples
+from core.store.running.records import RuleVersion, Version
 from core.values import Endpoint, digest
 
 HELD_OUT_SHARE = 0.5  # of the cases

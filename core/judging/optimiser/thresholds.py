@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 from core.judging.key_content import coverage
 from core.judging.key_content.matching import alternatives
-from core.store.optimisation_records import Example
+from core.store.judging.optimisation_records import Example
 from core.values import Thresholds
 
 STEPS = [percent / 100 for percent in range(5, 101, 5)]

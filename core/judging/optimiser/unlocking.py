@@ -2,8 +2,8 @@
 
 from core.i18n import UserError
 from core.store.database import Store
+from core.store.reviewing.verified import count_verified
 from core.store.settings import get_setting, set_setting
-from core.store.verified import count_verified
 from core.values import Value
 
 SETTING = "optimisation_threshold"

@@ -3,7 +3,7 @@
 from sqlalchemy import Column, Integer, String, Table
 
 from core.failures import Failure
-from core.store.records import Version
+from core.store.running.records import Version
 from core.store.tables.columns import Json, created, key_part, metadata
 from core.values import Problem
 

@@ -4,7 +4,7 @@ from sqlalchemy import Column, Integer, String, Table
 
 from core.failures import Failure
 from core.i18n import Language
-from core.store.records import Version
+from core.store.running.records import Version
 from core.store.tables.columns import Json, created, flag, identity, key_part, metadata
 from core.values import Case, Value
 

@@ -3,8 +3,8 @@
 from sqlalchemy import Column, Integer, String, Table
 
 from core.failures import Failure
-from core.store.optimisation_records import Example, Proof
-from core.store.records import RuleVersion, Version
+from core.store.judging.optimisation_records import Example, Proof
+from core.store.running.records import RuleVersion, Version
 from core.store.tables.columns import Json, created, identity, metadata
 from core.values import Criteria, Verdict
 

@@ -9,7 +9,7 @@ from core.i18n import Message
 from core.judging.language import language_of
 from core.llm.json_replies import UnreadableError, entries, text_in
 from core.llm.model import Model
-from core.store.generations import Kind, Passage
+from core.store.testsets.generations import Kind, Passage
 from core.testsets.generating.checks import LEANING, Drop, find_quote, in_another_language, questions_of
 from core.values import Case, Scenario, ScriptTurn, Source
 

@@ -5,12 +5,12 @@ from itertools import zip_longest
 
 from core.i18n import UserError
 from core.knowledge.passages import spread_passages
-from core.store.case_lists import get_cases
 from core.store.database import Store
-from core.store.generations import Kind, Material, Passage, SourceFile, add_generation, fruitless_passages
-from core.store.knowledge import Document, get_documents, text_of
-from core.store.records import Version
-from core.store.sets import get_set
+from core.store.running.records import Version
+from core.store.testsets.case_lists import get_cases
+from core.store.testsets.generations import Kind, Material, Passage, SourceFile, add_generation, fruitless_passages
+from core.store.testsets.knowledge import Document, get_documents, text_of
+from core.store.testsets.sets import get_set
 from core.testsets.generating.asking import STYLES
 from core.testsets.generating.checks import resting_on
 from core.values import Case

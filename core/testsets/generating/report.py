@@ -5,7 +5,7 @@ from typing import Literal
 
 from core.i18n import Language, Message
 from core.store.database import Store
-from core.store.generations import UNFINISHED, Generation, Material, SourceFile, Status, materials_of
+from core.store.testsets.generations import UNFINISHED, Generation, Material, SourceFile, Status, materials_of
 from core.values import Value
 
 FileState = Literal["waiting", "running", "done", "partial", "failed", "empty", "unused"]

@@ -7,13 +7,13 @@ from core.cli.console import Console
 from core.i18n import UserError
 from core.knowledge.uploading import upload
 from core.running import generating
-from core.store.generations import Generation, get_generation
-from core.store.knowledge import ensure_base
 from core.store.names import tidy_name
+from core.store.testsets.generations import Generation, get_generation
+from core.store.testsets.knowledge import ensure_base
 from core.testsets.appending import ensure_set
+from core.testsets.formats.sheet import MAX_MEGABYTES
 from core.testsets.generating.plans import MOST_CASES, check_size, plan_cases
 from core.testsets.generating.report import file_results, summary
-from core.testsets.sheet import MAX_MEGABYTES
 from core.workspace import default_judge
 
 

@@ -1,0 +1,1 @@
+"""Setting tasks or rule versions against each other, and the gates built on that."""

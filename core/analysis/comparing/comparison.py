@@ -1,0 +1,130 @@
+"""Two tasks, paired by case, on the judge's own scores. Every difference is B minus A."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec.structs import asdict
+
+from core.analysis.statistics.paired import PairedDifference, paired_difference
+from core.store.database import Store
+from core.store.running.records import Scoring
+from core.store.scores.outcomes import Outcome, outcomes_of
+from core.values import Value
+
+USABLE, HIGH_USABLE = 1, 2  # the least score that each rate counts
+MOST_TAGS = 30
+
+Conclusion = Literal["better", "worse", "unclear"]
+
+
+class Pair(Value, frozen=True, gc=False):
+    a: Outcome
+    b: Outcome
+
+    @property
+    def change(self) -> int:
+        """Of the score, where both sides have one."""
+        return (self.b.judge_score or 0) - (self.a.judge_score or 0)
+
+
+class Change(PairedDifference, frozen=True):
+    """A rate on the paired cases, on each side."""
+
+    a: float
+    b: float
+
+
+class Comparison(Value, frozen=True):
+    pairs: list[Pair]  # scored on both sides
+    missing_in_a: list[Pair]  # scored in B, and failed, unscored or still to do in A
+    missing_in_b: list[Pair]
+    missing_in_both: int
+    dropped: int  # excluded or flaky on either side
+    only_in_a: int  # cases that the other task does not have
+    only_in_b: int
+    usable: Change | None  # None without pairs, as are the next two
+    high_usable: Change | None
+    worst_case: Conclusion | None  # had every score that is missing on one side gone against B
+
+    @property
+    def verdict(self) -> Conclusion:
+        """On the usable rate. A bot that times out on hard questions has not improved."""
+        return "unclear" if self.usable is None or self.withheld else self.usable.verdict
+
+    @property
+    def withheld(self) -> bool:
+        """B looks better, but the missing scores could overturn that."""
+        return self.usable is not None and self.usable.verdict == "better" and self.worst_case != "better"
+
+    @property
+    def better(self) -> list[Pair]:
+        """The cases whose score rose, the largest change first."""
+        return sorted((pair for pair in self.pairs if pair.change > 0), key=lambda pair: -pair.change)
+
+    @property
+    def worse(self) -> list[Pair]:
+        return sorted((pair for pair in self.pairs if pair.change < 0), key=lambda pair: pair.change)
+
+    def by_tag(self) -> dict[str, Change]:
+        """The usable rate under each of the commonest tags, the largest fall first."""
+        tagged = defaultdict(list)
+        for pair in self.pairs:
+            for tag in {*pair.a.tags, *pair.b.tags}:
+                tagged[tag].append(pair)
+        commonest = sorted(tagged, key=lambda tag: (-len(tagged[tag]), tag))[:MOST_TAGS]
+        changes = [(tag, change) for tag in commonest if (change := _change(tagged[tag], USABLE))]
+        return dict(sorted(changes, key=lambda item: item[1].difference))
+
+
+def compare(store: Store, scoring_a: Scoring, scoring_b: Scoring) -> Comparison:
+    return compare_outcomes(outcomes_of(store, scoring_a), outcomes_of(store, scoring_b))
+
+
+def compare_outcomes(side_a: Sequence[Outcome], side_b: Sequence[Outcome]) -> Comparison:
+    matched = _match(side_a, side_b)
+    kept = [pair for pair in matched if not (pair.a.left_out or pair.b.left_out)]
+    by_missing = defaultdict(list)
+    for pair in kept:
+        by_missing[pair.a.judge_score is None, pair.b.judge_score is None].append(pair)
+    pairs, missing_in_a, missing_in_b = by_missing[False, False], by_missing[True, False], by_missing[False, True]
+    usable = _change(pairs, USABLE)
+    one_sided = missing_in_a + missing_in_b
+    worst = _change(pairs + one_sided, USABLE) if pairs and one_sided else usable
+    return Comparison(
+        pairs,
+        missing_in_a,
+        missing_in_b,
+        missing_in_both=len(by_missing[True, True]),
+        dropped=len(matched) - len(kept),
+        only_in_a=len(side_a) - len(matched),
+        only_in_b=len(side_b) - len(matched),
+        usable=usable,
+        high_usable=_change(pairs, HIGH_USABLE),
+        worst_case=worst.verdict if worst else None,
+    )
+
+
+def comparable(scorings: Iterable[Scoring]) -> bool:
+    return len({scoring.method for scoring in scorings}) == 1
+
+
+def _match(side_a: Sequence[Outcome], side_b: Iterable[Outcome]) -> list[Pair]:
+    """In B's order. A repeated case pairs first with first, second with second."""
+    waiting = defaultdict(list)
+    for outcome in reversed(side_a):
+        waiting[outcome.case_key].append(outcome)
+    return [Pair(same.pop(), outcome) for outcome in side_b if (same := waiting.get(outcome.case_key))]
+
+
+def _change(pairs: Sequence[Pair], least: int) -> Change | None:
+    """A missing score counts against B, which only the worst case asks for."""
+    cells = Counter(
+        (pair.a.judge_score is None or pair.a.judge_score >= least, (pair.b.judge_score or 0) >= least)
+        for pair in pairs
+    )
+    kept, gained, lost = cells[True, True], cells[False, True], cells[True, False]
+    tested = paired_difference(len(pairs), gained, lost)
+    if tested is None:
+        return None
+    return Change(**asdict(tested), a=(kept + lost) / len(pairs), b=(kept + gained) / len(pairs))

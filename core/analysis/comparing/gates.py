@@ -1,0 +1,81 @@
+"""Whether a result is good enough to ship. No gate passes thanks to a missing score."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from core.analysis.figures import Figures
+from core.analysis.formats import percent
+from core.analysis.summary import comparison_summary
+from core.i18n import UserError
+
+if TYPE_CHECKING:
+    from core.analysis.comparing.baseline import Measured
+
+Gate = dict[str, Any]  # `passed`, a `message`, and the figures behind them
+SIDES = ("the baseline", "this run")
+
+
+def parse_rate(typed: str) -> float:
+    """0.9 or 90%. A bare 90 and 0.9% are more likely slips than meant, and the second would pass anything."""
+    if found := re.fullmatch(
+        r"(\d{1,3}(?:\.\d{0,20})?|\.\d{1,20}) *(%?)", unicodedata.normalize("NFKC", typed).strip()
+    ):
+        number = Decimal(found[1])
+        if not found[2] and number <= 1:
+            return float(number)
+        if found[2] and (number == 0 or 1 <= number <= 100):
+            return float(number / 100)
+    raise UserError(
+        "“{value}” is not a clear rate. Write a share such as 0.9, or a percentage such as 90%.", value=typed
+    )
+
+
+def finished_gate(status: str) -> Gate:
+    return {"passed": status == "done", "message": f"The task's status is “{status}”.", "status": status}
+
+
+def missing_gate(missing: int, limit: int) -> Gate:
+    message = f"Sessions without a score: {missing}; allowed: {limit}."
+    return {"passed": missing <= limit, "message": message, "limit": limit, "missing": missing}
+
+
+def usable_gate(figures: Figures, limit: float) -> Gate:
+    rate = figures.sessions.usable.value
+    if rate is None:
+        passed, message = False, "No session counts towards the usable rate."
+    else:
+        counted = sum(sessions for _, _, sessions in figures.sessions.usable.clusters)
+        usable = round(rate * counted)
+        passed = usable / (counted + figures.missing) >= limit
+        message = f"The usable rate is {percent(rate)} ({usable} of {counted}); the minimum is {percent(limit)}."
+        if rate >= limit and not passed:
+            message += " The sessions without a score could take it below that."
+    return {"passed": passed, "message": message, "limit": limit, "usable_rate": rate}
+
+
+def baseline_gate(measured: "Measured") -> Gate:
+    from core.analysis.comparing import comparison_text as text
+
+    comparison = measured.comparison
+    problem = ""
+    if measured.itself:
+        problem = "The baseline is this very task. Name an earlier one by its ID."
+    elif measured.mismatch:
+        problem = str(measured.mismatch)
+    elif comparison.verdict == "worse":
+        problem = "This run is worse than the baseline."
+    elif comparison.worst_case == "worse":
+        problem = "The missing scores could hide a regression."
+    passed = not problem and bool(comparison.pairs)
+    said = [
+        "No regression was found." if passed else problem,
+        *text.evidence(comparison),
+        *text.warnings(comparison, *SIDES),
+        *text.remarks(comparison, *SIDES),
+    ]
+    if measured.by_name:
+        said.append("The baseline's rule was checked by its name only.")
+    message = " ".join(map(str, said)).strip()
+    return {"passed": passed, "message": message, "comparable": not measured.mismatch, **comparison_summary(comparison)}

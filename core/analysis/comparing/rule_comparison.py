@@ -1,0 +1,110 @@
+"""Two rule versions on the same sessions: how they score, and which agrees more with people."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from core.analysis.figures import Quality, Rate
+from core.analysis.statistics.agreement import Agreement, Matrix, agreement
+from core.analysis.statistics.paired import PairedDifference, paired_difference
+from core.store.database import Store
+from core.store.judging.optimisations import learned_from
+from core.store.running.records import RuleVersion, Scoring, Version, method_of
+from core.store.scores.score_pairs import Pairing, case_counts, checked_scores, score_changes, sessions_scored
+from core.store.scores.sessions import Session, get_sessions
+from core.values import Value
+
+
+class Method(Value, frozen=True):
+    rule: RuleVersion
+    judge: Version | None
+
+    @property
+    def key(self) -> str:
+        return method_of(self.rule, self.judge)
+
+
+class Side(Value, frozen=True):
+    quality: Quality
+    agreement: Agreement
+
+
+class RuleComparison(Value, frozen=True):
+    first: Side
+    second: Side
+    changes: Matrix  # changes[first score][second score]
+    unpaired: int  # sessions without a score from one side or both
+    learned: int  # verified sessions left out of agreement, because a version was optimised on their cases
+    closer: PairedDifference | None  # the second's agreement with people minus the first's
+
+
+def methods_on_offer(scorings: Sequence[Scoring], versions: Iterable[RuleVersion]) -> list[Method]:
+    """Those of the scorings, and each of the versions with the judge that scored last. Newest version first."""
+    used = [Method(each.rule, each.judge) for each in sorted(scorings, key=lambda each: each.id)]
+    judge = used[-1].judge if used else None
+    methods = {method.key: method for method in [*(Method(version, judge) for version in versions), *used]}
+    recency = {method.key: place for place, method in enumerate(used, 1)}
+    return sorted(methods.values(), key=lambda method: (method.rule.id, recency.get(method.key, 0)), reverse=True)
+
+
+def rivals_of(chosen: Method, methods: Sequence[Method], scorings: Sequence[Scoring]) -> list[Method]:
+    """The other methods, the fittest to compare first: those that share a task with it, then its judge."""
+    used = {scoring.method for scoring in scorings}
+
+    def fitness(other: Method) -> tuple[bool, bool, bool]:
+        return bool(pairing_of(scorings, other, chosen).first), other.key in used, same_judge(other, chosen)
+
+    return sorted((method for method in methods if method.key != chosen.key), key=fitness, reverse=True)
+
+
+def same_judge(first: Method, second: Method) -> bool:
+    return method_of(first.rule, second.judge) == first.key
+
+
+def pairing_of(scorings: Sequence[Scoring], first: Method, second: Method) -> Pairing:
+    """Over the tasks that both have scored."""
+    one, other = ({each.task_id: each for each in scorings if each.method == key} for key in (first.key, second.key))
+    shared = sorted(one.keys() & other.keys())
+    return Pairing(tuple(one[task_id] for task_id in shared), tuple(other[task_id] for task_id in shared))
+
+
+def compare_rules(store: Store, pairing: Pairing) -> RuleComparison:
+    """Needs a pairing with at least one task."""
+    counts, cases = score_changes(store, pairing), case_counts(store, pairing)
+    changes = tuple(tuple(counts.get((first, second), 0) for second in range(3)) for first in range(3))
+    # Either version's cases leave both sides, so that both sit the same test.
+    seen = {key for side in (pairing.first, pairing.second) for key in learned_from(store, side[0].rule.id)}
+    checked = checked_scores(store, pairing)
+    fair = [each for each in checked if each.case_key not in seen]
+
+    def side(name: str, matrix: Iterable[Sequence[int]]) -> Side:
+        # Sessions of one case in several tasks move together, as the replies of one session do.
+        usable, high = (
+            Rate(tuple((getattr(each, name)[index], each.sessions, each.cases) for each in cases)) for index in (0, 1)
+        )
+        quality = Quality(tuple(map(sum, matrix)), usable, high)
+        return Side(quality, agreement((getattr(each, name), each.person) for each in fair))
+
+    right = Counter((each.first == each.person, each.second == each.person) for each in fair)
+    return RuleComparison(
+        side("first", changes),
+        side("second", zip(*changes, strict=True)),
+        changes,
+        unpaired=sum(count for scores, count in counts.items() if None in scores),
+        learned=len(checked) - len(fair),
+        closer=paired_difference(len(fair), gained=right[False, True], lost=right[True, False]),
+    )
+
+
+def sessions_in_cell(
+    store: Store, pairing: Pairing, first: int, second: int, page: slice
+) -> list[tuple[Session, Session]]:
+    """A page of the sessions behind one cell of the changes, each as either side scored it."""
+    numbers: dict[int, list[int]] = {}
+    for task_id, number in sessions_scored(store, pairing, first, second, page):
+        numbers.setdefault(task_id, []).append(number)
+    return list(zip(_read(store, pairing.first, numbers), _read(store, pairing.second, numbers), strict=True))
+
+
+def _read(store: Store, scorings: Sequence[Scoring], numbers: Mapping[int, list[int]]) -> list[Session]:
+    by_task = {scoring.task_id: scoring for scoring in scorings}
+    return [session for task_id in numbers for session in get_sessions(store, by_task[task_id], numbers[task_id])]

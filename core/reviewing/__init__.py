@@ -1,0 +1,1 @@
+"""Leading analysts through the sessions that they verify."""

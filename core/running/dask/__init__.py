@@ -1,0 +1,1 @@
+"""Running jobs on a Dask cluster. Imported only when one is named."""

@@ -1,0 +1,1 @@
+"""What people have verified, and what they should verify next."""

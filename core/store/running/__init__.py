@@ -1,0 +1,1 @@
+"""Tasks and their scorings, from the plan to the last result."""

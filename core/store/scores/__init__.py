@@ -1,0 +1,1 @@
+"""Reading what tasks have found."""

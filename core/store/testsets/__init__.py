@@ -1,0 +1,1 @@
+"""Test sets, their cases, and the documents that cases are generated from."""

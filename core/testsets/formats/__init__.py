@@ -1,0 +1,1 @@
+"""Files of every format, read as sheets of text."""

@@ -1,0 +1,96 @@
+"""CSV and its kin."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from core.i18n import Message
+from core.testsets.formats.sheet import (
+    MAX_COLUMNS,
+    MAX_MEGABYTES,
+    MAX_ROWS,
+    TOO_WIDE,
+    TOP_ROWS,
+    Row,
+    Sheet,
+    filled,
+    refusal,
+    too_large,
+)
+from core.testsets.mapping.fields import KNOWN, plain
+
+MAX_LINES = 10 * MAX_ROWS  # blank rows included
+LONG_LINE = 1_000_000
+
+csv.field_size_limit(MAX_MEGABYTES * 2**20)  # so that our own limit is the one reported
+
+
+def read_delimited(name: str, text: str) -> Sheet:
+    top = text[:100_000]
+    delimiter = max("\t,;" if name.lower().endswith(".tsv") else ",\t;", key=lambda each: _fit(top, each))
+    rows = list(islice(_rows(name, text, delimiter, _padded(top, delimiter)), MAX_ROWS + 2))
+    return Sheet(name, "", rows, delimiter)
+
+
+def _top_rows(top: str, delimiter: str) -> list[list[str]]:
+    return list(islice(filter(filled, csv.reader(io.StringIO(top, newline=""), delimiter=delimiter)), TOP_ROWS))
+
+
+def _known(cells: list[str]) -> int:
+    return sum(plain(cell) in KNOWN for cell in cells)
+
+
+def _fit(top: str, delimiter: str) -> tuple[int, int]:
+    """The right delimiter reveals known headers, or else rows of one width. `csv.Sniffer` trips on title rows."""
+    rows = _top_rows(top, delimiter)
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return max(map(_known, rows), default=0), max(widths.values(), default=0)
+
+
+def _padded(top: str, delimiter: str) -> bool:
+    """Whether a space follows each delimiter. If the header has none, a cell's leading space is its own."""
+    header = max(_top_rows(top, delimiter), key=_known, default=[])
+    return len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
+
+
+def _rows(name: str, text: str, delimiter: str, padded: bool) -> Iterator[Row]:
+    stream = io.StringIO(text, newline="")
+    lines = (_narrow(name, line, delimiter) for line in stream)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    for number in range(1, MAX_LINES):
+        start = stream.tell()
+        try:
+            cells = next(reader, None)
+        except csv.Error:
+            cells = _split_typed(text[start : stream.tell()].rstrip("\r\n"), delimiter)
+            if cells is None:
+                cause = Message("a quotation mark is not closed; close it, or double it if it is part of the text")
+                raise refusal(name, number, cause) from None
+        if cells is None:
+            return
+        if filled(cells):
+            yield number, cells
+    raise too_large(name)
+
+
+def _narrow(name: str, line: str, delimiter: str) -> str:
+    """Splitting all of a line with millions of cells would take twenty times its size in memory."""
+    if len(line) > LONG_LINE and len(next(csv.reader([line[:LONG_LINE]], delimiter=delimiter))) > MAX_COLUMNS:
+        raise refusal(name, None, TOO_WIDE)
+    return line
+
+
+def _split_typed(record: str, delimiter: str) -> list[str] | None:
+    """A record typed by hand, such as `"Pro" or "Max"?,"Pro" `. None if its quotation marks do not pair up."""
+    cell = re.compile(rf' *+"((?:[^"]|"")*+)" *(?:{delimiter}|\Z)|([^{delimiter}]*){delimiter}?')
+    cells, position = [], 0
+    while position < len(record) and (found := cell.match(record, position)):
+        quoted, bare = found.groups()
+        if bare and (bare.count('"') % 2 or "\n" in bare):
+            return None
+        cells.append(quoted.replace('""', '"') if bare is None else bare)
+        position = found.end()
+    return cells

@@ -1,0 +1,75 @@
+"""A file's bytes to sheets of text cells."""
+
+import re
+from pathlib import PurePath
+
+from charset_normalizer import CharsetMatch, from_bytes
+from msgspec.structs import replace
+
+from core.i18n import Message
+from core.testsets.formats.delimited import read_delimited
+from core.testsets.formats.jsonl import read_jsonl
+from core.testsets.formats.sheet import (
+    MAX_CELL_CHARS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_MEGABYTES,
+    MAX_ROWS,
+    TOO_WIDE,
+    Sheet,
+    refusal,
+    too_large,
+)
+from core.testsets.formats.workbooks import OLE, ZIP, read_workbook
+from core.values import storable
+
+EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
+GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
+ENCODINGS = ["utf_8", "utf_16", *GUESSED]
+SAMPLE_BYTES = 100_000  # at each of five places; the default misses a few Chinese rows among English ones
+NO_TABLE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:\?xml|!doctype|html|table))", re.IGNORECASE
+)  # often named .xls
+
+
+def read_file(name: str, data: bytes) -> list[Sheet]:
+    """Every sheet that holds anything. The content decides the format, since exports are often misnamed."""
+    if len(data) > MAX_MEGABYTES * 2**20:
+        raise refusal(name, None, Message("it is larger than {limit} MB; split it", limit=MAX_MEGABYTES))
+    sheets = read_workbook(name, data) if data.startswith((ZIP, OLE)) else _read_text(name, data)
+    sheets = [sheet for sheet in sheets if sheet.rows]
+    if not sheets:
+        raise refusal(name, None, Message("it is empty"))
+    if sum(len(sheet.rows) - 1 for sheet in sheets) > MAX_ROWS:
+        raise too_large(name)
+    for sheet in sheets:
+        widest = max(len(cells) for _, cells in sheet.rows)
+        if widest > MAX_COLUMNS:
+            raise sheet.refusal(None, TOO_WIDE)
+        if widest * len(sheet.rows) > MAX_CELLS:
+            raise too_large(name)
+        for number, cells in sheet.rows:
+            if max(map(len, cells)) > MAX_CELL_CHARS:
+                raise sheet.refusal(number, Message("a cell has more than {limit:,} characters", limit=MAX_CELL_CHARS))
+    return sheets
+
+
+def decode(data: bytes) -> CharsetMatch | None:
+    # Test data is full of odd symbols, so no reading is too messy to count, and valid UTF-8 beats a tidier one.
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, chunk_size=SAMPLE_BYTES)
+    return min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+
+
+def _read_text(name: str, data: bytes) -> list[Sheet]:
+    decoded = decode(data)
+    if decoded is None or NO_TABLE.match(data):
+        raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
+    text = storable(str(decoded)).lstrip("\ufeff")
+    is_json = "json" in PurePath(name).suffix.lower() or re.match(r'\s*\{\s*"', text)
+    sheets = read_jsonl(name, text) if is_json else [read_delimited(name, text)]
+    if guessed := GUESSED.get(decoded.encoding):
+        remark = Message(
+            "read as {encoding}; if its text looks garbled, save it as XLSX or as CSV in UTF-8", encoding=guessed
+        )
+        return [replace(sheet, remark=remark) for sheet in sheets]
+    return sheets

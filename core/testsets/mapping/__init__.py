@@ -1,0 +1,1 @@
+"""Sheets to cases: which column holds what, and which rows make a session."""

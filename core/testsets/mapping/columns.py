@@ -1,0 +1,197 @@
+"""Finding a sheet's header, and which column holds which field."""
+
+import re
+from collections import Counter
+
+from msgspec.structs import replace
+
+from core.i18n import Message
+from core.testsets.formats.sheet import TOP_ROWS, Row, Sheet
+from core.testsets.formats.workbooks import column_letters
+from core.testsets.mapping.fields import BOTS, KNOWN, NAMES, SILENT, SYSTEMS, USERS, plain
+from core.testsets.mapping.fields import Field as Field
+from core.values import Value
+
+Columns = dict[Field, int]  # indexes from 0
+
+
+class Mapping(Value, frozen=True):
+    header_row: int | None  # its number in the file
+    columns: Columns
+    bot_speakers: tuple[str, ...] = ()  # in a call log; any other speaker is the user
+
+
+class Guess(Value, frozen=True):
+    mapping: Mapping
+    doubt: Message | None = None  # what the user must settle
+
+    @property
+    def sure(self) -> bool:
+        return self.doubt is None
+
+
+def guess(sheet: Sheet) -> Guess:
+    """The best mapping. Where the headers say nothing, it offers the first columns as question and answer."""
+    if (header_row := find_header(sheet)) is not None:
+        return guess_under(sheet, header_row)
+    number, cells = sheet.rows[0]
+    short = sheet.keyed or all(re.fullmatch(r"[\w .-]{0,20}", cell) and len(cell.encode()) <= 20 for cell in cells)
+    return guess_under(sheet, number if short else None)
+
+
+def guess_under(sheet: Sheet, header_row: int | None, chosen: dict[Field, int | None] | None = None) -> Guess:
+    """The best mapping for a given header row, around the columns that the user chose (None: leave the field out)."""
+    chosen = chosen or {}
+    names = [plain(cell) for cell in header(sheet, header_row)]
+    names = ["" if index in chosen.values() else name for index, name in enumerate(names)]
+    found = {field: indexes for field, indexes in _candidates(names).items() if field not in chosen}
+    columns = {field: indexes[0] for field, indexes in found.items()}
+    columns |= {field: index for field, index in chosen.items() if index is not None}
+    columns = _settle(columns, set(chosen), names, body(sheet, header_row))
+    if not complete(columns):
+        free = [index for index in range(width(sheet, header_row)) if index not in columns.values()]
+        offered = dict(zip([f for f in (Field.QUESTION, Field.EXPECTED) if f not in columns], free, strict=False))
+        shown = ", ".join(column_names(sheet, header_row)[:TOP_ROWS])
+        doubt = Message("no column is known to hold the questions (columns: {columns})", columns=shown)
+        return Guess(Mapping(header_row, columns | offered), doubt)
+    best = with_speakers(sheet, Mapping(header_row, columns))
+    for field, indexes in found.items():
+        if len(indexes) > 1 and columns.get(field) == indexes[0]:
+            letters = ", ".join(map(column_letters, indexes))
+            doubt = Message("columns {columns} could each be “{field}”", columns=letters, field=field.label)
+            return Guess(best.mapping, doubt)
+    return best
+
+
+def complete(columns: Columns) -> bool:
+    fields = columns.keys()
+    return Field.QUESTION in fields or fields >= {Field.SCENARIO, Field.OUTCOME} or is_call_log(columns)
+
+
+def is_call_log(columns: Columns) -> bool:
+    return Field.SPEAKER in columns and Field.TEXT in columns
+
+
+def header(sheet: Sheet, header_row: int | None) -> list[str]:
+    return next((cells for number, cells in sheet.rows if number == header_row), []) if header_row is not None else []
+
+
+def body(sheet: Sheet, header_row: int | None) -> list[Row]:
+    return sheet.rows if header_row is None else [row for row in sheet.rows if row[0] > header_row]
+
+
+def width(sheet: Sheet, header_row: int | None) -> int:
+    """The header's width, or without one the commonest: a stray comma makes no column."""
+    return len(header(sheet, header_row)) or Counter(len(cells) for _, cells in sheet.rows).most_common(1)[0][0]
+
+
+def column_names(sheet: Sheet, header_row: int | None) -> list[str]:
+    """For a picker: each column's letter, and its header or else the start of its first cell."""
+    cells = header(sheet, header_row) or sheet.rows[0][1]
+    names = [" ".join(cell_at(cells, index).split())[:40] for index in range(width(sheet, header_row))]
+    return [f"{column_letters(index)}: {name}".removesuffix(": ") for index, name in enumerate(names)]
+
+
+def cell_at(cells: list[str], index: int) -> str:
+    return cells[index] if index < len(cells) else ""
+
+
+def speakers(sheet: Sheet, mapping: Mapping) -> list[str]:
+    """For a picker: who speaks in a call log, in order of appearance."""
+    index = mapping.columns[Field.SPEAKER]
+    names = dict.fromkeys(cell_at(cells, index).strip() for _, cells in body(sheet, mapping.header_row))
+    return [name for name in names if name and plain(name) not in NAMES[Field.SPEAKER]]
+
+
+def with_speakers(sheet: Sheet, mapping: Mapping) -> Guess:
+    """Adds who the bot is, where the sheet is a call log."""
+    if not is_call_log(mapping.columns):
+        return Guess(mapping)
+    names = speakers(sheet, mapping)
+    said = {plain(name) for name in names}
+    bots, users, unknown = said & BOTS, said & USERS, said - BOTS - USERS - SILENT
+    if not bots and users and len(unknown) == 1:
+        bots, unknown = unknown, set()
+    elif not bots and not sheet.keyed:  # dialogue corpora call the bot "system"
+        bots = said & SYSTEMS
+    mapping = replace(mapping, bot_speakers=tuple(name for name in names if plain(name) in bots))
+    # Beside a bot, an "agent" may be a person who took over. A lone stranger beside the bot is the user.
+    if (len(bots) < 2 or sheet.keyed) and (not unknown or (bots and not users and len(unknown) == 1)):
+        return Guess(mapping)
+    return Guess(mapping, Message("it is not clear which speaker is the bot ({names})", names=", ".join(names[:10])))
+
+
+def find_header(sheet: Sheet) -> int | None:
+    """The top row that names the most fields, if any names one."""
+    if sheet.keyed:
+        return 0
+    top = [cells for _, cells in sheet.rows[:TOP_ROWS]]
+    counts = [len(_candidates([plain(cell) for cell in cells], exact=True)) for cells in top]
+    enough = (index for index, cells in enumerate(top) if counts[index] > 1 and _names_enough(cells))
+    best = next(enough, counts.index(max(counts)))
+    # Known words may be a coincidence: a speaker in a log with no header, or one answer among rows of data.
+    parties = BOTS | USERS
+    speaking = any(
+        plain(cell) in parties and plain(cell_at(below, index)) in parties
+        for index, cell in enumerate(top[best])
+        for below in top[best + 1 : best + 2]
+    )
+    size = sum(map(bool, top[best]))
+    data_above = sum(sum(map(bool, above)) >= size for above in top[:best]) > (0 if size > 1 else 3)
+    return None if speaking or counts[best] < (2 if data_above else 1) else sheet.rows[best][0]
+
+
+def _names_enough(cells: list[str]) -> bool:
+    return complete(dict.fromkeys(_candidates([plain(cell) for cell in cells]), 0))
+
+
+def _candidates(names: list[str], exact: bool = False) -> dict[Field, list[int]]:
+    """For each field, the columns that bear its likeliest name."""
+    found = {}
+    for field, known in NAMES.items():
+        if best := next((name for name in known if name in names), None):
+            found[field] = [index for index, name in enumerate(names) if name == best]
+    if Field.EXPECTED not in found and not exact:
+        hint = re.compile("expected|预期|預期|期望")
+        if hinted := [index for index, name in enumerate(names) if hint.search(name) and name not in KNOWN]:
+            found[Field.EXPECTED] = hinted
+    return found
+
+
+def _settle(columns: Columns, chosen: set[Field], names: list[str], rows: list[Row]) -> Columns:
+    """Drops the fields whose headers mean something else in this company."""
+    dropped = set()
+    question = columns.get(Field.QUESTION)
+    # Beside a speaker and a text, "user" or "utterance" is no question.
+    outranked = question is not None and (cell_at(names, question) in USERS or question == columns.get(Field.TEXT))
+    messages = Field.CASE in columns or chosen & {Field.SPEAKER, Field.TEXT}
+    if is_call_log(columns) and Field.QUESTION not in chosen and (question is None or outranked or messages):
+        dropped |= {Field.QUESTION, Field.HISTORICAL_REPLY, Field.SCENARIO, Field.OUTCOME, Field.PERSONA}
+    else:
+        dropped |= {Field.SPEAKER, Field.TEXT}
+        if question is not None and not _has_scenarios(columns, rows):
+            # Here a "scenario" is a category, and an "expected outcome" the expected answer.
+            dropped |= {Field.SCENARIO, Field.OUTCOME, Field.PERSONA}
+            outcome = columns.get(Field.OUTCOME)
+            if outcome is not None and cell_at(names, outcome) not in ("", "outcome") and Field.EXPECTED not in chosen:
+                columns = {Field.EXPECTED: outcome} | columns
+    columns = {field: index for field, index in columns.items() if field in chosen or field not in dropped}
+    grouped = is_call_log(columns) or columns.keys() & {Field.TURN, Field.CASE}
+    if grouped and "id" in names and Field.SESSION_ID not in chosen and _is_session(columns, names.index("id"), rows):
+        columns = {Field.SESSION_ID: names.index("id")} | columns
+    return columns
+
+
+def _has_scenarios(columns: Columns, rows: list[Row]) -> bool:
+    if not columns.keys() >= {Field.SCENARIO, Field.OUTCOME}:
+        return False
+    question, scenario, outcome = columns[Field.QUESTION], columns[Field.SCENARIO], columns[Field.OUTCOME]
+    described = [cells for _, cells in rows if cell_at(cells, scenario).strip()]
+    unasked = [cells for cells in described if not cell_at(cells, question).strip()]
+    # Among questions that name their category, a row with nothing else is a section's heading.
+    return 0 < len(unasked) == len(described) or any(cell_at(cells, outcome).strip() for cells in unasked)
+
+
+def _is_session(columns: Columns, index: int, rows: list[Row]) -> bool:
+    """A bare "id" that differs on every row numbers the rows, and would tear conversations apart."""
+    return Field.CASE in columns or len({cell_at(cells, index) for _, cells in rows}) < len(rows)
