@@ -1,5 +1,6 @@
 """The plain values that pass between files, jobs and the store. Stored as JSON, so a new field needs a default."""
 
+from collections.abc import Callable
 from hashlib import blake2b
 from typing import Any, Literal
 
@@ -167,6 +168,7 @@ class Target(Value, frozen=True):
 
     endpoint: Endpoint
     key: str = ""
+    before_request: Callable[[], None] | None = None  # retries too; it may raise to hold the request back
 
     def __repr__(self) -> str:
         return f"Target({self.endpoint!r})"

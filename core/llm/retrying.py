@@ -47,7 +47,9 @@ class Patience:
 def retrying(target: Target, stop: Signal, call: Callable[[], T]) -> T:
     """A `SpoiltError` is passed on at once: only the caller can start again."""
     pacer, patience = pacer_for(target.endpoint.url.rstrip("/")), Patience(target, stop)
-    while not stop.is_set():  # ask exactly once a request: `core.running.budget` counts calls by it
+    while not stop.is_set():
+        if target.before_request:
+            target.before_request()
         left_at = pacer.admit(stop)
         try:
             result = call()

@@ -85,25 +85,26 @@ class _Run:
         self._store, self._scoring, self._found, self._work = store, scoring, found, work
         self._problems, self._failure = found.problems, found.failure
         self._update = partial(findings.update_findings, store, found.scoring_id)
-        self._budget = Budget(found.calls, MOST_CALLS, work.stop, lambda calls: self._update(calls=calls))
+        self._budget = Budget(found.calls, MOST_CALLS, lambda calls: self._update(calls=calls))
 
     def to_the_end(self) -> None:
-        store, found = self._store, self._found
-        target, numbers = target_of(store, found.model), findings.unassigned(store, found.scoring_id)
+        store, found, stop = self._store, self._found, self._work.stop
+        target = self._budget.paying_for(target_of(store, found.model))
+        numbers = findings.unassigned(store, found.scoring_id)
         sketches = [grouping.sketch(each) for each in get_sessions(store, self._scoring, numbers)]
         self._work.begin(0, len(numbers))
         if not self._problems:
             shown = random.Random(0).sample(sketches, min(len(sketches), MOST_NAMED, _fitting(found.model)))
-            with Window(1, self._work.stop) as window:
-                window.submit(partial(grouping.name_problems, target, shown, found.language, self._budget), self._named)
+            with Window(1, stop) as window:
+                window.submit(partial(grouping.name_problems, target, shown, found.language, stop), self._named)
         size = most_sessions(found.model) // MOST_BATCHES
-        with Window(AT_ONCE, self._work.stop) as window:
+        with Window(AT_ONCE, stop) as window:
             for start in range(0, len(numbers), size):
                 if self._problems and window.wait_for_room() and not (self._failure and self._failure.fatal):
                     batch = slice(start, start + size)
-                    job = partial(grouping.assign_problems, target, self._problems, sketches[batch], self._budget)
+                    job = partial(grouping.assign_problems, target, self._problems, sketches[batch], stop)
                     window.submit(job, partial(self._assigned, numbers[batch]))
-        if not self._work.stop.is_set():
+        if not stop.is_set():
             self._update(status="done" if self._work.done == len(numbers) else "failed", failure=self._failure)
             self._work.failure = self._failure if self._work.done < len(numbers) else None
 

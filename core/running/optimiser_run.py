@@ -41,7 +41,8 @@ class OptimiserRun:
 
     def __call__(self, work: Work) -> None:
         own, self._work = self._optimisation, work
-        self._budget = Budget(own.calls, own.budget, work.stop, self._record)
+        self._budget = Budget(own.calls, own.budget, self._record)
+        self._judge = self._judge and self._budget.paying_for(self._judge)
         self._trials = optimisations.trials_of(self._store, own.id)
         held_out = self._examples("held_out")
         proposal = own.proposal or self._search(held_out)
@@ -97,7 +98,7 @@ class OptimiserRun:
         if stored := optimisations.stored_proposal(self._store, own_id, key):
             return stored
         try:
-            proposed = reflection.propose(Model(judge, self._budget, TEMPERATURE), criteria, lessons)
+            proposed = reflection.propose(Model(judge, self._work.stop, TEMPERATURE), criteria, lessons)
         except CallError as error:
             self._proposal_failures.append(failure := error.blame("model"))
             if failure.fatal:
@@ -128,7 +129,7 @@ class OptimiserRun:
                 if self._judge and too_long(example, self._judge.endpoint):
                     self._failed[key] = Verdict(failure=Failure("judge", Cause.TOO_LONG))
                 elif self._to_do([key]) and window.wait_for_room():
-                    job = partial(jobs.score, self._judge, criteria, example.transcript, self._budget)
+                    job = partial(jobs.score, self._judge, criteria, example.transcript, self._work.stop)
                     window.submit(job, partial(self._scored, key, example))
 
     def _scored(self, key: str, example: Example, verdict: Verdict) -> None:
