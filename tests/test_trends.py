@@ -5,18 +5,19 @@ from scipy.stats import binomtest
 from core.analysis.figures import Rate, figures_by_tag, figures_of, weakest_first
 from core.analysis.formats import percent_range
 from core.analysis.history import case_history, flips_under
+from core.analysis.readings import readings, step_between
 from core.analysis.statistics.intervals import rate_interval
-from core.analysis.trends import all_points, broken_since, latest_points, lines_of, previous_point, readings
+from core.analysis.trends import all_points, broken_since, latest_points, lines_of, previous_point
 from core.store.endpoints import version_for
 from core.store.judging.rules import save_rule
-from core.store.reviewing.verifications import verify
+from core.store.reviewing.verifications import undo, verify
 from core.store.running.scorings import add_scoring, pick_scoring
 from core.store.running.tasks import list_tasks
 from core.store.scores.history import flagged_flaky
 from core.store.testsets.cases import set_flaky
 from core.values import Criteria, Endpoint, Marks
 from tests.histories import FAILED, UNPLAYED, UNSCORED, bot_versions, case_set, finished, rescored
-from tests.support import scripts
+from tests.support import error, make_task, run_task, scripts, serve_verdict
 
 CASES = scripts(3)
 
@@ -122,6 +123,38 @@ def test_a_point_is_the_judges_own_figure_with_the_verified_one_beside(store, bo
     reading = readings(store, all_points(store))[scoring.id]
     assert (reading.judged.sessions.usable.value, reading.verified.sessions.usable.value) == (0, 1)
     assert (reading.judged.failed, reading.judged.unscored) == (1, 1)
+
+
+def test_kept_figures_follow_verifying_excluding_and_undo(store, bots, set_id):
+    first, second = finished(store, set_id, bots[0], [0, 2, 2]), finished(store, set_id, bots[1], [2, 2, 2])
+
+    def shown():
+        points = all_points(store)
+        return readings(store, points)[first.id].verified.sessions.distribution, step_between(store, *points).paired
+
+    assert shown() == ((1, 0, 2), 3)
+    verified = verify(store, first.task_id, 1, Marks(1))
+    assert shown() == ((0, 1, 2), 3)
+    undo(store, first.task_id, 1, verified)
+    assert shown() == ((1, 0, 2), 3)
+    verify(store, second.task_id, 2, Marks(), excluded=True)
+    assert shown() == ((1, 0, 2), 2)
+
+
+def test_kept_figures_follow_a_retry(store, serve):
+    refused = {"question 1.0"}
+
+    def answer(request):
+        if request.model == "judge":
+            return serve_verdict(request, 2)
+        return error(400, "No") if request.last in refused else "Yes"
+
+    task_id = make_task(store, CASES, serve(answer).url)
+    for failed in (1, 0):
+        run_task(store, task_id)
+        (reading,) = readings(store, all_points(store)).values()
+        assert (reading.judged.failed, reading.judged.sessions.scored) == (failed, 3 - failed)
+        refused.clear()
 
 
 def test_a_case_is_followed_through_any_set_that_holds_it(store, bots, set_id):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from core.analysis.statistics.intervals import Interval, clustered_interval
 from core.store.database import Store
@@ -12,15 +13,15 @@ from core.values import Value
 Cluster = tuple[int, int, int]  # hits in a session, items in it, and how many sessions are like that
 
 
-class Rate(Value, frozen=True):
+class Rate(Value, frozen=True, dict=True):
     clusters: tuple[Cluster, ...]
 
-    @property
+    @cached_property
     def value(self) -> float | None:
         hits = sum(hits * sessions for hits, _, sessions in self.clusters)
         return _share(hits, sum(items * sessions for _, items, sessions in self.clusters))
 
-    @property
+    @cached_property
     def interval(self) -> Interval | None:
         """95%. A session is a cluster of one, for which this is plain Clopper-Pearson."""
         return clustered_interval(self.clusters)

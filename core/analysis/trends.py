@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from core.analysis.figures import Figures, figures_by_scoring
 from core.store.database import Store
 from core.store.running.records import Scoring, Task
 from core.store.running.tasks import list_tasks
@@ -18,13 +17,6 @@ class Point(Value, frozen=True):
     @property
     def line(self) -> tuple[object, ...]:
         return subject_of(self.task), self.scoring.method
-
-
-class Reading(Value, frozen=True):
-    """A point's figures."""
-
-    judged: Figures  # by the judge's own scores, which are the ones to compare
-    verified: Figures  # with people's scores where they gave any
 
 
 def bot_id_of(task: Task) -> int | None:
@@ -72,11 +64,3 @@ def broken_since(tasks: Sequence[Task], points: Sequence[Point], latest: Point) 
     later = (task for task in tasks if task.id > latest.task.id and subject_of(task) == subject_of(latest.task))
     ended = (task for task in later if task.scope == "all" and task.status not in ("ready", "running"))
     return next((task for task in ended if task.id not in finished), None)
-
-
-def readings(store: Store, points: Sequence[Point]) -> dict[int, Reading]:
-    """By scoring ID."""
-    scorings = list({point.scoring.id: point.scoring for point in points}.values())
-    judged = figures_by_scoring(store, scorings, judge_only=True)
-    verified = judged | figures_by_scoring(store, [each for each in scorings if judged[each.id].verified])
-    return {each.id: Reading(judged[each.id], verified[each.id]) for each in scorings}

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import streamlit as st
 
 from core.analysis.formats import percent_within
-from core.analysis.trends import Point, Reading, broken_since, latest_points, previous_point, readings
+from core.analysis.readings import Reading, readings
+from core.analysis.trends import Point, broken_since, latest_points, previous_point
 from core.running import control
 from core.store.running.records import Task
 from core.workspace import shared_store

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from core.analysis.trends import Point, Reading, lines_of, readings
+from core.analysis.readings import Reading, readings
+from core.analysis.trends import Point, lines_of
 from core.workspace import shared_store
 from pages import routes
 from pages.trend_parts.chart import COLOURS, trend_chart

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.comparing.comparison import compare
 from core.analysis.comparing.comparison_text import signed
+from core.analysis.readings import step_between
 from core.analysis.trends import Point
 from core.workspace import shared_store
 from pages import routes
@@ -12,8 +12,8 @@ from pages.widgets.text import t, when
 
 
 def show_change(before: Point, point: Point) -> None:
-    comparison = compare(shared_store(), before.scoring, point.scoring)
-    if comparison.usable is None:
+    step = step_between(shared_store(), before, point)
+    if step.usable is None:
         st.caption(t("It shares no scored cases with the task before."))
         return
     verdicts = {
@@ -24,11 +24,9 @@ def show_change(before: Point, point: Point) -> None:
     withheld = f":orange-badge[{t('Missing scores could explain it')}]"
     old, new = before.task.bot, point.task.bot
     earlier = f"v{old.number}" if old and new and old.number != new.number else when(before.task.created_at)
-    since = t(
-        "Usable rate {change} points since {earlier}", change=signed(comparison.usable.difference), earlier=earlier
-    )
+    since = t("Usable rate {change} points since {earlier}", change=signed(step.usable.difference), earlier=earlier)
     with row(gap="xxsmall"):
         routes.link("compare", since, "compare_arrows", tasks=f"{before.task.id},{point.task.id}")
-        st.markdown(withheld if comparison.withheld else verdicts[comparison.verdict], width="content")
-    if comparison.only_in_a or comparison.only_in_b or comparison.missing_in_a or comparison.missing_in_b:
-        st.caption(t("The change is over the {n:,} cases that both tasks scored.", n=len(comparison.pairs)))
+        st.markdown(withheld if step.withheld else verdicts[step.verdict], width="content")
+    if not step.whole:
+        st.caption(t("The change is over the {n:,} cases that both tasks scored.", n=step.paired))

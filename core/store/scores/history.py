@@ -1,5 +1,6 @@
 """Questions that span tasks: which scorings are finished, and how one case has fared."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy import func, select
@@ -7,6 +8,7 @@ from sqlalchemy import func, select
 from core.store.database import Store
 from core.store.running.records import Scoring
 from core.store.scores.results import State, results
+from core.store.tables.reviews import verifications
 from core.store.tables.sets import cases
 from core.store.tables.tasks import scorings, sessions, tasks, transcripts
 from core.values import Value
@@ -35,6 +37,12 @@ def partly_played(store: Store) -> set[int]:
     same = (transcripts.c.task_id == sessions.c.task_id) & (transcripts.c.number == sessions.c.number)
     query = select(sessions.c.task_id).where(~select(transcripts.c.number).where(same).exists()).distinct()
     return {task_id for (task_id,) in store.rows(query)}
+
+
+def verification_edits(store: Store) -> Counter[int]:
+    """By task ID, a number that grows with every verification and every undo."""
+    edits = func.count() + func.count().filter(verifications.c.undone)
+    return Counter({row[0]: row[1] for row in store.rows(select(verifications.c.task_id, edits).group_by("task_id"))})
 
 
 def scorings_with_case(store: Store, case_key: str) -> list[Scoring]:

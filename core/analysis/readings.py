@@ -1,0 +1,64 @@
+"""The figures of trend points. Every visit shows hundreds, so each is kept until its task or verifications change."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from core.analysis.comparing.comparison import Change, Conclusion, compare
+from core.analysis.figures import Figures, figures_by_scoring
+from core.analysis.trends import Point
+from core.store.database import Store
+from core.store.scores.history import verification_edits
+from core.values import Value
+
+
+class Reading(Value, frozen=True):
+    judged: Figures  # by the judge's own scores, which are the ones to compare
+    verified: Figures  # with people's scores where they gave any
+
+
+class Step(Value, frozen=True):
+    """The gist of a comparison between two points."""
+
+    usable: Change | None
+    verdict: Conclusion
+    withheld: bool
+    paired: int
+    whole: bool  # no case is missing on one side
+
+
+# By scoring ID, with the revision that each was read at.
+_readings = WeakKeyDictionary[Store, dict[int, tuple[object, Reading]]]()
+_steps = WeakKeyDictionary[Store, dict[int, tuple[object, Step]]]()
+
+
+def readings(store: Store, points: Sequence[Point]) -> dict[int, Reading]:
+    """By scoring ID."""
+    kept, revisions = _readings.setdefault(store, {}), _revisions(store, points)
+    found = {key: entry[1] for key, now in revisions.items() if (entry := kept.get(key)) and entry[0] == now}
+    if stale := [point.scoring for point in points if point.scoring.id not in found]:
+        judged = figures_by_scoring(store, stale, judge_only=True)
+        verified = judged | figures_by_scoring(store, [each for each in stale if judged[each.id].verified])
+        for key in judged:
+            found[key] = Reading(judged[key], verified[key])
+            kept[key] = revisions[key], found[key]
+    return found
+
+
+def step_between(store: Store, before: Point, after: Point) -> Step:
+    kept, now = _steps.setdefault(store, {}), _revisions(store, [before, after])
+    if (entry := kept.get(after.scoring.id)) and entry[0] == now:
+        return entry[1]
+    made = compare(store, before.scoring, after.scoring)
+    whole = not (made.only_in_a or made.only_in_b or made.missing_in_a or made.missing_in_b)
+    step = Step(made.usable, made.verdict, made.withheld, len(made.pairs), whole)
+    kept[after.scoring.id] = now, step
+    return step
+
+
+def _revisions(store: Store, points: Sequence[Point]) -> dict[int, object]:
+    """A run sets `finished_at` after its last result. Until then its task's revision equals no other."""
+    edits = verification_edits(store)
+    return {
+        point.scoring.id: object() if point.task.status == "running" else (point.task.finished_at, edits[point.task.id])
+        for point in points
+    }
