@@ -151,10 +151,11 @@ class Command:
     def __init__(self, folder):
         self.folder = folder
 
-    def start(self, *arguments, output=subprocess.PIPE, **environment):
+    def start(self, *arguments, output=subprocess.PIPE, stdin=None, **environment):
         command = [sys.executable, "-c", "from core.cli.main import run_and_exit; run_and_exit()", *map(str, arguments)]
         env = os.environ | {"PYTHONPATH": str(ROOT), "TURNSCORE_HOME": str(self.folder / "home")} | environment
-        return subprocess.Popen(command, cwd=self.folder, env=env, stdout=output, stderr=output, encoding="utf-8")
+        streams = {"stdin": stdin, "stdout": output, "stderr": output}
+        return subprocess.Popen(command, cwd=self.folder, env=env, encoding="utf-8", **streams)
 
     def __call__(self, *arguments, exits=0, **environment):
         process = self.start(*arguments, **environment)

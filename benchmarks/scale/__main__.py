@@ -1,0 +1,68 @@
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import Browser, expect, sync_playwright
+
+from benchmarks.scale import commands, large_store, pages, routes
+from benchmarks.scale.timing import Stopwatch
+from core.store.endpoints import version_for
+from core.values import Endpoint
+from core.workspace import open_store
+from tests.browser.dashboard import Dashboard
+from tests.support import Command, fake_endpoint
+
+# {b} is a task, and {a} the one before it on the same test set.
+IDS = {"demo": {"a": 5, "b": 6, "rule": 8}, "large": {"a": 199, "b": 200, "rule": 1}}
+
+
+@contextmanager
+def copy_of(folder: Path, url: str) -> Iterator[Path]:
+    """With a bot and a judge called "fake", and the files that the commands and routes send."""
+    with TemporaryDirectory() as scratch:
+        copy = shutil.copytree(folder, Path(scratch, "copy"))
+        with closing(open_store(copy / "home")) as store:
+            for role in ("bot", "judge"):
+                version_for(store, role, Endpoint(url=url, model=role), "fake")
+        commands.write_files(copy)
+        yield copy
+
+
+def measure(browser: Browser, folder: Path, ids: dict[str, int]) -> Stopwatch:
+    watch = Stopwatch()
+    with fake_endpoint() as url:
+        with copy_of(folder, url) as copy:
+            with watch("turnscore serve, until it listens"):
+                app = Dashboard(browser, copy)
+            with app:
+                pages.time_pages(watch, app, ids)
+                routes.time_routes(watch, app.url, copy, ids)
+                commands.time_commands(watch, copy, ids, through_server=True)
+        with copy_of(folder, url) as copy:
+            commands.time_commands(watch, copy, ids, through_server=False)
+    return watch
+
+
+def main(folder: Path) -> None:
+    if not (folder / "large").exists():
+        (folder / "demo").mkdir(parents=True)
+        Command(folder / "demo")("demo")
+        large_store.build(folder / "large/home")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        demo, large = (measure(browser, folder / name, ids) for name, ids in IDS.items())
+        with fake_endpoint("--latency", 0.2) as url, copy_of(folder / "large", url) as copy:
+            busy = pages.time_busy_pages(browser, copy, IDS["large"])
+    print("| What | Demo (s) | Large (s) | Ratio | Busy (s) | Busy, worst (s) |\n" + "|---" * 6)
+    for name in demo.times:
+        small, big = demo.median(name), large.median(name)
+        under_load = f"{busy.median(name):.2f} | {max(busy.times[name]):.2f}" if name in busy.times else " | "
+        print(f"| `{name}` | {small:.2f} | {big:.2f} | {big / small:.1f} | {under_load} |")
+
+
+with TemporaryDirectory() as scratch:
+    main(Path(sys.argv[1] if sys.argv[1:] else scratch).resolve())

@@ -1,0 +1,53 @@
+"""Each command once, start-up included. `cluster` is left out, since it never opens a store."""
+
+from pathlib import Path
+
+from benchmarks import workload
+from benchmarks.scale.timing import Stopwatch
+from core.cli.main import COMMANDS
+from tests.documents import write_cases
+from tests.support import Command, Server
+
+SESSIONS = 100
+ANYWHERE = """
+    --help
+    sets list
+    sets import set.csv --name Imported
+    sets export 1
+    sets generate faq.txt --name Generated --count 20 --judge-url {generator} --judge-model writer
+    export {b}
+    export {b} -o results.xlsx
+    export {b} -o results.html
+    compare {a} {b}
+    run Imported --bot fake --judge fake --name Timed
+    resume Timed
+    rescore Timed
+    demo
+    backup -o backup.zip
+    accounts add admin
+    accounts add member
+    accounts list
+    accounts token member ci
+    accounts revoke member ci
+    accounts reset member
+    accounts remove member
+"""
+DIRECT_ONLY = "restore backup.zip"
+
+
+def write_files(folder: Path) -> None:
+    with (folder / "set.csv").open("w", newline="", encoding="utf-8") as file:
+        workload.write(file, workload.sessions(SESSIONS, 5))
+    (folder / "faq.txt").write_text("".join(f"Model {n} of the tent weighs {n + 900} grams.\n" for n in range(400)))
+    (folder / "password").write_text("a password for the benchmark\n")
+
+
+def time_commands(watch: Stopwatch, folder: Path, ids: dict[str, int], through_server: bool) -> None:
+    lines = [line.strip() for line in ANYWHERE.strip().splitlines()]
+    timed = {line.split()[0] for line in (*lines, DIRECT_ONLY)}
+    assert set(COMMANDS) - timed == {"serve", "cluster"}, "a command is not timed"
+    with Server(write_cases) as generator:
+        for line in lines if through_server else (*lines, DIRECT_ONLY):
+            name = f"turnscore {line.partition(' --judge-url')[0]}{', through the server' * through_server}"
+            with (folder / "password").open() as password, watch(name):
+                Command(folder)(*line.format(generator=generator.url, **ids).split(), stdin=password)

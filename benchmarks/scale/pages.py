@@ -1,0 +1,61 @@
+"""A page's time is from asking for its URL to the end of its first run, in Chromium with a warm cache."""
+
+import subprocess
+from itertools import cycle
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks import workload
+from benchmarks.scale.timing import ROUNDS, Stopwatch
+from pages.routes import VIEWS
+from tests.browser.dashboard import Dashboard
+from tests.support import Command, until
+
+_PATHS = """
+    trends tasks new_task task?id={b} task?id={b}&tab=sessions task?id={b}&tab=sessions&q=refund
+    task?id={b}&tab=findings task?id={b}&tab=agreement session?task={b}&n=20 review review?task={b}
+    compare?tasks={a},{b} sets set?id=1 generate?set=1 knowledge rules rule?id={rule} optimise?rule={rule}
+    compare_rules?rule={rule} bots judges settings accounts
+"""
+PATHS = _PATHS.split()
+OTHERS_OPEN = ("Trends", "Tasks", "Review", "Test sets", "Rules")
+DRAWN = """() => document.querySelector('h1') && document.querySelector('[data-test-script-state="notRunning"]')"""
+
+
+def time_pages(watch: Stopwatch, app: Dashboard, ids: dict[str, int]) -> None:
+    assert {path.partition("?")[0] for path in PATHS} == set(VIEWS), "a view is not timed"
+    page = app.open("accounts")
+    with watch("/trends, the first visit after a start"):
+        _load(page, f"{app.url}/trends")
+    for path in PATHS * ROUNDS:
+        with watch(f"/{path}"):
+            _load(page, f"{app.url}/{path.format(**ids)}")
+    page.close()
+
+
+def time_busy_pages(browser: Browser, folder: Path, ids: dict[str, int]) -> Stopwatch:
+    """While a task runs at concurrency 32, and one of four other people opens a page at the same moment."""
+    watch = Stopwatch()
+    with (folder / "long.csv").open("w", newline="", encoding="utf-8") as file:
+        workload.write(file, workload.sessions(10_000, 5))
+    with Dashboard(browser, folder) as app:
+        page, *others = (app.open("tasks") for _ in range(5))
+        for path in PATHS:  # to warm the caches
+            _load(page, f"{app.url}/{path.format(**ids)}")
+        flags = ("--bot", "fake", "--judge", "fake", "--concurrency", 32)
+        task = Command(folder).start("run", "long.csv", *flags, output=subprocess.DEVNULL)
+        until(lambda: page.request.get(f"{app.url}/api/tasks?limit=1").json()["items"][0]["progress"])
+        for path, other, link in zip(PATHS * ROUNDS, cycle(others), cycle(OTHERS_OPEN)):
+            other.get_by_role("link", name=link).first.click(no_wait_after=True)
+            with watch(f"/{path}"):
+                _load(page, f"{app.url}/{path.format(**ids)}")
+        assert task.poll() is None, "the task ended too soon"
+        task.kill()
+    return watch
+
+
+def _load(page: Page, url: str) -> None:
+    page.goto(url, wait_until="commit")
+    page.wait_for_function(DRAWN, timeout=120_000)
+    assert not page.get_by_test_id("stAlertContentError").count(), url
