@@ -21,12 +21,12 @@ IDS = {"demo": {"a": 5, "b": 6, "rule": 8}, "large": {"a": 199, "b": 200, "rule"
 
 @contextmanager
 def copy_of(folder: Path, url: str) -> Iterator[Path]:
-    """With a bot and a judge called "fake", and the files that the commands and routes send."""
+    """With the fake endpoint as a stored bot and judge, and the files that the commands and routes send."""
     with TemporaryDirectory() as scratch:
         copy = shutil.copytree(folder, Path(scratch, "copy"))
         with closing(open_store(copy / "home")) as store:
             for role in ("bot", "judge"):
-                version_for(store, role, Endpoint(url=url, model=role), "fake")
+                version_for(store, role, Endpoint(url=url, model=role), f"fake-{role}")
         commands.write_files(copy)
         yield copy
 

@@ -19,7 +19,7 @@ ANYWHERE = """
     export {b} -o results.xlsx
     export {b} -o results.html
     compare {a} {b}
-    run Imported --bot fake --judge fake --name Timed
+    run Imported --bot fake-bot --judge fake-judge --name Timed
     resume Timed
     rescore Timed
     demo

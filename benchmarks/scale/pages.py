@@ -43,7 +43,7 @@ def time_busy_pages(browser: Browser, folder: Path, ids: dict[str, int]) -> Stop
         page, *others = (app.open("tasks") for _ in range(5))
         for path in PATHS:  # to warm the caches
             _load(page, f"{app.url}/{path.format(**ids)}")
-        flags = ("--bot", "fake", "--judge", "fake", "--concurrency", 32)
+        flags = ("--bot", "fake-bot", "--judge", "fake-judge", "--concurrency", 32)
         task = Command(folder).start("run", "long.csv", *flags, output=subprocess.DEVNULL)
         until(lambda: page.request.get(f"{app.url}/api/tasks?limit=1").json()["items"][0]["progress"])
         for path, other, link in zip(PATHS * ROUNDS, cycle(others), cycle(OTHERS_OPEN)):

@@ -45,7 +45,7 @@ def time_routes(watch: Stopwatch, url: str, folder: Path, ids: dict[str, int]) -
             call("PUT", case, {"turns": [{"question": "Edited?"}]})
             call("DELETE", case)
 
-            plan = {"name": "Timed", "set_id": set_id, "bot": "fake", "judge": "fake", "start": False}
+            plan = {"name": "Timed", "set_id": set_id, "bot": "fake-bot", "judge": "fake-judge", "start": False}
             task = f"/tasks/{call('POST', '/tasks', plan)['id']}"
             for action in ("start", "stop", "start"):
                 call("POST", f"{task}/{action}")
