@@ -109,6 +109,7 @@ class Usage(Value, frozen=True, omit_defaults=False):
 
 class Reply(Value, frozen=True):
     text: str
+    seconds: float
     first_token_seconds: float | None = None
     usage: Usage = Usage()
 

@@ -15,7 +15,7 @@ KINDS = sorted(_MODULES, key=lambda kind: (kind != "openai", kind == "http", kin
 
 
 class Conversation(Protocol):
-    """One session with a bot. `send` makes a single attempt and raises `CallError`; the caller paces and retries."""
+    """One session with a bot. `send` raises `CallError`, and the caller paces and retries."""
 
     def __init__(self, endpoint: Endpoint, key: str, opening: str | None) -> None: ...
     def send(self, question: str) -> Reply: ...

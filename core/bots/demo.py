@@ -1,6 +1,7 @@
 """The demo's shop bot: keyword retrieval over a FAQ file, in three versions of differing quality."""
 
 import re
+import time
 import tomllib
 from functools import cache
 
@@ -40,14 +41,14 @@ class Conversation:
         self.history = ""
 
     def send(self, question: str) -> Reply:
-        question = question.lower()
+        question, asked_at = question.lower(), time.perf_counter()
         faq = _faq("zh-CN" if re.search("[\u4e00-\u9fff]", question) else "en")
         known = [entry for entry in faq.entries if entry.text(self.version)]
         best = max(known, key=lambda entry: self._relevance(entry, question))
         found = self._relevance(best, question) > (0, 0)
         if self.version != "v1":
             self.history += f"\n{question}"
-        return Reply(best.text(self.version) if found else faq.fallback)
+        return Reply(best.text(self.version) if found else faq.fallback, round(time.perf_counter() - asked_at, 4))
 
     def _relevance(self, entry: Entry, question: str) -> tuple[int, int]:
         """Every keyword must be met, at least one by this question; earlier questions may supply the rest."""

@@ -1,9 +1,10 @@
 """Any other bot that takes a JSON POST and answers in JSON or server-sent events."""
 
-import json
 import re
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
+
+import msgspec
 
 from core.bots.kit.answers import Answer, error_in
 from core.bots.kit.hosted import Hosted
@@ -137,7 +138,7 @@ class Conversation(Hosted):
         if is_test:
             with suppress(ValueError):
                 found = at(event.json, path.strip())
-                return wanted.strip() in (found, json.dumps(found))
+                return wanted.strip() in (found, msgspec.json.encode(found).decode())
         return end in (event.name, event.data.strip())
 
     def _values(self) -> dict[str, object]:

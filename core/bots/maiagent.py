@@ -2,10 +2,11 @@
 
 from urllib.parse import quote
 
-from core.bots.kit.answers import Answer, authorised, error_in
+from core.bots.kit.answers import Answer, error_in
 from core.bots.kit.hosted import Hosted
 from core.bots.kit.platform import Platform, bot_id
 from core.i18n import Message
+from core.llm.http import authorised
 from core.llm.settings import url_under
 from core.llm.sse import PLAIN, Event
 

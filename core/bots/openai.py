@@ -1,17 +1,17 @@
 """Any OpenAI-compatible endpoint. It keeps no history, so every call carries the whole conversation."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import re
 
+from core.bots.kit.answers import Answer, receive
+from core.bots.kit.completions import read_chunk
 from core.bots.kit.platform import ON, Field, Platform
 from core.failures import CallError, Cause
 from core.i18n import Message
+from core.llm.http import authorised
+from core.llm.retrying import DETAIL_CHARS
 from core.llm.settings import url_under
-from core.values import Endpoint, Reply, Target
-
-if TYPE_CHECKING:  # the clients are imported by a conversation, so that checking a bot's settings stays quick
-    from core.bots.kit.answers import Answer
-    from core.llm.sse import Event
+from core.llm.sse import Event
+from core.values import Endpoint, Reply
 
 STREAM = Field("stream", Message("Stream replies"), Message("Measures the time to the first token."), "toggle")
 PLATFORM = Platform(
@@ -21,44 +21,45 @@ PLATFORM = Platform(
     (STREAM,),
     is_model=True,
 )
+ABOUT_THE_ORDER = re.compile(r"\balternat(e|ing)\b|\b(first|start|begin)\b.*\buser\b", re.IGNORECASE)
+SILENCE = {"role": "user", "content": "..."}  # in no language; an empty message is refused too
+
+Messages = list[dict[str, str]]
 
 
 class Conversation:
     def __init__(self, endpoint: Endpoint, key: str, opening: str | None) -> None:
-        self._target = Target(endpoint, key)
-        self._ask = _streamed if endpoint.options.get(STREAM.name) == ON else _whole
-        # Now, or the import would count towards the first reply's time and upset the pace.
-        import_module("core.llm.chat" if self._ask is _whole else "core.bots.kit.completions")
-        start = (("system", endpoint.prompt), ("assistant", opening))
-        self._history = [{"role": role, "content": text} for role, text in start if text]
+        self._endpoint, self._key = endpoint, key
+        self._url = url_under(endpoint.url, "/chat/completions")
+        self._history = [{"role": "assistant", "content": opening}] if opening else []
 
     def send(self, question: str) -> Reply:
         messages = [*self._history, {"role": "user", "content": question}]
-        reply = self._ask(self._target, messages)
+        try:
+            reply = self._ask(messages)
+        except CallError as error:
+            if messages[0]["role"] == "user" or not _wants_the_user_first(error):
+                raise
+            messages = [SILENCE, *messages]
+            reply = self._ask(messages)
         self._history = [*messages, {"role": "assistant", "content": reply.text}]
         return reply
 
+    def _ask(self, messages: Messages) -> Reply:
+        endpoint = self._endpoint
+        system = [{"role": "system", "content": endpoint.prompt}] if endpoint.prompt else []
+        body = {**endpoint.parameters, "model": endpoint.model, "messages": system + messages}
+        if endpoint.options.get(STREAM.name) == ON:
+            body = {"stream_options": {"include_usage": True}, **body, "stream": True}
+        return receive(self._url, authorised(self._key), body, endpoint.timeout, _read, {})
 
-def _whole(target: Target, messages: list[dict[str, str]]) -> Reply:
-    from core.llm.chat import complete
 
-    completion = complete(target, messages, target.endpoint.parameters)
-    if completion.cut_off and not completion.text:  # the model ran out of tokens while thinking
-        raise CallError(Cause.CUT_OFF)
-    return Reply(completion.text, usage=completion.usage)
+def _wants_the_user_first(error: CallError) -> bool:
+    """Strict chat templates refuse an opening, some servers with a 400 and some with a 500."""
+    return error.cause in (Cause.REJECTED, Cause.SERVER) and bool(ABOUT_THE_ORDER.search(error.detail[:DETAIL_CHARS]))
 
 
-def _streamed(target: Target, messages: list[dict[str, str]]) -> Reply:
-    from core.bots.kit.answers import authorised, receive
-    from core.bots.kit.completions import read_chunk
-
-    def read(event: "Event", answer: "Answer") -> None:
-        if read_chunk(event, answer):  # some servers end on the finish reason, with no [DONE]
-            answer.ended = True
-        answer.count(event.json.get("usage"))
-
-    endpoint = target.endpoint
-    body = {"stream_options": {"include_usage": True}, **endpoint.parameters}
-    body |= {"model": endpoint.model, "messages": messages, "stream": True}
-    url = url_under(endpoint.url, "/chat/completions")
-    return receive(url, authorised(target.key), body, endpoint.timeout, read, {})
+def _read(event: Event, answer: Answer) -> None:
+    if read_chunk(event, answer):  # some servers end on the finish reason, with no [DONE]
+        answer.ended = True
+    answer.count(event.json.get("usage"))

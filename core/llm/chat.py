@@ -1,4 +1,4 @@
-"""One chat completion through the `openai` SDK, over our own HTTP layer."""
+"""One chat completion of a model, through the `openai` SDK, over our own HTTP layer."""
 
 import json
 import threading
@@ -11,12 +11,12 @@ import openai
 
 from core.failures import CallError, Cause
 from core.llm import http
+from core.llm.choices import check_finish, text_of
+from core.llm.connections import Deadline
 from core.llm.refusals import RefusalError, explained, refusal
 from core.llm.settings import url_under
 from core.llm.thinking import still_thinking, without_thinking
 from core.values import Target, Usage, Value, storable
-
-Messages = Sequence[Mapping[str, str]]
 
 
 class Completion(Value, frozen=True):
@@ -25,7 +25,7 @@ class Completion(Value, frozen=True):
     usage: Usage
 
 
-def complete(target: Target, messages: Messages, parameters: Mapping[str, Any]) -> Completion:
+def complete(target: Target, messages: Sequence[Mapping[str, str]], parameters: Mapping[str, Any]) -> Completion:
     """A single attempt. The SDK's typed wrappers cost more CPU than the rest of a run, so this posts plain JSON."""
     body = {**parameters, "model": target.endpoint.model, "messages": messages}
     with _creating:
@@ -43,12 +43,8 @@ def _completion(content: bytes) -> Completion:
         if body.get("error"):
             raise refusal(200, {}, content)
         choice, usage = body["choices"][0], body.get("usage") or {}
-        text = choice["message"].get("content") or choice["message"].get("refusal") or ""
-        if isinstance(text, list):
-            text = "".join(part.get("text", "") for part in text)
-        reason = choice.get("finish_reason")
-        if reason == "error" or (reason == "content_filter" and not text):
-            raise CallError(Cause.SERVER if reason == "error" else Cause.REJECTED, f"finish_reason: {reason}")
+        text, reason = text_of(choice["message"]), choice.get("finish_reason")
+        check_finish(reason, bool(text))
         tokens = Usage(1, int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0))
         return Completion(storable(without_thinking(text)), reason == "length" or still_thinking(text), tokens)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -63,13 +59,13 @@ class _Wire(httpx2.Client):
 
     def __init__(self, key: str, timeout: float) -> None:
         super().__init__(transport=httpx2.BaseTransport(), trust_env=False)
-        self._own_headers, self._seconds = {"Authorization": f"Bearer {key}"} if key else {}, timeout
+        self._own_headers, self._seconds = http.authorised(key), timeout
 
     def build_request(self, method: str, url: httpx2.URL | str, **options: Any) -> httpx2.Request:
         return httpx2.Request(method, _parsed(url), stream=httpx2.ByteStream(options["content"]))
 
     def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        content = b"".join(http.post(str(request.url), self._own_headers, request.read(), self._seconds))
+        content = b"".join(http.post(str(request.url), self._own_headers, request.read(), Deadline(self._seconds)))
         return httpx2.Response(200, content=content, request=request)
 
 

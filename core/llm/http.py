@@ -1,41 +1,46 @@
 """The one HTTP layer: pooled connections, a deadline for the whole response, and a cap on its size."""
 
 import ssl
-import time
 from collections.abc import Iterator, Mapping
 from functools import cache
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-import truststore
 import urllib3
 from urllib3 import exceptions
 
 from core.failures import CallError, Cause
+from core.llm.connections import POOLS, Deadline, next_deadline
 from core.llm.refusals import refusal
 from core.loopback import is_loopback
 
 MAX_RESPONSE_BYTES = 8_000_000
 CONNECT_SECONDS = 15
 KEPT_CONNECTIONS = 256
+NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # as OpenSSL reads a plain HTTP answer
 
 
-def post(url: str, headers: Mapping[str, str], body: bytes, timeout: float) -> Iterator[bytes]:
+def authorised(key: str, scheme: str = "Bearer") -> dict[str, str]:
+    return {"Authorization": f"{scheme} {key}"} if key else {}
+
+
+def post(url: str, headers: Mapping[str, str], body: bytes, deadline: Deadline) -> Iterator[bytes]:
     """The response's bytes as they arrive. Redirects are refused, so a key goes to `url` and nowhere else."""
-    deadline, address = time.monotonic() + timeout, urlsplit(url)
+    address = urlsplit(url)
+    next_deadline.set(deadline)
     try:
         response = _pool(address.scheme, address.hostname or "").urlopen(
             "POST",
             url,
             body=body,
             headers={"Content-Type": "application/json", "User-Agent": "turnscore", **headers},
-            timeout=urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS), read=timeout),
+            timeout=min(deadline.seconds, CONNECT_SECONDS),
             retries=False,
             redirect=False,
             preload_content=False,
         )
         try:
-            chunks = _chunks(response, deadline)
+            chunks = _chunks(response)
             if response.status >= 300:
                 raise refusal(response.status, response.headers, b"".join(chunks))
             yield from chunks
@@ -46,14 +51,12 @@ def post(url: str, headers: Mapping[str, str], body: bytes, timeout: float) -> I
         raise _network_error(error) from None
 
 
-def _chunks(response: urllib3.BaseHTTPResponse, deadline: float) -> Iterator[bytes]:
+def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     size = 0
     while chunk := response.read1(65_536):
         size += len(chunk)
         if size > MAX_RESPONSE_BYTES:
             raise CallError(Cause.TOO_LARGE, f"> {MAX_RESPONSE_BYTES // 10**6} MB")
-        if time.monotonic() > deadline:
-            raise CallError(Cause.TIMEOUT)
         yield chunk
 
 
@@ -63,19 +66,28 @@ def _network_error(error: exceptions.HTTPError) -> CallError:
         return CallError(Cause.DROPPED, str(error))
     if isinstance(error, exceptions.ConnectTimeoutError | exceptions.ProxyError):
         return CallError(Cause.UNREACHABLE, str(error.__cause__ or error))
-    if isinstance(error, exceptions.ReadTimeoutError):
+    behind = error.args[-1]  # where urllib3 wraps another error
+    if isinstance(error, exceptions.ReadTimeoutError) or isinstance(behind, TimeoutError):
         return CallError(Cause.TIMEOUT)
-    if isinstance(error, exceptions.SSLError) and isinstance(error.args[0], ssl.SSLCertVerificationError):
+    if isinstance(error, exceptions.LocationValueError) or _cannot_be_secured(behind):
         return CallError(Cause.ADDRESS, str(error))
     return CallError(Cause.DROPPED, str(error))
 
 
+def _cannot_be_secured(error: object) -> bool:
+    """The certificate is not trusted, or the server speaks no TLS."""
+    return isinstance(error, ssl.SSLCertVerificationError) or getattr(error, "reason", None) in NOT_TLS
+
+
 @cache
 def _pool(scheme: str, host: str) -> urllib3.PoolManager:
-    tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     proxy = getproxies().get(scheme)
     if not proxy or is_loopback(host) or proxy_bypass(host):
-        return urllib3.PoolManager(maxsize=KEPT_CONNECTIONS, ssl_context=tls)
-    login = urllib3.util.parse_url(proxy).auth
-    headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
-    return urllib3.ProxyManager(proxy, proxy_headers=headers, maxsize=KEPT_CONNECTIONS, ssl_context=tls)
+        manager = urllib3.PoolManager(maxsize=KEPT_CONNECTIONS)
+    else:
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        login = urllib3.util.parse_url(proxy).auth
+        headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+        manager = urllib3.ProxyManager(proxy, proxy_headers=headers, maxsize=KEPT_CONNECTIONS)
+    manager.pool_classes_by_scheme = POOLS
+    return manager

@@ -4,14 +4,16 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from core.failures import CallError, Cause
-from core.llm.chat import Completion, Messages, complete
 from core.llm.json_replies import UnreadableError, read_json
 from core.llm.retrying import reply_without_key, retrying
 from core.llm.stopping import Signal
 from core.values import Target, Usage
+
+if TYPE_CHECKING:
+    from core.llm.chat import Completion
 
 T = TypeVar("T")
 
@@ -22,7 +24,7 @@ SYSTEM_ROLE = "system role"  # refused and remembered like a parameter
 ABOUT_ROLES = re.compile(r"\broles?\b|system (message|prompt|instruction)|developer instruction", re.IGNORECASE)
 # The end of the data, and the tokens with which a local server's model would see a new message begin.
 BREAKOUTS = {"</": "<\\/", "<|": "<\\u007c", "<\uff5c": "<\\uff5c", "_of_turn>": "_of_turn\\u003e"}
-_refused: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # by address and model
+_takes: defaultdict[tuple[str, str], dict[str, bool]] = defaultdict(dict)  # by address and model, then by parameter
 
 
 def as_data(value: object) -> str:
@@ -53,7 +55,8 @@ class Model:
             completion = self._complete(instructions, as_data(data) + note, parameters)
             self.usage += completion.usage
             if completion.cut_off:
-                parameters["max_tokens"] = max(ROOM_AFTER_CUT_OFF, 2 * completion.usage.tokens_out)
+                limit = "max_completion_tokens" if "max_completion_tokens" in parameters else "max_tokens"
+                parameters[limit] = max(ROOM_AFTER_CUT_OFF, 2 * completion.usage.tokens_out)
                 error, problem = CallError(Cause.CUT_OFF), "it was cut off, so be brief"
             else:
                 try:
@@ -63,10 +66,13 @@ class Model:
             note = f"\nYour last answer could not be used: {problem}. Reply with the one JSON object alone."
         raise error
 
-    def _complete(self, instructions: str, data: str, parameters: dict[str, Any]) -> Completion:
-        """Leaves out what the server refuses, and remembers that once a call without it has worked."""
-        known = _refused[self.target.endpoint.url, self.target.endpoint.model]
-        refused = set(known)
+    def _complete(self, instructions: str, data: str, parameters: dict[str, Any]) -> "Completion":
+        """Leaves out what the server refuses, and remembers that once a call without it has worked.
+
+        What it has ever taken is still sent next time: a content filter's refusal looks the same, and passes.
+        """
+        takes = _takes[self.target.endpoint.url, self.target.endpoint.model]
+        refused = {name for name, taken in takes.copy().items() if not taken}
         while True:
             sent = _without(parameters, refused)
             messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
@@ -79,10 +85,14 @@ class Model:
                     raise
                 refused |= suspects
             else:
-                known |= refused
+                takes |= dict.fromkeys([*sent, SYSTEM_ROLE] if len(messages) > 1 else sent, True)
+                for name in refused:
+                    takes.setdefault(name, False)
                 return completion
 
-    def _send(self, messages: Messages, parameters: dict[str, Any]) -> Completion:
+    def _send(self, messages: list[dict[str, str]], parameters: dict[str, Any]) -> "Completion":
+        from core.llm.chat import complete  # with the SDK, the slowest import there is
+
         return retrying(self.target, self._stop, lambda: complete(self.target, messages, parameters))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from core.logs import log
 from core.running import jobs
 from core.running.background import Work
 from core.running.cluster import executor_for
-from core.running.window import Window
+from core.running.window import POOL, Window
 from core.store.database import Store
 from core.store.running import queue
 from core.store.running.records import Scoring, Task
@@ -35,6 +36,8 @@ class Run:
         self._work = work
         if self._cluster:
             log.info("Task %s runs on %s", self._task.id, self._cluster)
+        elif self._judge:  # the SDK takes most of a second to import, which passes while the bot answers
+            POOL.submit(import_module, "core.llm.chat")
         self._draw()
         with (
             executor_for(self._cluster, work.stop) as executor,

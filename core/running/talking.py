@@ -1,13 +1,12 @@
 """Holding one session with a bot, whoever supplies the questions."""
 
-import time
 from collections.abc import Callable, Sequence
 
 from core.bots import conversation_type
 from core.failures import CallError
 from core.llm.retrying import Patience, SpoiltError, reply_without_key, retrying
 from core.llm.stopping import Signal
-from core.values import Reply, ScriptTurn, Target, Transcript, Turn, Usage
+from core.values import ScriptTurn, Target, Transcript, Turn, Usage
 
 # Given the turns so far, the next one to ask, or None at the end. A session that starts over gives no turns again.
 User = Callable[[Sequence[Turn]], ScriptTurn | None]
@@ -24,23 +23,19 @@ class Dialogue:
     def ask(self, turn: ScriptTurn) -> None:
         """Adds the turn. If it failed but may have been taken, starts over with no turns, while retries last."""
         try:
-            reply, seconds = retrying(self._bot, self._stop, lambda: self._timed(turn.question or ""))
+            reply = retrying(self._bot, self._stop, lambda: self._conversation.send(turn.question or ""))
         except SpoiltError as error:
             self._patience.bear(error)
             self._begin()
         else:
             text = reply_without_key(reply.text, self._bot.key)
-            self.turns.append(Turn(turn.question, text, turn.expected, seconds, reply.first_token_seconds))
+            self.turns.append(Turn(turn.question, text, turn.expected, reply.seconds, reply.first_token_seconds))
             self.usage += reply.usage
 
     def _begin(self) -> None:
         endpoint = self._bot.endpoint
         self._conversation = conversation_type(endpoint.kind)(endpoint, self._bot.key, self._opening)
         self.turns: list[Turn] = []
-
-    def _timed(self, question: str) -> tuple[Reply, float]:
-        start = time.perf_counter()
-        return self._conversation.send(question), round(time.perf_counter() - start, 4)
 
 
 def talk(bot: Target, user: User, stop: Signal, opening: str | None = None) -> Transcript:

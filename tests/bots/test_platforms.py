@@ -67,6 +67,9 @@ COZE = [coze("delta", "One"), coze("completed", "One"), coze("delta", "Tw"), coz
         ("maiagent", {}, [b'{"conversation_id": "c", "content": "Yes", "done": true}'], "Yes"),
         ("openai", {"stream": "on"}, [chunk("Yes", "stop")], "Yes"),
         ("openai", {"stream": "on"}, [chunk(None, "length"), event("[DONE]")], Cause.CUT_OFF),
+        ("openai", {"stream": "on"}, [chunk("<think>Hm.</think>"), chunk(None, "length")], Cause.CUT_OFF),
+        ("openai", {"stream": "on"}, [chunk([{"type": "text", "text": "Yes"}], "stop")], "Yes"),
+        ("openai", {}, [chunk("Ye"), chunk("s", "stop")], "Yes"),
         ("openai", {"stream": "on"}, [b'{"choices": [{"message": {"content": "Yes"}}]}'], "Yes"),
         ("http", {}, [b"\xef\xbb\xbf", event({"answer": "Yes"}), b"data: [DONE]\n"], "Yes"),
         ("http", {}, [event({"answer": "Ye"})], Cause.DROPPED),
@@ -103,6 +106,14 @@ def test_keep_alives_do_not_outlast_the_timeout(serve):
     never = threading.Event()
     server = serve(lambda _: stream(b"event: ping\n\n" for _ in itertools.count() if not never.wait(0.02)))
     assert play("dify", server.url, timeout=0.2).failure.cause is Cause.TIMEOUT
+
+
+def test_a_stream_that_is_left_open_after_its_end_is_not_waited_for(serve, monkeypatch):
+    monkeypatch.setattr("core.bots.kit.answers.SECONDS_AFTER_THE_END", 0.05)
+    over, whole = threading.Event(), [event({"answer": "Yes"}), event("[DONE]")]
+    server = serve(lambda _: stream(itertools.chain(whole, iter(over.wait, True))))
+    assert play("http", server.url, timeout=3600).turns[0].reply == "Yes"
+    over.set()
 
 
 def test_a_history_that_would_be_lost_is_a_failure(serve):

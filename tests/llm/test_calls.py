@@ -7,16 +7,25 @@ from email.utils import formatdate
 
 import pytest
 
-from core.failures import Cause
+from core.failures import CallError, Cause
 from core.llm import http, retrying
+from core.llm.model import Model
 from core.running import jobs
 from core.values import Case, Endpoint, ScriptTurn, Target
-from tests.support import Response, completion, error
+from tests.support import Response, completion, error, until
 
 
 def play(url, *questions, key="", **endpoint):
     case = Case(tuple(map(ScriptTurn, questions or ["hello"])))
     return jobs.play(jobs.Cast(Target(Endpoint(url=url, model="bot", **endpoint), key)), case, threading.Event())
+
+
+def ask(url, **endpoint):
+    """A model's answer, or the cause of its failure. Unlike a bot's, its call goes through the SDK."""
+    try:
+        return Model(Target(Endpoint(url=url, model="judge", **endpoint)), threading.Event()).ask("Say.", {}, dict)
+    except CallError as failed:
+        return failed.cause
 
 
 def in_turn(*responses):
@@ -49,10 +58,13 @@ def test_a_session_carries_its_prompt_parameters_and_history(serve):
         Response(200, iter([b'{"choi']), {"Content-Length": "500"}),
     ],
 )
-def test_passing_faults_are_retried(serve, fault):
+def test_passing_faults_are_retried(serve, fault, monkeypatch):
+    monkeypatch.setattr("core.llm.pacing.LEAST_RATE", 1000)
     server = serve(in_turn(fault, "fine"))
     assert [turn.reply for turn in play(server.url).turns] == ["fine"]
     assert len(server.requests) == 2
+    server.handler = in_turn(fault, '{"a": 1}')
+    assert (ask(server.url), len(server.requests)) == ({"a": 1}, 4)
 
 
 @pytest.mark.parametrize(
@@ -91,6 +103,36 @@ def test_lasting_faults_are_named_and_not_retried(serve, response, cause):
     server = serve(lambda request: response)
     transcript = play(server.url)
     assert (transcript.failure.cause, transcript.turns, len(server.requests)) == (cause, (), 1)
+    assert ask(server.url) is cause
+
+
+def test_a_passing_refusal_does_not_change_how_a_model_is_asked_from_then_on(serve):
+    server = serve(in_turn('{"a": 1}', error(400, "Output data may contain inappropriate content."), '{"a": 1}'))
+    assert [ask(server.url) for _ in range(3)] == [{"a": 1}] * 3
+    assert server.requests[-1].body == server.requests[0].body
+
+
+def test_a_cut_off_answer_gets_more_room_under_the_name_that_set_its_limit(serve):
+    server = serve(lambda r: completion('{"a": 1}', "length" if r.body["max_completion_tokens"] < 99 else "stop"))
+    assert ask(server.url, parameters={"max_completion_tokens": 50}) == {"a": 1}
+    assert "max_tokens" not in server.requests[-1].body
+
+
+@pytest.mark.parametrize(
+    ("refusal", "sent"),
+    [
+        (None, ["Be kind", "Hello", "a", "fine", "b"]),
+        (error(400, "Conversation roles must alternate"), ["Be kind", "...", "Hello", "a", "fine", "b"]),
+        (error(500, "History must start with a user turn."), ["Be kind", "...", "Hello", "a", "fine", "b"]),
+    ],
+)
+def test_an_opening_comes_first_unless_the_server_wants_the_user_first(serve, refusal, sent):
+    server = serve(lambda request: (request.body["messages"][1]["role"] == "assistant" and refusal) or "fine")
+    case = Case((ScriptTurn(None, None, "Hello"), ScriptTurn("a"), ScriptTurn("b")))
+    bot = Target(Endpoint(url=server.url, prompt="Be kind", retries=0))
+    assert [turn.question for turn in jobs.play(jobs.Cast(bot), case, threading.Event()).turns] == ["a", "b"]
+    assert [message["content"] for message in server.requests[-1].body["messages"]] == sent
+    assert len(server.requests) == 2 + bool(refusal)
 
 
 def test_an_outage_is_waited_out_but_one_question_that_breaks_the_server_is_not(serve):
@@ -126,16 +168,14 @@ def test_retry_after_is_honoured_within_reason(serve, monkeypatch, header, least
     assert least <= waits[0] <= most
 
 
-def test_a_silent_or_trickling_server_times_out(serve):
-    def trickle():
-        while True:
-            time.sleep(0.05)
-            yield b" "
-
-    silent, slow = serve(lambda request: time.sleep(3) or "late"), serve(lambda request: Response(200, trickle()))
-    for server in (silent, slow):
-        assert play(server.url, timeout=0.3, retries=3).failure.cause is Cause.TIMEOUT
-        assert len(server.requests) == 2
+def test_a_timeout_is_tried_again_a_third_as_often(serve):
+    over = threading.Event()
+    server = serve(lambda request: over.wait() and "late")
+    assert play(server.url, timeout=0.1, retries=3).failure.cause is Cause.TIMEOUT
+    assert ask(server.url, timeout=0.1, retries=0) is Cause.TIMEOUT
+    until(lambda: len(server.requests) >= 3)
+    over.set()
+    assert [request.model for request in server.requests].count("bot") == 2
 
 
 def test_an_endless_response_is_refused(serve):
@@ -157,10 +197,12 @@ def test_a_quoted_key_is_removed_from_the_failure(serve):
 def test_nothing_from_the_openai_environment_is_sent(serve, monkeypatch):
     for name in ("API_KEY", "ORG_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"OPENAI_{name}", "private")
-    server = serve()
-    play(server.url, timeout=77)
-    assert "private" not in str(server.requests[0].headers)
-    assert "Authorization" not in server.requests[0].headers
+    server = serve(lambda request: '{"a": 1}')
+    play(server.url)
+    ask(server.url, timeout=77)  # a client that no other test has made
+    for request in server.requests:
+        assert "private" not in str(request.headers)
+        assert "Authorization" not in request.headers
 
 
 @pytest.mark.parametrize(

@@ -8,21 +8,25 @@ from itertools import islice
 
 from core.failures import CallError, Cause
 from core.llm import http
+from core.llm.connections import Deadline
 from core.llm.refusals import RefusalError, explained, refusal
 from core.llm.sse import PLAIN, Event, events
 from core.llm.thinking import still_thinking, without_thinking
 from core.values import Reply, Usage, storable
 
-EVENTS_AFTER_THE_END = 8
+EVENTS_AFTER_THE_END, SECONDS_AFTER_THE_END = 8, 2.0
 
 
 class Answer:
     """A platform fills it in, and sets `ended` on the event that says the answer is whole."""
 
     def __init__(self) -> None:
-        self.ended, self.pieces = False, list[str]()
+        self.ended, self.out_of_tokens, self.pieces = False, False, list[str]()
         self.first_token_seconds: float | None = None
         self._usage, self._asked_at = Usage(1), time.perf_counter()
+
+    def elapsed(self) -> float:
+        return round(time.perf_counter() - self._asked_at, 4)
 
     def add(self, text: object) -> None:
         if not isinstance(text, str | None):
@@ -30,7 +34,7 @@ class Answer:
         if text:
             self.pieces.append(text)
             if self.first_token_seconds is None:
-                self.first_token_seconds = round(time.perf_counter() - self._asked_at, 4)
+                self.first_token_seconds = self.elapsed()
 
     def replace(self, text: object) -> None:
         self.pieces.clear()
@@ -42,11 +46,12 @@ class Answer:
         if usage:
             self._usage = Usage(1, int(usage.get(into) or 0), int(usage.get(out) or 0))
 
-    def reply(self) -> Reply:
-        text = storable("".join(self.pieces))
-        if still_thinking(text):
+    def reply(self, seconds: float) -> Reply:
+        said = storable("".join(self.pieces))
+        text = without_thinking(said)
+        if still_thinking(said) or (self.out_of_tokens and not text):  # its tokens all went on thinking
             raise CallError(Cause.CUT_OFF)
-        return Reply(without_thinking(text), self.first_token_seconds, self._usage)
+        return Reply(text, seconds, self.first_token_seconds, self._usage)
 
 
 Reader = Callable[[Event, Answer], None]
@@ -55,42 +60,40 @@ Reader = Callable[[Event, Answer], None]
 def receive(
     url: str, headers: Mapping[str, str], body: object, timeout: float, read: Reader, own_codes: Mapping[Cause, str]
 ) -> Reply:
+    answer, deadline = Answer(), Deadline(timeout)
+    stream = events(http.post(url, headers, json.dumps(body).encode(), deadline))
     try:
-        return _reply(events(http.post(url, headers, json.dumps(body).encode(), timeout)), read)
+        while not answer.ended:
+            if (event := next(stream, None)) is None:
+                raise CallError(Cause.DROPPED, "the stream ended before its last event")
+            _take(event, answer, read)
+        seconds = answer.elapsed()
+        for event in _after_the_end(stream, deadline):
+            _take(event, answer, read)
     except RefusalError as error:
         raise explained(error, body, own_codes) from None
-
-
-def _reply(stream: Iterator[Event], read: Reader) -> Reply:
-    answer = Answer()
-    for event in _to_the_end(stream, answer):
-        try:
-            if event.name == "error":
-                raise error_in(event)
-            read(event, answer)
-        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
-            raise error_in(event, otherwise=Cause.MALFORMED) from None
-        if event.name == PLAIN:
-            answer.first_token_seconds = None
-            if not answer.ended:
-                raise error_in(event, otherwise=Cause.MALFORMED)
-    return answer.reply()
+    return answer.reply(seconds)
 
 
 def error_in(event: Event, otherwise: Cause = Cause.SERVER) -> CallError:
     return refusal(200, {}, event.data.encode(), otherwise)
 
 
-def authorised(key: str, scheme: str = "Bearer") -> dict[str, str]:
-    return {"Authorization": f"{scheme} {key}"} if key else {}
+def _take(event: Event, answer: Answer, read: Reader) -> None:
+    if event.name == "error":
+        raise error_in(event)
+    try:
+        read(event, answer)
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        raise error_in(event, otherwise=Cause.MALFORMED) from None
+    if event.name == PLAIN:
+        answer.first_token_seconds = None
+        if not answer.ended:
+            raise error_in(event, otherwise=Cause.MALFORMED)
 
 
-def _to_the_end(stream: Iterator[Event], answer: Answer) -> Iterator[Event]:
-    for event in stream:
-        yield event
-        if answer.ended:
-            # Token counts may follow, and only a response that was read out gives its connection back.
-            with suppress(CallError):
-                yield from islice(stream, EVENTS_AFTER_THE_END)
-            return
-    raise CallError(Cause.DROPPED, "the stream ended before its last event")
+def _after_the_end(stream: Iterator[Event], deadline: Deadline) -> Iterator[Event]:
+    """Token counts may follow, and only a response that was read out gives its connection back. Some never close."""
+    deadline.shorten(SECONDS_AFTER_THE_END)
+    with suppress(CallError):
+        yield from islice(stream, EVENTS_AFTER_THE_END)

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from uuid import uuid4
 
-from core.bots.kit.answers import Answer, authorised, receive
+from core.bots.kit.answers import Answer, receive
 from core.bots.kit.platform import VARIABLES
 from core.failures import CallError, Cause
+from core.llm.http import authorised
 from core.llm.refusals import RefusalError
 from core.llm.retrying import SpoiltError
 from core.llm.settings import read_object, url_under

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -34,9 +35,14 @@ def texts(template: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 def at(value: Any, path: str) -> Any:
     """What stands at `data.items.0.text` or `$.data.items[0].text`, or None."""
-    for step in re.findall(r"[^.\[\]]+", path.removeprefix("$")):
+    for step in _steps(path):
         try:
             value = value[int(step)] if isinstance(value, list) else value.get(step)
         except (ValueError, IndexError, AttributeError):
             return None
     return value
+
+
+@lru_cache(maxsize=256)  # a path is followed in every event of a stream
+def _steps(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path.removeprefix("$"))

@@ -1,0 +1,98 @@
+"""urllib3's connections, made to keep a deadline and to shake hands side by side."""
+
+import io
+import socket
+import ssl
+import sys
+import threading
+import time
+from contextvars import ContextVar
+from functools import cache
+from http.client import HTTPResponse
+from typing import Any
+
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self._at = seconds, time.monotonic() + seconds
+
+    def left(self) -> float:
+        return self._at - time.monotonic()
+
+    def shorten(self, seconds: float) -> None:
+        self._at = min(self._at, time.monotonic() + seconds)
+
+
+next_deadline: ContextVar[Deadline] = ContextVar("next_deadline")  # for the request that this thread sends next
+
+
+class _TimedReader(io.RawIOBase):
+    """A socket's own timeout starts anew with every byte, so a server that trickles would never meet it."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket, self._raw, self._deadline = sock, sock.makefile("rb", buffering=0), next_deadline.get()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if (left := self._deadline.left()) <= 0:
+            raise TimeoutError
+        self._socket.settimeout(left)
+        return self._raw.readinto(buffer)
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
+
+
+class _TimedResponse(HTTPResponse):
+    def __init__(self, sock: socket.socket, *others: Any, **named: Any) -> None:
+        super().__init__(sock, *others, **named)
+        self.fp.close()
+        self.fp = io.BufferedReader(_TimedReader(sock))
+
+
+class _Connection(HTTPConnection):
+    response_class = _TimedResponse
+
+
+class _SecureConnection(HTTPSConnection):
+    response_class = _TimedResponse
+
+    def connect(self) -> None:
+        with _loading:
+            self.ssl_context = _openssl_context() or _native_context()
+        super().connect()
+
+
+class _Pool(HTTPConnectionPool):
+    ConnectionCls = _Connection
+
+
+class _SecurePool(HTTPSConnectionPool):
+    ConnectionCls = _SecureConnection
+
+
+POOLS = {"http": _Pool, "https": _SecurePool}
+_loading = threading.Lock()
+
+
+@cache
+def _openssl_context() -> ssl.SSLContext | None:
+    """Where the system's certificates are OpenSSL's file, which truststore would parse again for each connection."""
+    if sys.platform != "linux" or not ssl.get_default_verify_paths().cafile:
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_default_certs()
+    return context
+
+
+def _native_context() -> ssl.SSLContext:
+    """Not shared, since it holds a lock through the handshake, and the wait would count as the bot's."""
+    import truststore
+
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
