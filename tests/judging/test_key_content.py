@@ -88,6 +88,23 @@ def test_numbers_may_change_order_but_not_places(expected, right, swapped):
     assert (grade("", expected, right).score, grade("", expected, swapped).score) == (2, 0)
 
 
+@pytest.mark.parametrize(
+    ("expected", "reply", "score"),
+    [
+        ("5.", "7", 0),
+        ("5.", "5", 2),
+        ("1.", "7", 0),
+        ("12", "12.", 2),
+        ("30", "30. After that it is too late.", 2),
+        ("[1]", "不", 0),
+        ("2", "1. Open the app\n2. Sign in", 0),
+        ("1. Open the app\n2. Sign in", "Open the app and sign in", 2),
+    ],
+)
+def test_a_number_is_dropped_only_where_it_numbers_a_list(expected, reply, score):
+    assert grade("How many?", expected, reply).score == score
+
+
 def test_a_loose_paraphrase_still_passes():
     reply = "打开“我的订单”，点“修改地址”就行，已经发货的就不能改了"
     assert grade("怎么修改收货地址", "进入我的订单，点击修改地址，发货后无法修改", reply).score >= 1

@@ -54,7 +54,7 @@ class Reading:
     """A text's clauses and terms, indexed to say how far it holds another text's term."""
 
     def __init__(self, text: str) -> None:
-        self.text = NOISE.sub("", re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text))).strip()
+        self.text = _tidy(text)
         self.folded = self.text.lower() if self.text.isascii() else "".join(map(_fold, self.text))
         self.clauses = [_clause(tokens, self.folded) for tokens in _split(self.folded)]
         self.terms = [term for clause in self.clauses for term in clause.terms]
@@ -109,8 +109,17 @@ TOKEN = re.compile(
     rf"|un(?=(?:used|opened|worn|washed|damaged|paid|shipped)\b)|[^\W\d_{HAN}]+(?:'[a-z]+)?"
     r"|[,;!?\n()、/&—]|[.:](?!\w)| - "
 )
-# List numbers, citation marks and invisible characters say nothing.
-NOISE = re.compile(r"^ ?\d\d?(?:[.)] |[、)]|\.(?!\d))|\[\d\d?\]|[\u200b-\u200d\ufeff\xad*]", re.MULTILINE)
+NOISE = re.compile(r"\[\d\d?\]|[\u200b-\u200d\ufeff\xad*]")
+LIST_NUMBER = re.compile(r"^ ?(\d\d?)(?:[、)]|\.(?!\d)) ?(?=\s*\S)", re.MULTILINE)
+
+
+def _tidy(text: str) -> str:
+    """Citation marks, invisible characters and list numbers say nothing, unless they are all that there is."""
+    whole = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text)).strip()
+    text = NOISE.sub("", whole)
+    if "1" in LIST_NUMBER.findall(text):  # a list has a first item, whereas "30. After that…" is an answer
+        text = LIST_NUMBER.sub("", text)
+    return text.strip() or whole
 
 
 def _tokens(text: str) -> Iterator[Token]:
