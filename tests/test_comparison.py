@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from core.analysis.comparing import comparison_text as text
 from core.analysis.comparing.comparison import comparable, compare, compare_outcomes
 from core.analysis.comparing.sides import likely_pair, sides_of
+from core.analysis.report.task import task_report
 from core.running import control
 from core.store.judging.rules import save_rule
 from core.store.reviewing.verifications import verify
@@ -14,7 +15,8 @@ from core.store.running.tasks import get_task, list_tasks
 from core.store.scores.outcomes import Outcome
 from core.values import Criteria, Marks
 from tests.comparing import scored_tasks
-from tests.support import scoring_of
+from tests.histories import bot_versions, case_set, finished
+from tests.support import scoring_of, scripts
 
 
 def outcomes(scores, keys=None, left_out=()):
@@ -64,6 +66,24 @@ def test_a_fall_from_two_to_one_is_pointed_out():
     found = between([2] * 10, [1] * 10)
     assert (found.verdict, len(found.worse), found.high_usable.difference) == ("unclear", 10, -1)
     assert "high-usable rate fell" in str(text.warnings(found, "A", "B")[0])
+
+
+@pytest.mark.parametrize(("keys", "warned"), [("xxxxxxyz", True), ("abcdeffz", False), ("abcdefgz", False)])
+def test_a_verdict_that_rests_on_repeats_says_so(keys, warned):
+    a, b = outcomes([0] * 7 + [2], keys), outcomes([2] * 8, keys)
+    for found, verdict in ((compare_outcomes(a, b), "better"), (compare_outcomes(b, a), "worse")):
+        assert (found.verdict, text.ON_REPEATS in text.warnings(found, "A", "B")) == (verdict, warned)
+
+
+def test_a_second_try_at_the_low_cases_is_no_improvement(store):
+    (bot,), set_id = bot_versions(store, "Shop"), case_set(store, "Set", scripts(12))
+    whole = finished(store, set_id, bot, [0] * 8 + [2] * 4)
+    again = finished(store, set_id, bot, [2] * 7 + [0], scope="below_two", earlier_scoring_id=whole.id)
+    for found in (compare(store, whole, again), compare(store, again, whole)):
+        assert (abs(found.usable.difference), found.verdict) == (7 / 8, "unclear")
+        assert text.warnings(found, "A", "B") == [text.SECOND_TRY]
+    assert likely_pair(list_tasks(store)) is None
+    assert "not the whole test set" in task_report(store, get_task(store, again.task_id), again).decode()
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -2,6 +2,7 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
 from core.analysis.comparing.baseline import FileBaseline, TaskBaseline
 from core.analysis.comparing.gates import baseline_gate, parse_rate, usable_gate
@@ -11,7 +12,8 @@ from core.analysis.figures import figures_of
 from core.i18n import UserError
 from core.store.running.tasks import get_task
 from tests.comparing import scored_tasks, scripted
-from tests.support import endpoint_flags, scoring_of, sessions_of
+from tests.histories import FAILED, bot_versions, case_set, finished
+from tests.support import endpoint_flags, scoring_of, scripts, sessions_of
 
 CONTRACT = ("session_id", "score", "judge_score", "verified_score", "excluded", "flaky", "rule", "judge", "turns")
 
@@ -44,6 +46,13 @@ def test_the_minimum_is_not_met_thanks_to_missing_scores(store, serve):
     whole, gaps, nothing = (figures_of(store, scoring_of(store, task)) for task in tasks)
     checks = ((whole, 0.9), (whole, 0.901), (gaps, 0.8), (gaps, 0.9), (nothing, 0))
     assert [usable_gate(*check)["passed"] for check in checks] == [True, False, True, False, False]
+
+
+def test_a_flaky_case_without_a_score_cannot_lower_the_rate(store):
+    *steady, last = scripts(3)
+    set_id = case_set(store, "Set", [*steady, replace(last, flaky=True)])
+    figures = figures_of(store, finished(store, set_id, bot_versions(store, "Shop")[0], [2, 0, FAILED]))
+    assert [usable_gate(figures, limit)["passed"] for limit in (0.5, 0.51)] == [True, False]
 
 
 def test_a_task_its_export_and_the_contracts_keys_give_one_answer(store, serve):

@@ -9,6 +9,7 @@ from core.llm.json_replies import UnreadableError, entries, text_in
 from core.llm.model import Model
 from core.llm.stopping import Signal
 from core.store.scores.sessions import Session
+from core.store.scores.weak_spots import reason_for
 from core.values import Problem, Target
 
 MOST_PROBLEMS = 8
@@ -39,9 +40,8 @@ def sketch(session: Session) -> Sketch:
     """Its worst turn, and why it scored badly: in a person's words where there are any."""
     turns, scores = session.transcript.turns if session.transcript else (), session.replies or []
     _, worst = min(zip(scores, turns, strict=True), key=lambda pair: 3 if pair[0] is None else pair[0])
-    reason = session.verified_reason or (session.verdict and session.verdict.session.reason)
     expected = session.case.scenario.outcome if session.case.scenario else worst.expected
-    texts = {"user": worst.question, "bot": worst.reply, "expected": expected, "why": reason}
+    texts = {"user": worst.question, "bot": worst.reply, "expected": expected, "why": reason_for(session)}
     return {name: str(text)[:TEXT_CHARS] for name, text in texts.items() if text or name == "bot"}
 
 

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from core.analysis.statistics.paired import PairedDifference, paired_difference
 from core.store.database import Store
 from core.store.running.records import Scoring
+from core.store.running.tasks import get_task
 from core.store.scores.outcomes import Outcome, outcomes_of
 from core.values import Value
 
@@ -46,16 +47,28 @@ class Comparison(Value, frozen=True):
     usable: Change | None  # None without pairs, as are the next two
     high_usable: Change | None
     worst_case: Conclusion | None  # had every score that is missing on one side gone against B
+    second_try: bool = False  # the later task ran only cases that had scored low, so luck alone would lift it
 
     @property
     def verdict(self) -> Conclusion:
         """On the usable rate. A bot that times out on hard questions has not improved."""
-        return "unclear" if self.usable is None or self.withheld else self.usable.verdict
+        return "unclear" if self.usable is None or self.withheld or self.second_try else self.usable.verdict
 
     @property
     def withheld(self) -> bool:
         """B looks better, but the missing scores could overturn that."""
         return self.usable is not None and self.usable.verdict == "better" and self.worst_case != "better"
+
+    @property
+    def rests_on_repeats(self) -> bool:
+        """The verdict would not stand if each repeated case counted once."""
+        if self.verdict == "unclear":
+            return False
+        moves = Counter[str]()
+        for pair in self.pairs:
+            moves[pair.b.case_key] += bool(pair.b.judge_score) - bool(pair.a.judge_score)
+        once = paired_difference(len(moves), gained=len(+moves), lost=len(-moves))
+        return once is not None and once.verdict != self.verdict
 
     @property
     def better(self) -> list[Pair]:
@@ -78,7 +91,9 @@ class Comparison(Value, frozen=True):
 
 
 def compare(store: Store, scoring_a: Scoring, scoring_b: Scoring) -> Comparison:
-    return compare_outcomes(outcomes_of(store, scoring_a), outcomes_of(store, scoring_b))
+    earlier, later = sorted((scoring_a.task_id, scoring_b.task_id))
+    found = compare_outcomes(outcomes_of(store, scoring_a), outcomes_of(store, scoring_b))
+    return replace(found, second_try=earlier != later and get_task(store, later).scope == "below_two")
 
 
 def compare_outcomes(side_a: Sequence[Outcome], side_b: Sequence[Outcome]) -> Comparison:

@@ -8,6 +8,11 @@ NOT_COMPARABLE = Message(
     "These tasks were not scored by the same rule version and judge, so a difference may come from the scoring and "
     "not from the bot. Re-score them alike first."
 )
+SECOND_TRY = Message(
+    "The later task ran only cases that had scored below 2. Some of those pass on any second try, and the others were "
+    "not checked. Run the whole test set for a verdict."
+)
+ON_REPEATS = Message("The verdict rests on repeated cases. With each counted once, the change could be chance.")
 
 
 def signed(difference: float) -> str:
@@ -52,7 +57,11 @@ def warnings(comparison: Comparison, a: str, b: str) -> list[Message]:
         found.append(Message("{b} is ahead on the paired cases, but the missing scores could overturn that.", b=b))
     if comparison.missing_in_both:
         found.append(Message("Cases with no score on either side: {n:,}.", n=comparison.missing_in_both))
-    if comparison.verdict != "worse" and comparison.high_usable and comparison.high_usable.verdict == "worse":
+    if comparison.rests_on_repeats:
+        found.append(ON_REPEATS)
+    if comparison.second_try:
+        found.append(SECOND_TRY)
+    elif comparison.verdict != "worse" and comparison.high_usable and comparison.high_usable.verdict == "worse":
         found.append(Message("The verdict is on the usable rate. The high-usable rate fell by more than chance."))
     return found
 
@@ -65,7 +74,7 @@ def remarks(comparison: Comparison, a: str, b: str) -> list[Message]:
     ]
     if comparison.dropped:
         found.append(Message("Cases left out as excluded or flaky: {n:,}.", n=comparison.dropped))
-    if comparison.usable and (more := comparison.usable.more_pairs):
+    if comparison.usable and not comparison.second_try and (more := comparison.usable.more_pairs):
         found.append(Message("If the gain is real, about {n:,} more cases would show it.", n=more))
     return found
 

@@ -48,7 +48,8 @@ def usable_gate(figures: Figures, limit: float) -> Gate:
     else:
         counted = sum(sessions for _, _, sessions in figures.sessions.usable.clusters)
         usable = round(rate * counted)
-        passed = usable / (counted + figures.missing) >= limit
+        # Over every session that would count had it a score, which a flaky one would not.
+        passed = usable / (figures.total - figures.excluded - figures.flaky) >= limit
         message = f"The usable rate is {percent(rate)} ({usable} of {counted}); the minimum is {percent(limit)}."
         if rate >= limit and not passed:
             message += " The sessions without a score could take it below that."
@@ -64,7 +65,7 @@ def baseline_gate(measured: "Measured") -> Gate:
         problem = "The baseline is this very task. Name an earlier one by its ID."
     elif measured.mismatch:
         problem = str(measured.mismatch)
-    elif comparison.verdict == "worse":
+    elif comparison.usable and comparison.usable.verdict == "worse":
         problem = "This run is worse than the baseline."
     elif comparison.worst_case == "worse":
         problem = "The missing scores could hide a regression."

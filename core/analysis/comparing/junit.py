@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from core.analysis.comparing.gates import Gate
 from core.analysis.summary import problem_of
 from core.store.scores.sessions import Session
+from core.store.scores.weak_spots import reason_for
 
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -34,8 +35,7 @@ def _result(session: Session) -> tuple[str | None, str]:
         return "skipped", "Excluded or flaky."
     if session.score is None:
         return "error", str(problem_of(session))
-    reason = session.verified_reason or (session.verdict.session.reason if session.verdict else "")
-    return None if session.score else "failure", f"Unusable. {reason}"
+    return None if session.score else "failure", f"Unusable. {reason_for(session)}".strip()
 
 
 def _add(suite: Element, name: str, kind: str | None, message: str) -> None:

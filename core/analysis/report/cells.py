@@ -1,11 +1,13 @@
-"""Figures as table cells, for both kinds of report."""
+"""The cells and blocks that several kinds of report have."""
 
 from core.analysis.figures import Figures, Quality, Rate
 from core.analysis.formats import decimal, percent, percent_range
-from core.analysis.report.blocks import Bar, Cell, Spread, Stack, Text
+from core.analysis.report.blocks import Bar, Cell, Facts, Spread, Stack, Text
 from core.analysis.summary import KEY_CONTENT
 from core.i18n import Message
+from core.store.judging.rules import texts_of
 from core.store.running.records import Scoring
+from core.values import SCORES
 
 QUALITY_HEAD = (Message("Usable rate"), "", Message("High-usable rate"), Message("Mean"), Message("Scores"))
 INTERVALS = Message("The small figures and the whiskers are 95% intervals: where the true rate is likely to lie.")
@@ -26,6 +28,19 @@ def scored_cell(figures: Figures) -> Stack:
 
 def judge_text(scoring: Scoring) -> Text:
     return scoring.judge.label if scoring.judge else KEY_CONTENT
+
+
+def criteria_facts(scoring: Scoring) -> Facts:
+    """The part of the rule that its judge reads."""
+    criteria = scoring.rule.criteria
+    if scoring.judge:
+        return Facts([(SCORES[score], text) for score, text in texts_of(criteria).items()])
+    shares = Message(
+        "A 2 needs {usable} of the key content, and a 1 needs {basic}",
+        usable=f"{criteria.thresholds.usable:.0%}",
+        basic=f"{criteria.thresholds.basic:.0%}",
+    )
+    return Facts([(KEY_CONTENT, shares)])
 
 
 def _rate(rate: Rate) -> Stack:

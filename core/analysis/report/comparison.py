@@ -35,7 +35,7 @@ def comparison_report(store: Store, sides: Sequence[Side], language: Language = 
 def verdict_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
     return [
         Headline(text.headline(comparison, a.letter, b.letter), comparison.verdict),
-        Note(Message("{b} against {a}", a=a.label, b=b.label), "faint"),
+        *(Note(side.label, "faint") for side in (a, b)),
         *map(Note, text.evidence(comparison)),
         *(Note(each, "warning") for each in text.warnings(comparison, a.letter, b.letter)),
         *(Note(each, "faint") for each in text.remarks(comparison, a.letter, b.letter)),
@@ -67,6 +67,7 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
     changes = comparison.by_tag()
     if not changes:
         return []
+    doubtful = comparison.withheld or comparison.second_try
     reach = max(max(-change.interval.low, change.interval.high) for change in changes.values())
     rows: list[list[Cell]] = [
         [
@@ -75,7 +76,7 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
             percent(change.a),
             percent(change.b),
             Stack(text.signed(change.difference), text.signed_range(change)),
-            Shift(change.difference, change.interval, reach, "unclear" if comparison.withheld else change.verdict),
+            Shift(change.difference, change.interval, reach, "unclear" if doubtful else change.verdict),
         ]
         for tag, change in changes.items()
     ]

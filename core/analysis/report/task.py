@@ -6,36 +6,40 @@ from core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_f
 from core.analysis.formats import percent, percent_range, percent_within
 from core.analysis.problems import grouped
 from core.analysis.report.blocks import Bar, Block, Cell, Conversations, Facts, Note, Section, Stack, Table, Text
-from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
+from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, criteria_facts, judge_text, quality_cells, scored_cell
 from core.analysis.report.render import moment, render_report
 from core.analysis.summary import how_counted
 from core.i18n import Language, Message
 from core.store.database import Store
-from core.store.running.records import Scoring, Task
+from core.store.running.records import Scope, Scoring, Task
 from core.store.scores.findings import get_findings
-from core.store.scores.sessions import Filter, get_sessions, session_numbers
+from core.store.scores.sessions import get_sessions
 from core.store.scores.tallies import costs_of, failure_counts
-from core.values import SCORES
+from core.store.scores.weak_spots import worst_sessions
 
 MOST_SESSIONS = 30
+PART_OF_A_SET: dict[Scope, Message] = {
+    "trial": Message("This is a trial on a few cases, not on the whole test set."),
+    "below_two": Message("This task ran only cases that had scored below 2, not the whole test set."),
+}
 
 
 def task_report(store: Store, task: Task, scoring: Scoring, language: Language = "en") -> bytes:
     figures = figures_of(store, scoring)
     sections = [
-        _result(figures),
+        _result(task, figures),
         _corrected(store, scoring),
         _problems(store, scoring),
         _tags(store, scoring),
         _run(store, task, scoring, figures),
-        _rule(scoring),
-        _worst(store, scoring),
+        Section(Message("Rule"), [criteria_facts(scoring)]),
+        _worst(store, scoring, figures),
     ]
     return render_report(task.name, sections, language)
 
 
-def _result(figures: Figures) -> Section:
-    blocks: list[Block] = []
+def _result(task: Task, figures: Figures) -> Section:
+    blocks: list[Block] = [Note(PART_OF_A_SET[task.scope], "warning")] if task.scope in PART_OF_A_SET else []
     if figures.missing:
         gaps = Message(
             "This result is incomplete: of {total:,} sessions, {failed:,} failed, {unscored:,} are unscored and "
@@ -112,18 +116,9 @@ def _run(store: Store, task: Task, scoring: Scoring, figures: Figures) -> Sectio
     return Section(Message("The run"), [Facts([(name, value) for name, value in facts if value]), *failures])
 
 
-def _rule(scoring: Scoring) -> Section:
-    """The key-content judge does not read the criteria."""
-    criteria = scoring.rule.criteria
-    texts = zip(SCORES.values(), (criteria.usable, criteria.basic, criteria.unusable), strict=True)
-    return Section(Message("Rule"), [Facts(list(texts))] if scoring.judge else [])
-
-
-def _worst(store: Store, scoring: Scoring) -> Section:
-    low = [n for score in (0, 1) for n in session_numbers(store, scoring, Filter(scores=(score,), excluded=False))]
-    sessions = get_sessions(store, scoring, low[:MOST_SESSIONS])
-    shown = Message(
-        "{shown} of the {n:,} sessions that scored below 2, the lowest first.", shown=len(sessions), n=len(low)
-    )
+def _worst(store: Store, scoring: Scoring, figures: Figures) -> Section:
+    sessions = get_sessions(store, scoring, worst_sessions(store, scoring, MOST_SESSIONS))
+    low = sum(figures.sessions.distribution[:2])
+    shown = Message("{shown} of the {n:,} sessions that scored below 2, the lowest first.", shown=len(sessions), n=low)
     talks = [Conversations([(Message("Session {id}", id=session.session_id), session)]) for session in sessions]
     return Section(Message("The worst sessions"), [Note(shown, "faint"), *talks] if talks else [])

@@ -5,6 +5,7 @@ from sqlalchemy import func, literal_column, select
 from core.store.database import Store
 from core.store.running.records import Scoring
 from core.store.scores.results import results
+from core.store.scores.sessions import Session
 from core.values import Value
 
 
@@ -16,6 +17,12 @@ class FirstSlip(Value, frozen=True):
 class Repeated(Value, frozen=True):
     reply: str
     times: int
+
+
+def reason_for(session: Session) -> str:
+    """For the score that counts. Where a person overruled the judge, its reason argues for another score."""
+    stands = session.judge_score == session.score
+    return session.verified_reason or (session.verdict.session.reason if session.verdict and stands else "")
 
 
 def worst_sessions(store: Store, scoring: Scoring, most: int) -> list[int]:
