@@ -5,12 +5,12 @@ import streamlit as st
 from core.analysis.comparing.comparison import comparable, compare
 from core.analysis.comparing.comparison_text import NOT_COMPARABLE
 from core.analysis.comparing.sides import Side, sides_of
-from core.analysis.report.blocks import Block
 from core.analysis.report.comparison import side_blocks, tag_blocks, verdict_blocks
-from core.analysis.report.render import BLOCK_STYLE, render_blocks
+from core.analysis.report.render import BLOCK_STYLE
 from core.running import control
 from core.workspace import shared_store
 from pages import routes
+from pages.compare_parts.blocks import show_blocks
 from pages.compare_parts.cases import show_cases
 from pages.compare_parts.choosing import choose_tasks
 from pages.widgets import url
@@ -19,7 +19,7 @@ from pages.widgets.progress import live_progress, redrawn_if_work_ends
 from pages.widgets.report_download import comparison_report_button
 from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.task_actions import offer_rescore
-from pages.widgets.text import escape, language, say, t
+from pages.widgets.text import escape, say, t
 
 
 @redrawn_if_work_ends()
@@ -39,8 +39,8 @@ def show() -> None:
     with st.grid(min(len(others), 2), min_column_width=380):
         for side in others:
             with st.container(border=True, height="stretch"):
-                _draw(verdict_blocks(comparisons[side.letter], first, side))
-    _draw(side_blocks(store, sides))
+                show_blocks(verdict_blocks(comparisons[side.letter], first, side))
+    show_blocks(side_blocks(store, sides))
     with row():
         for side in sides:
             label, scoring = t("Open {task}", task=side.letter), scoring_param(side.task, side.scoring)
@@ -49,7 +49,7 @@ def show() -> None:
     second = _choose_second(first, others)
     if tags := tag_blocks(comparisons[second.letter], first, second):
         st.subheader(t("By tag"), anchor=False)
-        _draw(tags)
+        show_blocks(tags)
     show_cases(comparisons[second.letter], first, second)
 
 
@@ -71,7 +71,7 @@ def _ready(sides: list[Side]) -> bool:
                 offer_rescore([side.task for side in behind], model.scoring, model.scoring.rule)
         anyway = st.toggle(t("Compare them as they are"))
     if not anyway:
-        _draw(side_blocks(shared_store(), sides))
+        show_blocks(side_blocks(shared_store(), sides))
     return anyway
 
 
@@ -81,7 +81,3 @@ def _choose_second(first: Side, others: list[Side]) -> Side:
     options = {side.letter: t("{b} against {a}", a=first.letter, b=side.letter) for side in others}
     letter = url.switch(t("View"), "side", options)
     return next(side for side in others if side.letter == letter)
-
-
-def _draw(blocks: list[Block]) -> None:
-    st.html(render_blocks(blocks, language()))

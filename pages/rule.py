@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.store.judging import rules
-from core.store.running.records import RuleVersion
+from core.store.running.records import RuleOrigin, RuleVersion
 from core.values import Criteria
 from core.workspace import shared_store
 from pages import routes
@@ -30,7 +30,8 @@ def show() -> None:
         show_advice()
     show_trial(draft, latest)
     if latest:
-        show_history(rules.versions_of(shared_store(), latest.rule_id))
+        versions = rules.versions_of(shared_store(), latest.rule_id)
+        show_history(versions, restore=lambda old: _save(latest, latest.name, old.criteria, old.origin))
 
 
 def _editor(latest: RuleVersion | None) -> Criteria:
@@ -59,9 +60,9 @@ def _conflict(opened: RuleVersion, latest: RuleVersion, name: str, draft: Criter
             st.button(t("Drop mine and load theirs"), on_click=lambda: st.session_state.pop("rule-opened"))
 
 
-def _save(seen: RuleVersion | None, name: str, draft: Criteria) -> None:
+def _save(seen: RuleVersion | None, name: str, draft: Criteria, origin: RuleOrigin = "typed") -> None:
     with explained():
-        saved = rules.save_rule(shared_store(), seen.rule_id if seen else None, name, draft, seen=seen)
+        saved = rules.save_rule(shared_store(), seen.rule_id if seen else None, name, draft, origin, seen=seen)
         st.session_state["rule-opened"] = saved
         notify(t("Nothing has changed.") if saved == seen else t("Saved as {version}.", version=saved.label))
         routes.go("rule", id=saved.rule_id)

@@ -9,6 +9,7 @@ from core.analysis.comparing.rule_comparison import (
     rivals_of,
     sessions_in_cell,
 )
+from core.analysis.report.rules import rules_report
 from core.store.endpoints import version_for
 from core.store.judging.rules import save_rule
 from core.store.reviewing.verifications import verify
@@ -52,6 +53,11 @@ def compared(store, first, second):
     return compare_rules(store, pairing(store, first, second))
 
 
+def report(store, first, second):
+    both = pairing(store, first, second)
+    return rules_report(compare_rules(store, both), both, ("Old <b>", "New"), "en").decode()
+
+
 def test_figures_are_the_judges_own_on_the_sessions_that_both_scored(store, versions, scored):
     cases = scripts(7)
     cases[3] = replace(cases[3], flaky=True)
@@ -74,11 +80,18 @@ def test_a_version_is_trusted_only_beyond_noise(store, versions, scored, mended,
         1,
     )
     assert compared(store, versions[1], versions[0]).closer.verdict == verdict.replace("better", "worse")
+    said = "Trust New" if verdict == "better" else "No session on which they differ is left"
+    assert said in report(store, *versions[:2])
 
 
 def test_there_is_no_verdict_without_verifications(store, versions, scored):
-    scored([0, 2], [2, 2])
-    assert compared(store, *versions[:2]).closer is None
+    scored([0, 2], [0, 2])
+    assert "the same score to every session" in report(store, *versions[:2])
+    task_id = scored([0, 2, 1, 1], [2, 2, 0, UNSCORED])
+    found = compared(store, *versions[:2])
+    assert (found.closer, found.disputed) == (None, {task_id: 2})
+    for said in ("They differ on 2 sessions", "score from both: 1", "Old &lt;b&gt;", "needs 80% of the key content"):
+        assert said in report(store, *versions[:2])
 
 
 def test_cases_that_one_version_learned_from_leave_the_agreement_of_both(store, versions, scored):

@@ -23,7 +23,7 @@ CELLS = {f"{first}{second}": (first, second) for first in SCORES for second in S
 def show_changes(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:
     changes = comparison.changes
     moved = {(first, second): changes[first][second] for first, second in CELLS.values() if first != second}
-    st.subheader(t("Scores that changed: {n:,}", n=sum(moved.values())), anchor=False)
+    st.subheader(t("Scores that changed: {n:,}", n=comparison.changed), anchor=False)
     st.caption(t("Click a number to read its sessions."))
     if clicked := clicked_cell(changes, escape(names[0]), escape(names[1]), "changes"):
         url.put(cell=f"{clicked[0]}{clicked[1]}", page=None)

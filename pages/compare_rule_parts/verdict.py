@@ -5,34 +5,34 @@ from collections.abc import Sequence
 import streamlit as st
 
 from core.analysis.comparing.rule_comparison import RuleComparison, Side
+from core.analysis.report.rules import coverage_notes, verdict_blocks
+from core.store.judging.rules import versions_of
+from core.store.running.records import RuleVersion
 from core.store.scores.score_pairs import Pairing
+from core.workspace import shared_store
+from pages import routes
+from pages.compare_parts.blocks import show_blocks
 from pages.widgets.agreement import show_agreement
 from pages.widgets.scores import show_quality
 from pages.widgets.text import escape, t
-from pages.widgets.verify_more import verify_more_link
 
 
 def show_verdict(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:
-    closer = comparison.closer
-    if closer is None:
-        st.info(t("**Cannot tell yet which to trust.** That takes verified sessions that neither was optimised on."))
-    else:
-        evidence = t(
-            "Of {n:,} verified sessions, people sided with {first} on {lost:,} and with {second} on {gained:,}. The "
-            "rest do not tell the two apart.",
-            n=closer.pairs,
-            first=names[0],
-            second=names[1],
-            lost=closer.lost,
-            gained=closer.gained,
-        )
-        if closer.verdict == "unclear":
-            st.info(f"{t('**Cannot tell which to trust.** Any difference could be noise.')} {evidence}")
-        else:
-            name = names[closer.verdict == "better"]
-            st.success(f"{t('**Trust {name}.** It agrees with people more, beyond noise.', name=name)} {evidence}")
-    if closer is None or closer.verdict == "unclear":
-        verify_more_link(pairing.second)
+    with st.container(border=True):
+        show_blocks(verdict_blocks(comparison, names))
+        if comparison.closer and comparison.closer.verdict != "unclear":
+            _way_back((pairing.first, pairing.second)[comparison.closer.verdict == "better"][0].rule)
+        elif comparison.disputed:
+            task_id = max(comparison.disputed, key=comparison.disputed.__getitem__)
+            routes.link("review", t("Verify where they differ"), "fact_check", task=task_id, queue="doubtful")
+
+
+def _way_back(trusted: RuleVersion) -> None:
+    """New tasks start from a rule's latest version."""
+    versions = versions_of(shared_store(), trusted.rule_id)
+    if versions and versions[0].criteria != trusted.criteria:
+        label = t("Restore v{number} from the rule's versions", number=trusted.number)
+        routes.link("rule", label, "history", id=trusted.rule_id)
 
 
 def show_sides(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:
@@ -42,18 +42,7 @@ def show_sides(comparison: RuleComparison, pairing: Pairing, names: Sequence[str
             st.subheader(escape(name), anchor=False)
             _agreement(side)
             show_quality(side.quality)
-    notes = [
-        t(
-            "The judge's own scores of the sessions that both scored. Sessions: {sessions:,}. Tasks: {tasks:,}.",
-            sessions=comparison.first.quality.scored,
-            tasks=len(pairing.first),
-        )
-    ]
-    if comparison.unpaired:
-        notes.append(f":orange[{t('Left out for want of a score from both: {n:,}.', n=comparison.unpaired)}]")
-    if comparison.learned:
-        notes.append(t("Left out of agreement because a version was optimised on them: {n:,}.", n=comparison.learned))
-    st.caption(" ".join(notes))
+    show_blocks(coverage_notes(comparison, pairing))
 
 
 def _agreement(side: Side) -> None:

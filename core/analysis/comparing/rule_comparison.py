@@ -9,7 +9,8 @@ from core.analysis.statistics.paired import PairedDifference, paired_difference
 from core.store.database import Store
 from core.store.judging.optimisations import learned_from
 from core.store.running.records import RuleVersion, Scoring, Version, method_of
-from core.store.scores.score_pairs import Pairing, case_counts, checked_scores, score_changes, sessions_scored
+from core.store.scores import score_pairs
+from core.store.scores.score_pairs import Pairing
 from core.store.scores.sessions import Session, get_sessions
 from core.values import Value
 
@@ -35,6 +36,11 @@ class RuleComparison(Value, frozen=True):
     unpaired: int  # sessions without a score from one side or both
     learned: int  # verified sessions left out of agreement, because a version was optimised on their cases
     closer: PairedDifference | None  # the second's agreement with people minus the first's
+    disputed: dict[int, int]  # by task ID, the sessions whose verification would count for one side
+
+    @property
+    def changed(self) -> int:
+        return sum(sum(row) - row[score] for score, row in enumerate(self.changes))
 
 
 def methods_on_offer(scorings: Sequence[Scoring], versions: Iterable[RuleVersion]) -> list[Method]:
@@ -60,6 +66,11 @@ def same_judge(first: Method, second: Method) -> bool:
     return method_of(first.rule, second.judge) == first.key
 
 
+def differ_in_words_alone(first: Method, second: Method) -> bool:
+    """Which the key-content judge does not read."""
+    return not (first.judge or second.judge) and first.rule.criteria.thresholds == second.rule.criteria.thresholds
+
+
 def pairing_of(scorings: Sequence[Scoring], first: Method, second: Method) -> Pairing:
     """Over the tasks that both have scored."""
     one, other = ({each.task_id: each for each in scorings if each.method == key} for key in (first.key, second.key))
@@ -69,11 +80,11 @@ def pairing_of(scorings: Sequence[Scoring], first: Method, second: Method) -> Pa
 
 def compare_rules(store: Store, pairing: Pairing) -> RuleComparison:
     """Needs a pairing with at least one task."""
-    counts, cases = score_changes(store, pairing), case_counts(store, pairing)
+    counts, cases = score_pairs.score_changes(store, pairing), score_pairs.case_counts(store, pairing)
     changes = tuple(tuple(counts.get((first, second), 0) for second in range(3)) for first in range(3))
     # Either version's cases leave both sides, so that both sit the same test.
     seen = {key for side in (pairing.first, pairing.second) for key in learned_from(store, side[0].rule.id)}
-    checked = checked_scores(store, pairing)
+    checked = score_pairs.checked_scores(store, pairing)
     fair = [each for each in checked if each.case_key not in seen]
 
     def side(name: str, matrix: Iterable[Sequence[int]]) -> Side:
@@ -92,6 +103,7 @@ def compare_rules(store: Store, pairing: Pairing) -> RuleComparison:
         unpaired=sum(count for scores, count in counts.items() if None in scores),
         learned=len(checked) - len(fair),
         closer=paired_difference(len(fair), gained=right[False, True], lost=right[True, False]),
+        disputed=Counter(task for task, key in score_pairs.disputed_sessions(store, pairing) if key not in seen),
     )
 
 
@@ -100,7 +112,7 @@ def sessions_in_cell(
 ) -> list[tuple[Session, Session]]:
     """A page of the sessions behind one cell of the changes, each as either side scored it."""
     numbers: dict[int, list[int]] = {}
-    for task_id, number in sessions_scored(store, pairing, first, second, page):
+    for task_id, number in score_pairs.sessions_scored(store, pairing, first, second, page):
         numbers.setdefault(task_id, []).append(number)
     return list(zip(_read(store, pairing.first, numbers), _read(store, pairing.second, numbers), strict=True))
 

@@ -65,6 +65,13 @@ def checked_scores(store: Store, pairing: Pairing) -> list[Checked]:
     return store.all(Checked, query.order_by(verdicts.c.conversation_hash, rows.verification_id.desc()))
 
 
+def disputed_sessions(store: Store, pairing: Pairing) -> list[tuple[int, str]]:
+    """The task ID and case key of each session that the two scored differently and nobody has verified."""
+    rows = _pairs(pairing).c
+    query = select(rows.task_id, rows.case_key).where(rows.first != rows.second, rows.person.is_(None))
+    return [(task_id, case_key) for task_id, case_key in store.rows(query.order_by(rows.task_id.desc()))]
+
+
 def sessions_scored(store: Store, pairing: Pairing, first: int, second: int, page: slice) -> list[tuple[int, int]]:
     """The task ID and number of the sessions with this pair of scores, latest task first."""
     rows = _pairs(pairing).c
