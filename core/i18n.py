@@ -1,5 +1,6 @@
 """Text in three languages. The English is the key; `data/locales/*.toml` gives the two Chinese forms."""
 
+import re
 import tomllib
 from functools import cache
 from typing import Literal
@@ -42,7 +43,8 @@ class UserError(Exception):
 
 
 def language_of_locale(locale: str | None) -> Language:
-    parts = (locale or "").lower().replace("_", "-").split("-")
+    """Of one locale, or of the first in an Accept-Language header."""
+    parts = re.split("[-_]", re.split("[,;]", (locale or "").lower())[0])
     if parts[0] != "zh":
         return "en"
     return "zh-TW" if "hans" not in parts and {"hant", "tw", "hk", "mo"} & set(parts) else "zh-CN"

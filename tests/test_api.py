@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from core.analysis.summary import task_summary
-from core.api.server import JSON_MEGABYTES
+from core.api.guards import JSON_MEGABYTES
 from core.store.endpoints import version_for
 from core.store.keys import set_key
 from core.store.running.tasks import get_task
@@ -52,6 +52,7 @@ def test_from_a_file_to_figures_exports_and_a_comparison(api, store):
     a, b = recorded_task(api), recorded_task(api, "Again")
     figures = ended(api, a)
     assert (figures["status"], figures["sessions"]["usable_rate"]) == ("done", 0.5)
+    assert figures["rule"] == "客服通用 v1"
     assert figures.keys() == task_summary(store, get_task(store, a), scoring_of(store, a)).keys()
     lines = [json.loads(line) for line in api(200, "GET", f"/tasks/{a}/export").text.splitlines()]
     listed = api(200, "GET", f"/tasks/{a}/sessions")["items"]
@@ -90,7 +91,10 @@ def test_an_import_takes_a_mapping(api):
     api(201, "POST", "/sets", {"name": "Odd"})
     file = {"file": ("odd.csv", b"x1,x2,x3\n1,Why?,Because\n")}
     assert "odd.csv" in api(400, "POST", "/sets/1/import", files=file)["error"]
-    assert api(200, "POST", "/sets/1/import", files=file, data={"map": ["question=x2", "expected=x3"]})["added"] == 1
+    assert "maps" in api(422, "POST", "/sets/1/import", files=file, data={"maps": "question=x2"})["error"]
+    assert "file=@" in api(422, "POST", "/sets/1/import", data={"file": "odd.csv"})["error"]
+    form = {"map": ["question=x2", "expected=x3"], "header_row": "", "bot_speaker": ""}  # as /api/docs sends it
+    assert api(200, "POST", "/sets/1/import", files=file, data=form)["added"] == 1
 
 
 def test_a_stale_verification_is_a_conflict_and_each_bears_its_author(api, store):
@@ -99,7 +103,7 @@ def test_a_stale_verification_is_a_conflict_and_each_bears_its_author(api, store
     api(401, "GET", path)
     api.headers["Authorization"] = f"Bearer {token_of(store, 'member')}"
     first = api(201, "POST", f"{path}/verifications", {"score": 1, "reason": "Near enough"})
-    assert "Someone else" in api(409, "POST", f"{path}/verifications", {"score": 2})["error"]
+    assert "based_on" in api(409, "POST", f"{path}/verifications", {"score": 2})["error"]
     api(400, "POST", f"{path}/verifications", {"based_on": first["id"]})
     second = api(201, "POST", f"{path}/verifications", {"excluded": True, "based_on": first["id"]})
     api(409, "DELETE", f"{path}/verifications/{first['id']}")
@@ -144,10 +148,19 @@ def test_bad_requests_are_refused_in_words(api):
     assert "sett_id" in api(422, "POST", "/tasks", {"name": "T", "sett_id": 1})["error"]
     assert "limit" in api(422, "GET", "/tasks?limit=100000")["error"]
     api(422, "GET", f"/tasks/{10**30}")
-    api(413, "POST", "/sets", {"name": "x" * JSON_MEGABYTES * 2**20})
+    assert "“scores”" in api(422, "GET", "/tasks?limit=1&scores=0")["error"]
+    assert "/api/docs" in api(404, "GET", "/set")["error"]
+    assert "Content-Type" in api(422, "POST", "/sets", data={"name": "A"})["error"]
+    as_json = {"Content-Type": "application/json"}
+    assert "character 2" in api(422, "POST", "/sets", content="{name: 1}", headers=as_json)["error"]
+    large = b" " * (JSON_MEGABYTES * 2**20 + 1)
+    for content in (large, iter([large])):  # with a length, and in chunks
+        assert f"{JSON_MEGABYTES} MB" in api(413, "POST", "/sets", content=content, headers=as_json)["error"]
     assert api(400, "POST", "/sets", {"name": " "}) == {"error": "A name is required."}
     api.headers["Accept-Language"] = "zh-TW,zh;q=0.9"
     assert "名稱" in api(400, "POST", "/sets", {"name": " "})["error"]
+    api(200, "GET", "/sets", headers={"Authorization": "Bearer"})
+    assert "權杖" in api(401, "GET", "/sets", headers={"Authorization": "Bearer wrong"})["error"]
 
 
 def test_broken_text_is_kept_as_replacement_characters(api):

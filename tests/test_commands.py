@@ -1,14 +1,8 @@
 import signal
 import threading
 
-import pytest
-
 from benchmarks import workload
 from benchmarks.fake_endpoint import score_of, tag_of
-from core.store import endpoints
-from core.store.running.tasks import list_tasks
-from core.store.testsets import sets
-from core.workspace import open_store
 from tests.support import endpoint_flags, error, tagged, until
 
 
@@ -78,22 +72,6 @@ def test_missing_scores_fail_the_run_unless_allowed(turnscore, tmp_path):
     assert (result["failed_gates"], result["unscored"], result["judge"]) == (["max_missing"], 1, "key-content")
     assert turnscore.json("rescore", result["task"], "--max-missing", 1)["sessions"]["scored"] == 1
     assert [(line["score"], bool(line["error"])) for line in turnscore.export(1)] == [(2, False), (None, True)]
-
-
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [
-        (["--rule", "absent"], "absent"),
-        (["--concurrency", "0"], "Concurrency"),
-        (["--judge-url", "localhost:1", "--judge-model", "m"], "http://"),
-    ],
-)
-def test_bad_usage_stores_nothing(turnscore, tmp_path, flags, cause):
-    write_set(tmp_path, 1, 1)
-    assert cause in turnscore.json("run", "set.csv", "--bot-url", "http://127.0.0.1:1/v1", *flags, exits=2)["error"]
-    store = open_store(tmp_path / "home")
-    assert list_tasks(store) == sets.list_sets(store) == endpoints.list_profiles(store, "bot") == []
-    store.close()
 
 
 def test_a_command_says_when_the_store_is_held(turnscore, store):

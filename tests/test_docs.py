@@ -19,8 +19,9 @@ from tests.hosting import hosted, token_of
 from tests.support import make_task, run_task, scripts
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-# These start a server, or need one or a platform's own service. Other tests do that; here they are only parsed.
-NOT_RUN = re.compile(r"turnscore (serve|cluster|accounts|restore|--)|--cluster|--bot-kind")
+# These stay up, or need a cluster or a platform's own service, and are only parsed here.
+# test_gate.py and test_operations.py run `serve`, and test_cluster.py runs `cluster`.
+NOT_RUN = re.compile(r"turnscore (serve|cluster|--port)|--cluster|--bot-kind")
 ROWS = [("question", "ground_truth", "historical_reply", "score"), ("refunds", "About refunds", "About refunds", "2")]
 
 
@@ -55,15 +56,20 @@ def url(store, serve, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [path for path, text in PAGES.items() if commands(text)], ids=lambda path: path.name)
-def test_the_commands_work(page, store, url):
+def test_the_commands_work(page, store, url, turnscore, monkeypatch):
+    monkeypatch.setattr(Terminal, "secret", lambda *_: "a long enough password")
     for line in commands(PAGES[page]):
         filled = re.sub(r"http://localhost:8000/v1|\$URL", url, line).replace("$MODEL", "judge")
         arguments = shlex.split(filled, comments=True)[1:]
-        if not NOT_RUN.search(line):
-            assert execute(arguments, Terminal(), store) == 0, line
-        else:
-            arguments = arguments[2:] if arguments[0] == "--server" else arguments
+        if NOT_RUN.search(line):
             assert parse(["serve", *arguments] if arguments[0].startswith("-") else arguments, 80).run, line
+        elif arguments[0] == "--server":
+            with hosted(store) as port:
+                turnscore("--server", f"http://127.0.0.1:{port}", *arguments[2:], TURNSCORE_TOKEN=token_of(store, "ci"))
+        else:
+            if arguments[0] == "restore":
+                store.close()
+            assert execute(arguments, Terminal(), store) == 0, line
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="the example uses curl")

@@ -1,8 +1,9 @@
-"""The gate, in front of a real server started with `streamlit run`."""
+"""The gate, in front of a real server."""
 
 import os
 import re
 import select
+import signal
 import socket
 import subprocess
 import sys
@@ -26,6 +27,8 @@ from tests.support import until
 LEAD = {"name": "lead", "password": "a long password", "again": "a long password"}
 PAGE = {"Accept": "text/html"}
 FOREIGN = "elsewhere.test"
+TURNSCORE = [sys.executable, "-c", "from core.cli.main import run_and_exit; run_and_exit()"]
+STREAMLIT = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port=0"]
 
 
 @pytest.fixture
@@ -35,18 +38,17 @@ def start(store, tmp_path):
     store.close()
 
     @contextmanager
-    def running(address):
+    def running(*command):
         log = tmp_path / "server.log"
-        command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", f"--server.address={address}"]
         with socket.create_server(("127.0.0.1", 0)) as trap, log.open("w") as output:
             proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{trap.getsockname()[1]}")
-            flags, env = ["--server.port=0", "--server.headless=true"], os.environ | proxies
-            process = subprocess.Popen(command + flags, cwd=tmp_path, env=env, stdout=output, stderr=output)
+            env = os.environ | proxies | {"STREAMLIT_SERVER_HEADLESS": "true", "PYTHONPATH": str(ROOT)}
+            process = subprocess.Popen(command, cwd=tmp_path, env=env, stdout=output, stderr=output)
             try:
                 until(lambda: "Dashboard:" in log.read_text() or process.poll())
                 port = re.search(r"Dashboard: .*:(\d+)", log.read_text())[1]
                 with httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client:
-                    client.log = log
+                    client.log, client.process = log, process
                     client.get("/health")
                     yield client
             finally:
@@ -56,7 +58,7 @@ def start(store, tmp_path):
             assert "Traceback" not in log.read_text()
 
     with ExitStack() as stack:
-        yield lambda address: stack.enter_context(running(address))
+        yield lambda *command: stack.enter_context(running(*command))
 
 
 def websocket(client, **headers):
@@ -88,7 +90,7 @@ def assert_everything_is_refused(client):
 
 
 def test_on_loopback_it_just_works_for_this_machine_alone(start):
-    client = start("127.0.0.1")
+    client = start(*TURNSCORE, "--port", "0")
     for host in ("127.0.0.1", "localhost:8000", "[::1]:8000"):
         assert client.get("/tasks", headers={"Host": host}).status_code == 200
     for headers in (
@@ -104,10 +106,12 @@ def test_on_loopback_it_just_works_for_this_machine_alone(start):
         websocket(client, Origin=f"http://{FOREIGN}").__enter__()
     assert client.post("/setup", data=LEAD).status_code == 403
     assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
+    client.process.send_signal(signal.SIGINT)
+    assert client.process.wait(60) == 130 and "Stopped." in client.log.read_text()
 
 
 def test_on_another_address_nothing_is_served_without_a_login(start):
-    client = start("0.0.0.0")
+    client = start(*TURNSCORE, "serve", "--host", "0.0.0.0", "--port", "0")
     assert_everything_is_refused(client)
     assert client.get("/health", headers={"Host": FOREIGN}).status_code == 200
 
@@ -131,13 +135,12 @@ def test_on_another_address_nothing_is_served_without_a_login(start):
 
 
 def test_an_account_from_the_command_line_closes_loopback_too(start, turnscore):
-    command = [sys.executable, "-c", "from core.cli.main import run_and_exit; run_and_exit()"]
     typed = f"{LEAD['password']}\r\n".encode()
-    subprocess.run([*command, "accounts", "add", "lead"], input=typed, cwd=ROOT, check=True)
+    subprocess.run([*TURNSCORE, "accounts", "add", "lead"], input=typed, cwd=ROOT, check=True)
     kept, revoked = (turnscore.json("accounts", "token", "lead", label)["token"] for label in ("CI", "Old"))
     turnscore("accounts", "revoke", "lead", "Old")
     assert "only admin" in turnscore("accounts", "remove", "lead", exits=2).stderr
-    client = start("127.0.0.1")
+    client = start(*STREAMLIT)
     assert client.get("/").status_code == 401
     answers = [client.get("/", headers={"Authorization": f"Bearer {token}"}).status_code for token in (kept, revoked)]
     assert answers == [200, 401]

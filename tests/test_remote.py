@@ -10,6 +10,9 @@ import pytest
 from websockets.sync.server import serve as serve_websocket
 
 from core.cli import address, wire
+from core.cli.main import execute, main
+from core.cli.terminal import Terminal
+from core.i18n import UserError
 from core.paths import ROOT
 from core.running import control
 from core.store.running.tasks import get_task, list_tasks
@@ -75,6 +78,24 @@ def test_files_larger_than_a_piece_arrive_whole(url, turnscore, tmp_path):
     assert [json.loads(line)["turns"][0]["question"] for line in lines] == questions
     backup = tmp_path / turnscore.json("backup")["file"]
     assert backup.read_bytes().startswith(b"PK") and stat.S_IMODE(backup.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("name", ["baseline.jsonl", "backup.zip"])
+def test_output_that_breaks_off_leaves_the_old_file(url, store, tmp_path, monkeypatch, name):
+    def command(options, console):
+        console.write(options.output, chunks())
+
+    def chunks():
+        yield b"x" * wire.PIECE
+        raise UserError("It has been deleted meanwhile.")
+
+    monkeypatch.setattr("core.cli.commands.export.run", command)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # the client would keep this process's Ctrl-C
+    (tmp_path / name).write_text("kept")
+    arguments = ["export", "1", "-o", str(tmp_path / name)]
+    assert execute(arguments, Terminal(), store) == main(["--server", f"{url}/task?id=1", *arguments]) == 2
+    assert (tmp_path / name).read_text() == "kept"
+    assert main(["--server", f"{url}/task?id=1", "tasks"]) == 0
 
 
 def test_the_commands_own_keys_apply_and_are_not_kept(url, turnscore, serve, store, caplog):

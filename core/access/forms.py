@@ -1,6 +1,5 @@
 """The pages that come before a login: logging in, logging out, and making the first admin."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -17,12 +16,12 @@ from starlette.types import ASGIApp
 from core.access import passwords
 from core.access.first_admin import check_code, make_first_admin
 from core.access.logins import log_in, log_out, mark_of, start_login
-from core.access.origins import address_of, is_over_tls, own_path
+from core.access.origins import address_of, is_over_tls, language_of, own_path
 from core.access.roster import LOGIN_LASTS, roster
 from core.access.throttle import ThrottledError
 from core.authors import ForbiddenError
 from core.failures import Cause, Failure
-from core.i18n import LANGUAGES, Language, Message, UserError, language_of_locale
+from core.i18n import LANGUAGES, Language, Message, UserError
 from core.store.accounts import Account
 from core.store.database import Store, StoreError
 
@@ -127,7 +126,7 @@ def _enter(request: Request, account: Account, secret: str, path: str) -> Respon
 
 
 def _page(request: HTTPConnection, status: int, **content: object) -> Response:
-    language = _chosen(request) or language_of_locale(re.split("[,;]", request.headers.get("accept-language", ""))[0])
+    language = _chosen(request) or language_of(request)
     others = {name: urlencode({**request.query_params, "lang": code}) for code, name in LANGUAGES.items()}
     return HTMLResponse(PAGE.render(content, language=language, languages=others), status)
 

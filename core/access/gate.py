@@ -14,7 +14,7 @@ from starlette.websockets import WebSocketClose
 
 from core.access.forms import LOGIN_COOKIE, Forms, notice
 from core.access.local import local_token
-from core.access.origins import is_cross_site, is_from_this_machine
+from core.access.origins import is_cross_site, is_from_this_machine, language_of
 from core.access.roster import roster
 from core.access.sockets import GuardedSocket
 from core.authors import Person, acting_as, local_person
@@ -76,11 +76,11 @@ class Gate:
             return partial(self._serve, request, person)
         if _wants_a_page(request):
             return _to_login(request)
-        return _refusal(request, 401, Message("Log in, or send a valid API token."))
+        return _refusal(request, 401, Message("Log in, or send a valid API token as “Authorization: Bearer TOKEN”."))
 
     def _person(self, request: HTTPConnection) -> Person | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if scheme.lower() != "bearer" or not token:  # a script sends its empty variable where it needs no token
             return browser_person(self._store, self._address, request.cookies.get(LOGIN_COOKIE, ""))
         if secrets.compare_digest(token.encode(), local_token().encode()):
             return local_person()
@@ -110,7 +110,8 @@ def _refusal(request: HTTPConnection, status: int, why: Message) -> ASGIApp:
         return WebSocketClose()
     if _wants_a_page(request):
         return notice(request, why, status)
-    return JSONResponse({"error": str(why)}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"error": why.text(language_of(request))}, status, headers)
 
 
 async def _send_with_headers(send: Send, message: Event) -> None:

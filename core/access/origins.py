@@ -1,10 +1,11 @@
-"""Where a request comes from, and where a browser may be sent."""
+"""Where a request comes from, in which language, and where a browser may be sent."""
 
 import re
 from ipaddress import IPv6Address, ip_address, ip_network
 
 from starlette.requests import HTTPConnection
 
+from core.i18n import Language, language_of_locale
 from core.loopback import is_loopback
 
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
@@ -42,6 +43,10 @@ def address_of(request: HTTPConnection) -> str:
     if isinstance(address, IPv6Address):
         return str(address.ipv4_mapped or ip_network((int(address), 64), strict=False))
     return str(address)
+
+
+def language_of(request: HTTPConnection) -> Language:
+    return language_of_locale(request.headers.get("accept-language"))
 
 
 def own_path(wanted: str) -> str:

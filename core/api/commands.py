@@ -100,7 +100,7 @@ class RemoteTerminal(Terminal):
             try:
                 item = next(items, None)
             except Exception:
-                self.send(None)  # the client has to leave the stream before it can hear why
+                self.send(False)  # the client has to leave the stream before it can hear why
                 self.receive()
                 raise
             self.send(item)

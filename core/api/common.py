@@ -7,7 +7,8 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.i18n import Language, language_of_locale
+from core.access.origins import language_of
+from core.i18n import Language
 from core.store.database import Store
 
 T = TypeVar("T")
@@ -44,10 +45,6 @@ class Window:
         """`load` is given only this page's part."""
         items = load(every[self.offset : self.offset + self.limit])
         return {"items": items, "total": len(every), "offset": self.offset, "limit": self.limit}
-
-
-def language_of(request: Request) -> Language:
-    return language_of_locale(request.headers.get("accept-language", "").split(",")[0].split(";")[0])
 
 
 def _store(request: Request) -> Store:

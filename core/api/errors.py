@@ -9,10 +9,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from core.api.common import Model, language_of
+from core.access.origins import language_of
+from core.api.common import Model
 from core.authors import ForbiddenError
 from core.failures import Cause, Failure
-from core.i18n import UserError
+from core.i18n import Message, UserError
 from core.store.database import StoreError
 from core.values import storable
 
@@ -42,14 +43,29 @@ def _answer(request: Request, error: Exception) -> JSONResponse:
             status, text = error.status, error.error.message.text(language_of(request))
         case UserError():
             status, text = 403 if isinstance(error, ForbiddenError) else 400, error.message.text(language_of(request))
+        case HTTPException(status_code=404 | 405):
+            why = Message(
+                "There is no route {method} {path}. See /api/docs.", method=request.method, path=request.url.path
+            )
+            status, text, headers = error.status_code, why.text(language_of(request)), error.headers
         case HTTPException():
             status, text, headers = error.status_code, error.detail, error.headers
         case RequestValidationError():
-            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
-            status, text = 422, "; ".join(faults)
+            status, text = 422, "; ".join(map(_fault, error.errors()[:10]))
         case _:  # a StoreError, whose own text names the server's files
             status, text = 507, Failure("turnscore", Cause.STORE).message.text(language_of(request))
     return JSONResponse({"error": storable(text)}, status, headers)
+
+
+def _fault(fault: dict[str, Any]) -> str:
+    """In pydantic's words, except for the slips of a curl command, which those do not explain."""
+    if fault["type"] == "json_invalid":
+        return f"body: Not valid JSON at character {fault['loc'][1] + 1}: {fault['ctx']['error']}"
+    if isinstance(fault.get("input"), bytes):
+        return "body: Send JSON, with Content-Type: application/json"
+    if fault["loc"] == ("body", "file"):
+        return "body.file: Send a file in a multipart form, as curl -F file=@cases.csv does"
+    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
 
 
 HANDLERS = dict.fromkeys((StatusError, UserError, HTTPException, RequestValidationError, StoreError), _answer)

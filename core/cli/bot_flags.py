@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from core.bots import KINDS, platform_of, tidy_bot
-from core.cli.flags import version_at
+from core.cli.flags import about, version_at
 from core.i18n import UserError
+from core.running.choosing import bot_named
 from core.store.database import Store
-from core.store.endpoints import find_version
 from core.store.running.records import Version
 from core.values import Endpoint
 
@@ -42,7 +42,7 @@ def bot_of(store: Store, options: Namespace) -> Version | None:
     others = {"--bot-kind": options.bot_kind, "--bot-model": options.bot_model, "--stream": options.stream}
     if stray := [flag for flag, value in others.items() if value] + [FIELD_FLAGS[name][0] for name in given]:
         raise UserError("{flag} goes with --bot-url.", flag=stray[0])
-    return find_version(store, "bot", options.bot) if options.bot else None
+    return None if options.bot is None else bot_named(store, options.bot)
 
 
 def _endpoint(options: Namespace, given: dict[str, str]) -> Endpoint:
@@ -57,4 +57,5 @@ def _endpoint(options: Namespace, given: dict[str, str]) -> Endpoint:
         if name in fields and fields[name].required and name not in given:
             raise UserError("--bot-kind {kind} needs {flag}.", flag=flag, kind=kind)
     given = given | {"stream": ON if options.stream else ""}
-    return tidy_bot(Endpoint(kind, options.bot_url, options.bot_model or "", options=given))
+    with about("bot"):
+        return tidy_bot(Endpoint(kind, options.bot_url, options.bot_model or "", options=given))

@@ -85,6 +85,8 @@ class Client:
             self._send(["next"])
             if (item := self._receive()) is None:
                 return
+            if item is False:
+                raise _InterruptedError
             yield item
 
     def _heed(self) -> None:

@@ -5,7 +5,7 @@ import re
 import ssl
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, reconnect
@@ -36,16 +36,17 @@ def run_nearby(address: Address, arguments: Sequence[str]) -> int | None:
 
 
 def run_at(url: str, allow_http: bool, arguments: Sequence[str]) -> int:
-    token, (scheme, host) = os.environ.get("TURNSCORE_TOKEN", "").strip(), _scheme_and_host(url)
+    token, parts = os.environ.get("TURNSCORE_TOKEN", "").strip(), _split(url)
+    url, nearby = f"{parts.scheme}://{parts.netloc}", is_loopback(parts.hostname or "")  # any page's address will do
     if not re.fullmatch(r"[!-~]*", token):
         raise UserError("TURNSCORE_TOKEN holds a character that no token has. Copy it again.")
-    if scheme == "http" and not (allow_http or is_loopback(host)):
+    if parts.scheme == "http" and not (allow_http or nearby):
         raise UserError(
             "Plain http would show your token and keys to the network. Use https, or add --allow-http if you trust it."
         )
     with ExitStack() as stack:
         try:
-            socket = _open(stack, Address(url.strip(), token), direct=is_loopback(host))
+            socket = _open(stack, Address(url, token), direct=nearby)
         except UNREACHED as error:
             if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
                 raise UserError("{url} refused the command. Put a valid token in TURNSCORE_TOKEN.", url=url) from None
@@ -54,11 +55,11 @@ def run_at(url: str, allow_http: bool, arguments: Sequence[str]) -> int:
 
 
 def _open(stack: ExitStack, address: Address, direct: bool) -> ClientConnection:
-    url = f"ws{address.url[4:].rstrip('/')}{wire.PATH}"
+    url = f"ws{address.url[4:]}{wire.PATH}"
     connection = _Connect(
         url,
         additional_headers={"Authorization": f"Bearer {address.token}"} if address.token else None,
-        ssl=_trust(address) if url.lower().startswith("wss") else None,
+        ssl=_trust(address) if url.startswith("wss") else None,
         proxy=None if direct else True,
         open_timeout=PATIENCE,
         ping_interval=None,  # the server pings, and may itself be too busy to answer in time
@@ -82,9 +83,9 @@ def _trust(address: Address) -> ssl.SSLContext:
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _scheme_and_host(url: str) -> tuple[str, str]:
+def _split(url: str) -> SplitResult:
     with suppress(ValueError):
         parts = urlsplit(url.strip())
         if parts.scheme in ("http", "https") and parts.hostname and parts.username is None:
-            return parts.scheme, parts.hostname
+            return parts
     raise UserError("--server takes the dashboard's address, beginning with https:// or http://.")

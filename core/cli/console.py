@@ -8,7 +8,7 @@ from msgspec import json
 
 from core.authors import ForbiddenError, current_person
 from core.cli import address
-from core.cli.terminal import CONTROL_CHARACTERS, INTERRUPTED, Terminal
+from core.cli.terminal import CONTROL_CHARACTERS, Terminal
 from core.i18n import Message, UserError
 from core.llm.settings import tidy_key
 from core.running.access import Keys, bringing
@@ -34,8 +34,6 @@ class Console:
         except (UserError, StoreError) as error:
             self._terminal.complain(error, self._json)
             return 2
-        except KeyboardInterrupt:
-            return INTERRUPTED
 
     @property
     def store(self) -> Store:

@@ -1,17 +1,21 @@
 """Flags that several commands share, and what they resolve to."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+from core.failures import PARTIES
 from core.i18n import UserError
 from core.llm.settings import tidy_endpoint
+from core.running.choosing import judge_named
 from core.running.cluster import tried
 from core.store.database import Store
-from core.store.endpoints import Role, find_version, version_for
+from core.store.endpoints import Role, version_for
 from core.store.running.planning import DEFAULT_CONCURRENCY
 from core.store.running.records import Version
 from core.values import Endpoint
@@ -34,21 +38,28 @@ def add_cluster(parser: ArgumentParser) -> None:
 
 def add_judge(parser: ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--judge", metavar="NAME", help="a stored judge model, or key-content")
-    which.add_argument("--judge-url", metavar="URL", help="its key comes from TURNSCORE_JUDGE_KEY")
-    parser.add_argument("--judge-model", metavar="M")
+    which.add_argument("--judge", type=filled, metavar="NAME", help="a stored judge model, or key-content")
+    which.add_argument("--judge-url", type=filled, metavar="URL", help="its key comes from TURNSCORE_JUDGE_KEY")
+    parser.add_argument("--judge-model", type=filled, metavar="M")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for a call to an endpoint given by URL (120)")
     parser.add_argument("--retries", type=count, metavar="N", help="of a failed call to an endpoint given by URL (6)")
 
 
 def add_rule(parser: ArgumentParser) -> None:
-    parser.add_argument("--rule", metavar="NAME", help="a stored rule; NAME@2 is its second version")
+    parser.add_argument("--rule", type=filled, metavar="NAME", help="a stored rule; NAME@2 is its second version")
 
 
 def count(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
     return int(text)
+
+
+def filled(text: str) -> str:
+    """An unset variable in a script must not choose the default, such as another judge, unnoticed."""
+    if not text.strip():
+        raise ArgumentTypeError("it is empty")
+    return text
 
 
 def cluster_of(options: Namespace) -> str | None:
@@ -62,21 +73,34 @@ def judge_of(store: Store, options: Namespace, default: Version | None) -> Versi
         raise UserError("--judge-url and --judge-model go together.")
     if options.judge_url:
         return version_at(store, "judge", Endpoint(url=options.judge_url, model=options.judge_model), options)
-    if options.judge:
-        return None if options.judge == "key-content" else find_version(store, "judge", options.judge)
-    return default
+    if (limits := _limits(options)) and not getattr(options, "bot_url", None):
+        raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag=next(iter(limits)))
+    return judge_named(store, options.judge, default)
 
 
 def version_at(store: Store, role: Role, endpoint: Endpoint, options: Namespace) -> Version:
     """An endpoint given by URL is stored under its model's name, without its key, so the dashboard knows it too."""
-    limits = {name: getattr(options, name) for name in ("timeout", "retries") if getattr(options, name) is not None}
-    endpoint = tidy_endpoint(replace(endpoint, **limits))
+    with about(role):
+        endpoint = tidy_endpoint(replace(endpoint, **_limits(options)))
     return version_for(store, role, endpoint, endpoint.model or urlsplit(endpoint.url).netloc)
+
+
+@contextmanager
+def about(role: Role) -> Iterator[None]:
+    """A command can give two addresses, so a refusal says whose it is."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError("{party}: {cause}", party=PARTIES[role], cause=error.message) from None
+
+
+def _limits(options: Namespace) -> dict[str, float]:
+    return {name: getattr(options, name) for name in ("timeout", "retries") if getattr(options, name) is not None}
 
 
 def format_of(path: str | None, known: tuple[F, ...]) -> F:
     """By the file's ending. Standard output takes the first."""
-    ending = PurePath(path).suffix[1:].lower() if path else known[0]
+    ending = PurePath(path).suffix[1:].lower() if path is not None else known[0]
     if ending not in known:
         raise UserError("The output file must end in one of: {endings}", endings=", ".join(f".{e}" for e in known))
     return known[known.index(ending)]

@@ -3,15 +3,15 @@
 import gc
 import os
 import sys
-from argparse import ArgumentParser, HelpFormatter, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from core import paths
 from core.cli import address
+from core.cli.parsing import HelpWantedError, Parser
 from core.cli.terminal import INTERRUPTED, Terminal
 from core.i18n import UserError
 
@@ -22,6 +22,7 @@ COMMANDS = {
     "serve": "open the dashboard (the default)",
     "demo": "load and run the demo",
     "run": "play a test set against a bot and score it",
+    "tasks": "list the tasks, latest first",
     "resume": "finish a task that was interrupted, stopped or failed",
     "rescore": "score a task again, with any rule or judge",
     "compare": "compare two tasks, case by case",
@@ -35,31 +36,12 @@ COMMANDS = {
 LOCAL_ONLY = ("serve", "restore", "cluster")  # these need the store, or the process, to themselves
 
 
-class _UsageError(Exception):
-    pass
-
-
-class _HelpWantedError(Exception):
-    pass
-
-
 def parse(arguments: Sequence[str], columns: int) -> Namespace:
-    class Parser(ArgumentParser):
-        """Raises where argparse would print and exit, since the terminal may be on another machine."""
-
-        def __init__(self, **settings: Any) -> None:
-            super().__init__(formatter_class=partial(HelpFormatter, width=columns - 2), **settings)
-
-        def print_help(self, file: object = None) -> NoReturn:
-            raise _HelpWantedError(self.format_help())
-
-        def error(self, message: str) -> NoReturn:
-            raise _UsageError(f"{self.format_usage()}{self.prog}: error: {message}")
-
-    parser = Parser(prog="turnscore", description="Tells a team how usable its chatbot is.", parents=[_server_flags()])
+    about = "Tells a team how usable its chatbot is."
+    parser = Parser(columns, prog="turnscore", description=about, parents=[_server_flags()])
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command = commands.add_parser(name, help=summary, description=summary)
         if name == arguments[0]:
             module = import_module(f"core.cli.commands.{name}")
             module.configure(command)
@@ -71,11 +53,11 @@ def execute(arguments: Sequence[str], terminal: Terminal, store: "Store | None" 
     """Runs a command in this process. A server gives its client's terminal and its own store."""
     try:
         options = parse(arguments, terminal.columns())
-    except _HelpWantedError as wanted:
+    except HelpWantedError as wanted:
         terminal.write(None, [str(wanted).encode()])
         return 0
-    except _UsageError as error:
-        terminal.note(str(error))
+    except UserError as error:
+        terminal.complain(error, "--json" in arguments)
         return 2
     from core.cli.console import Console
 
@@ -84,16 +66,28 @@ def execute(arguments: Sequence[str], terminal: Terminal, store: "Store | None" 
 
 def main(arguments: Sequence[str]) -> int:
     where, arguments = _server_flags().parse_known_args(arguments)
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
-        arguments = ["serve", *arguments]
     try:
+        if arguments == ["--version"]:
+            from importlib.metadata import version
+
+            Terminal().write(None, [f"turnscore {version('turnscore')}\n".encode()])
+            return 0
+        arguments = _with_command(arguments)
         code = _through_server(where, arguments)
+        return execute(arguments, Terminal()) if code is None else code
     except UserError as error:
         Terminal().complain(error, "--json" in arguments)
         return 2
     except KeyboardInterrupt:
         return INTERRUPTED
-    return execute(arguments, Terminal()) if code is None else code
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    if arguments and (not arguments[0].startswith("-") or arguments[0] in ("-h", "--help")):
+        return arguments
+    if command := next((word for word in arguments if word in COMMANDS), None):
+        raise UserError("Flags go after the command: turnscore {command} …", command=command)
+    return ["serve", *arguments]
 
 
 def _server_flags() -> ArgumentParser:
@@ -125,5 +119,4 @@ def run_and_exit() -> NoReturn:
     code = 1
     with suppress(BrokenPipeError):
         code = main(sys.argv[1:])
-        sys.stdout.flush()
     os._exit(code)  # everything is committed, and a normal exit would wait for abandoned calls to time out

@@ -11,20 +11,24 @@ from core.store.running.scorings import scorings_of
 from core.store.running.tasks import get_task
 
 
-def await_task(console: Console, task_id: int) -> dict[str, Any]:
-    """The summary of the scoring that ran. Ctrl-C stops the task and keeps what it has."""
-    if work := control.work_on(console.store, task_id):
-        try:
+def await_tasks(console: Console, *task_ids: int) -> list[dict[str, Any]]:
+    """The summaries of the scorings that ran. Ctrl-C stops the tasks and keeps what they have."""
+    store = console.store
+    works = {task_id: work for task_id in task_ids if (work := control.work_on(store, task_id))}
+    try:
+        for task_id, work in works.items():
             console.follow(work, f"Task {task_id}")
-        except KeyboardInterrupt:
-            console.note("Stopping…")
-            control.stop(console.store, task_id)
+    except KeyboardInterrupt:
+        for task_id in works:
+            control.stop(store, task_id)
+        console.note("Stopping…")
+        for work in works.values():
             work.finished.wait()
-    return task_summary(console.store, get_task(console.store, task_id), scorings_of(console.store, task_id)[0])
+    return [task_summary(store, get_task(store, each), scorings_of(store, each)[0]) for each in task_ids]
 
 
 def finish(console: Console, task_id: int, gates: Gates) -> int:
-    summary = await_task(console, task_id)
+    (summary,) = await_tasks(console, task_id)
     results = gates.check(summary, scorings_of(console.store, task_id)[0])
     failed = [name for name, gate in results.items() if not gate["passed"]]
     console.show({**summary, "gates": results, "failed_gates": failed}, describe(summary))

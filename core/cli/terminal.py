@@ -5,17 +5,19 @@ import os
 import re
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from getpass import getpass
 from pathlib import Path
 
-from core.files import replacing
+from core.files import overwriting, replacing
 from core.i18n import UserError
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a server's words must not steer the terminal
 VARIABLES = ("TURNSCORE_BOT_KEY", "TURNSCORE_JUDGE_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL")
 INTERRUPTED = 130
+LOG_SECONDS = 10
 
 
 class Terminal:
@@ -36,10 +38,12 @@ class Terminal:
 
     def write(self, path: str | None, chunks: Iterable[bytes]) -> None:
         if path is None:
-            sys.stdout.buffer.writelines(chunks)
+            with _naming("stdout"):
+                sys.stdout.buffer.writelines(chunks)
+                sys.stdout.flush()
             return
         is_backup = path.lower().endswith(".zip")  # it holds password hashes, and may replace the last good one
-        with _naming(path), replacing(Path(path)) if is_backup else Path(path).open("wb") as file:
+        with _naming(path), (replacing if is_backup else overwriting)(Path(path)) as file:
             file.writelines(chunks)
 
     def note(self, text: str) -> None:
@@ -60,22 +64,38 @@ class Terminal:
 
     def progress(self, title: str, steps: Iterable[Sequence[int]]) -> None:
         """Each step is how many are done, and of how many."""
-        from tqdm import tqdm
-
-        title, interval = CONTROL_CHARACTERS.sub("", title), 0.2 if sys.stderr.isatty() else 10
-        with tqdm(desc=title, unit="", mininterval=interval, miniters=0, smoothing=0) as bar:
-            for done, bar.total in steps:
-                bar.update(done - bar.n)
+        (_draw_bar if sys.stderr.isatty() else _log_lines)(CONTROL_CHARACTERS.sub("", title), steps)
 
     def complain(self, error: Exception, as_json: bool) -> None:
         self.note(f"turnscore: {error}")
         if as_json:
-            self.write(None, [json.dumps({"error": str(error)}, separators=(",", ":")).encode(), b"\n"])
+            with suppress(UserError):  # standard output may be the very trouble
+                self.write(None, [json.dumps({"error": str(error)}, separators=(",", ":")).encode(), b"\n"])
+
+
+def _draw_bar(title: str, steps: Iterable[Sequence[int]]) -> None:
+    from tqdm import tqdm
+
+    with tqdm(desc=title, unit="", miniters=0, smoothing=0) as bar:
+        for done, bar.total in steps:
+            bar.update(done - bar.n)
+
+
+def _log_lines(title: str, steps: Iterable[Sequence[int]]) -> None:
+    """A log keeps every redraw of a bar, so it gets a plain line now and then."""
+    print(f"{title}: started", file=sys.stderr)
+    last = time.monotonic()
+    for done, total in steps:
+        if time.monotonic() - last >= LOG_SECONDS:
+            print(f"{title}: {done:,} of {total:,}", file=sys.stderr)
+            last = time.monotonic()
 
 
 @contextmanager
 def _naming(path: str) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # the reader has all that it wants
+        raise
     except OSError as error:
         raise UserError("{path}: {cause}", path=path, cause=error.strerror) from None

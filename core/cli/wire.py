@@ -2,8 +2,8 @@
 
 The server opens with ["hello", VERSION, proof], and the client answers with the arguments. The server then calls
 the methods of the client's `Terminal`, as [name, *arguments], and ends with ["exit", code]. During a call the client
-asks for a stream's items one by one with ["next"] (null ends it), and sends a file as binary pieces. It ends a call
-with ["done", result], ["failed", message] or ["interrupted"].
+asks for a stream's items one by one with ["next"] (null ends it, and false breaks it off), and sends a file as binary
+pieces. It ends a call with ["done", result], ["failed", message] or ["interrupted"].
 """
 
 import json
@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 PATH = "/api/command"
-VERSION = 1
+VERSION = 2
 PIECE = 2**20
 
 

@@ -110,7 +110,10 @@ def list_verifications(store: TheStore, scoring: TheScoring, number: PathId, pag
 @router.post("/{number}/verifications", response_model=Verification, status_code=201)
 def verify_session(store: TheStore, scoring: TheScoring, number: PathId, body: NewVerification) -> Any:
     marks = Marks(body.score, body.reason, tuple(body.replies))
-    with store.write(), refusing(400 if _find(store, scoring, number).verification_id == body.based_on else 409):
+    with store.write():
+        if _find(store, scoring, number).verification_id != body.based_on:
+            stale = UserError("Read the session's present verification, then send its verification_id as based_on.")
+            raise StatusError(409, stale)
         verifications.verify(store, scoring.task_id, number, marks, body.excluded, body.based_on)
         return verifications.history(store, scoring.task_id, number)[0]
 

@@ -75,6 +75,14 @@ class NewCases(Body):
     cases: list[CaseContent] = Field(min_length=1, max_length=MOST_ITEMS)
 
 
+class Upload(Body):
+    file: UploadFile
+    map: list[str] = Field([], description="FIELD=COLUMN")
+    header_row: int | None = None
+    no_header: bool = False
+    bot_speaker: list[str] = Field([])
+
+
 class Added(Model):
     added: int
     already_in_set: int
@@ -120,15 +128,11 @@ def import_file(
     store: TheStore,
     found: TheSet,
     language: TheLanguage,
-    file: UploadFile,
-    map: Annotated[list[str] | None, Form(description="FIELD=COLUMN")] = None,
-    header_row: Annotated[int | None, Form()] = None,
-    no_header: Annotated[bool, Form()] = False,
-    bot_speaker: Annotated[list[str] | None, Form()] = None,
+    form: Annotated[Upload, Form(media_type="multipart/form-data")],
 ) -> Any:
     """Adds the cases in a CSV, TSV, XLS, XLSX or JSON Lines file, all or none, like `turnscore sets import`."""
-    choices = Choices([*filter(None, map or ())], header_row, no_header, [*filter(None, bot_speaker or ())])
-    imported = read_cases([(file.filename or "", file.file.read())], choices)
+    choices = Choices([*filter(None, form.map)], form.header_row, form.no_header, [*filter(None, form.bot_speaker)])
+    imported = read_cases([(form.file.filename or "", form.file.file.read())], choices)
     addition, report = append(store, found.id, imported.cases, "imported"), imported.report
     notes = {name: [note.text(language) for note in getattr(report, name)] for name in ("skipped", "notes")}
     counts = {"rows": report.rows, "repeats": report.repeats, "scores_updated": len(addition.marks)}

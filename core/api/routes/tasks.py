@@ -14,12 +14,11 @@ from core.api.figures import Figures
 from core.api.finding import TheScoring, TheTask, find_set, find_task
 from core.api.routes.endpoints import Version
 from core.running import control
+from core.running.choosing import bot_named, judge_named, rule_for, rule_named
 from core.store.database import Store
-from core.store.endpoints import find_version
-from core.store.judging.rules import find_rule
 from core.store.running import records, tasks
 from core.store.running.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan
-from core.workspace import default_judge, default_rule
+from core.workspace import default_judge
 
 router = APIRouter(prefix="/tasks", tags=["Tasks"])
 
@@ -27,11 +26,6 @@ router = APIRouter(prefix="/tasks", tags=["Tasks"])
 class Method(Body):
     rule: str | None = Field(default=None, description="NAME, or NAME@2 for its second version")
     judge: str | None = Field(default=None, description="NAME, NAME@2 or key-content")
-
-    def judge_or(self, store: Store, default: records.Version | None) -> records.Version | None:
-        if self.judge is None:
-            return default
-        return None if self.judge == "key-content" else find_version(store, "judge", self.judge)
 
 
 class NewTask(Method):
@@ -79,9 +73,9 @@ def create_task(store: TheStore, body: NewTask) -> Task:
     plan = Plan(
         **body.model_dump(include={"name", "type", "concurrency", "max_turns"}),
         set_id=find_set(store, body.set_id).id,
-        bot=None if body.bot is None else find_version(store, "bot", body.bot),
-        rule=default_rule(store) if body.rule is None else find_rule(store, body.rule),
-        judge=body.judge_or(store, default_judge(store)),
+        bot=None if body.bot is None else bot_named(store, body.bot),
+        rule=rule_for(store, body.rule, body.set_id),
+        judge=judge_named(store, body.judge, default_judge(store)),
     )
     return _now(store, *control.submit(store, [plan], body.start))
 
@@ -118,8 +112,8 @@ def stop_task(store: TheStore, task: TheTask) -> Task:
 @router.post("/{task_id}/rescore", status_code=202)
 def rescore_task(store: TheStore, task: TheTask, scoring: TheScoring, body: Method = Method()) -> Task:
     """It keeps its rule and judge unless given others. The old figures stand until the new ones are complete."""
-    rule = scoring.rule if body.rule is None else find_rule(store, body.rule)
-    judge = body.judge_or(store, scoring.judge)
+    rule = scoring.rule if body.rule is None else rule_named(store, body.rule)
+    judge = judge_named(store, body.judge, scoring.judge)
     with _unless_running(store, task):
         control.rescore(store, task.id, rule, judge)
     return _now(store, task.id)

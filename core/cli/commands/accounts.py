@@ -12,10 +12,10 @@ from core.store.accounts import Account
 
 
 def configure(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    actions = parser.add_subparsers(required=True)
 
     def action(name: str, act: Callable[[Namespace, Console], None], *arguments: str) -> ArgumentParser:
-        added = actions.add_parser(name, help=act.__doc__, description=act.__doc__, allow_abbrev=False)
+        added = actions.add_parser(name, help=act.__doc__, description=act.__doc__)
         for argument in arguments:
             added.add_argument(argument, metavar=argument.upper())
         flags.add_json(added)

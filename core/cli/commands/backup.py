@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, console: Console) -> int:
-    if path := options.output:
+    if (path := options.output) is not None:
         flags.format_of(path, ("zip",))  # and so never one of the store's own files
         with open_backup(console.store, options.with_keys) as file:
             console.write(path, iter(lambda: file.read(CHUNK_BYTES), b""))

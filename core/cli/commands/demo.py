@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from core import demo
 from core.cli import flags
 from core.cli.console import Console
-from core.cli.outcome import await_task, describe
+from core.cli.outcome import await_tasks, describe
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -11,6 +11,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, console: Console) -> int:
-    summaries = [await_task(console, task_id) for task_id in demo.run(console.store)]
+    summaries = await_tasks(console, *demo.run(console.store))
     console.show(summaries, "\n\n".join(map(describe, summaries)))
     return 0 if all(summary["status"] == "done" for summary in summaries) else 1

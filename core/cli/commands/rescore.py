@@ -4,8 +4,10 @@ from core.cli import flags
 from core.cli.console import Console
 from core.cli.gates import Gates, add_gates
 from core.cli.outcome import finish
+from core.i18n import UserError
 from core.running import control
-from core.store.judging.rules import find_rule
+from core.running.choosing import rule_named
+from core.store.endpoints import delete_profile, list_versions
 from core.store.running.scorings import get_scoring
 from core.store.running.tasks import get_task
 
@@ -24,9 +26,14 @@ def run(options: Namespace, console: Console) -> int:
     store, keys, cluster = console.store, console.keys, flags.cluster_of(options)
     task = get_task(store, options.task)
     current = get_scoring(store, task.scoring_id)
-    rule = find_rule(store, options.rule) if options.rule else current.rule
+    rule = rule_named(store, options.rule) if options.rule else current.rule
     with store.write():
-        judge = flags.judge_of(store, options, current.judge)
+        known, judge = list_versions(store, "judge"), flags.judge_of(store, options, current.judge)
         gates.check_method(rule, judge)
-    control.rescore(store, task.id, rule, judge, keys, options.concurrency, cluster)
+    try:
+        control.rescore(store, task.id, rule, judge, keys, options.concurrency, cluster)
+    except UserError:
+        if options.judge_url and judge and judge not in known:  # a refused command stores nothing
+            delete_profile(store, judge.endpoint_id)
+        raise
     return finish(console, task.id, gates)

@@ -10,7 +10,7 @@ from core.store.running.tasks import get_task, list_tasks
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("task", nargs="?", metavar="TASK", help="its ID or name (the latest task)")
+    parser.add_argument("task", nargs="?", type=flags.filled, metavar="TASK", help="its ID or name (the latest task)")
     flags.add_running(parser)
     flags.add_cluster(parser)
     add_gates(parser)

@@ -10,13 +10,13 @@ from core.cli.importing import add_mapping, import_files
 from core.cli.outcome import finish
 from core.cli.simulation_flags import add_simulation, business_of, simulator_of, type_of
 from core.running import control
+from core.running.choosing import rule_for
 from core.store.database import Store
-from core.store.judging.rules import find_rule
 from core.store.names import LONGEST_NAME
 from core.store.running.planning import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Plan, create_task
 from core.store.testsets.sets import find_set, set_for
 from core.values import Case
-from core.workspace import default_judge, default_rule
+from core.workspace import default_judge
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def run(options: Namespace, console: Console) -> int:
             set_id=set_id,
             business=business,
             bot=bot,
-            rule=find_rule(store, options.rule) if options.rule else default_rule(store),
+            rule=rule_for(store, options.rule, set_id, business),
             judge=judge,
             simulator=simulator_of(options, judge),
             max_turns=DEFAULT_TURNS if options.max_turns is None else options.max_turns,

@@ -1,9 +1,13 @@
 import runpy
+import signal
 import sys
 from argparse import ArgumentParser, Namespace
 
+from core import paths
+from core.cli import address
 from core.cli.console import Console
-from core.paths import ROOT
+from core.cli.terminal import INTERRUPTED
+from core.i18n import UserError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,16 +16,23 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, console: Console) -> int:
-    console.note(f"Store: {console.store.home}")
-    given = {"--server.address": options.host, "--server.port": options.port}
-    sys.argv = [
-        "streamlit",
-        "run",
-        str(ROOT / "app.py"),
-        *(f"{flag}={value}" for flag, value in given.items() if value),
-    ]
+    if not 0 <= (options.port or 0) < 2**16:
+        raise UserError("--port must be from 0 to 65535.")
+    try:
+        console.note(f"Store: {console.store.home}")
+    except UserError:
+        if running := address.find(paths.home()):
+            console.note(f"The dashboard last started at {running.url}")
+        raise
+    given = {"--server.address": options.host or None, "--server.port": options.port}
+    flags = [f"{flag}={value}" for flag, value in given.items() if value is not None]
+    sys.argv = ["streamlit", "run", str(paths.ROOT / "app.py"), *flags]
+    # Uvicorn passes Ctrl-C on once it has shut down, and Streamlit's command would report that as a failure.
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(INTERRUPTED))
     try:
         runpy.run_module("streamlit", run_name="__main__")
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 0
+    except OSError as error:
+        raise UserError("The server cannot listen there: {cause}. Check --host and --port.", cause=error) from None
     return 0

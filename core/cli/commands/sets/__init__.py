@@ -8,11 +8,11 @@ from core.cli.console import Console
 
 
 def configure(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    actions = parser.add_subparsers(required=True)
     for found in iter_modules(__path__):
         module = import_module(f"{__name__}.{found.name}")
         name = found.name.removesuffix("_")  # `import` is a keyword, and `list` a builtin
-        action = actions.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
+        action = actions.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(action)
         action.set_defaults(run_action=module.run)
 

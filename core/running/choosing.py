@@ -1,0 +1,62 @@
+"""The bot, judge and rule that a command or a request names, and the rule where it names none."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from core.i18n import Message, UserError
+from core.judging.language import language_of
+from core.judging.usual_rule import usual_rule
+from core.store.database import Store
+from core.store.endpoints import find_version, list_versions
+from core.store.judging.rules import find_rule, list_rules
+from core.store.running.planning import Business
+from core.store.running.records import RuleVersion, Version
+from core.store.testsets.case_lists import case_ids, get_cases
+from core.values import Case
+
+KEY_CONTENT = "key-content"
+NAMES_OFFERED = 10
+CASES_SAMPLED, CHARS_SAMPLED = 50, 200
+
+
+def bot_named(store: Store, reference: str) -> Version:
+    with _offering(version.name for version in list_versions(store, "bot")):
+        return find_version(store, "bot", reference)
+
+
+def judge_named(store: Store, reference: str | None, default: Version | None) -> Version | None:
+    """The result is None for the key-content judge."""
+    if reference is None:
+        return default
+    with _offering([KEY_CONTENT, *(version.name for version in list_versions(store, "judge"))]):
+        return None if reference.strip().lower() == KEY_CONTENT else find_version(store, "judge", reference)
+
+
+def rule_named(store: Store, reference: str) -> RuleVersion:
+    with _offering(rule.name for rule in list_rules(store)):
+        return find_rule(store, reference)
+
+
+def rule_for(store: Store, reference: str | None, set_id: int | None, business: Business | None = None) -> RuleVersion:
+    """With none named: as on the dashboard, but in the language of the test set or the business, not the reader's."""
+    if reference is not None:
+        return rule_named(store, reference)
+    sample = get_cases(store, set_id, case_ids(store, set_id)[:CASES_SAMPLED]) if set_id else []
+    text = business.description if business else " ".join(_words(each.content)[:CHARS_SAMPLED] for each in sample)
+    return usual_rule(store, set_id, language_of(text))
+
+
+def _words(case: Case) -> str:
+    return case.scenario.situation if case.scenario else " ".join(turn.question or "" for turn in case.turns)
+
+
+@contextmanager
+def _offering(names: Iterable[str]) -> Iterator[None]:
+    """Adds the names that there are to a refusal, since a terminal has no list to pick from."""
+    try:
+        yield
+    except UserError as error:
+        known = [f"“{name}”" for name in dict.fromkeys(names)]
+        shown = ", ".join(known[:NAMES_OFFERED] + ["…"] * (len(known) > NAMES_OFFERED))
+        advice = Message("Choose from: {names}", names=shown) if known else Message("Add it in the dashboard first.")
+        raise UserError("{cause} {advice}", cause=error.message, advice=advice) from None
