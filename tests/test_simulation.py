@@ -12,6 +12,7 @@ from core.failures import Cause
 from core.i18n import UserError
 from core.running import background, control, jobs
 from core.running.access import Keys
+from core.running.simulating.scenarios import draw_up
 from core.running.simulating.voice import fault_in
 from core.store.endpoints import version_for
 from core.store.keys import set_key
@@ -97,6 +98,15 @@ def test_a_bad_message_is_asked_again_and_never_sent(serve, bad):
     assert [turn.question for turn in mended.turns] == ["it is broken"]
     failed = simulate(serve, bad)
     assert (failed.turns, failed.failure.party, failed.failure.cause) == ((), "simulator", Cause.UNREADABLE)
+
+
+def test_no_prompt_passes_the_models_limit(serve):
+    server = serve(cast(user=lambda request: says("Go on"), bot=lambda request: 'Say "so".\n' * 300))
+    bot, model = (Target(Endpoint(url=server.url, model=name, context_chars=3500)) for name in ("bot", "user"))
+    assert len(jobs.simulate(bot, model, REFUND, 8, threading.Event())[0].turns) == 8
+    assert draw_up(model, "A shop", range(1, 9), ["A long story. " * 20] * 30, threading.Event()).cases
+    assert max(sum(len(m["content"]) for m in request.body["messages"]) for request in server.calls("user")) <= 3500
+    assert len(server.calls("user")[-2].data["conversation"][-1]["bot"]) > 500
 
 
 def test_a_failure_belongs_to_whoever_failed(store, serve):

@@ -14,7 +14,7 @@ from core.llm.connections import POOLS, Deadline, next_deadline
 from core.llm.refusals import refusal
 from core.loopback import is_loopback
 
-MAX_RESPONSE_BYTES = 8_000_000
+MAX_RESPONSE_BYTES, PIECE = 8_000_000, 65_536
 CONNECT_SECONDS = 15
 KEPT_CONNECTIONS = 256
 NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # as OpenSSL reads a plain HTTP answer
@@ -52,8 +52,9 @@ def post(url: str, headers: Mapping[str, str], body: bytes, deadline: Deadline) 
 
 
 def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-    size = 0
-    while chunk := response.read1(65_536):
+    # `stream` is the quicker, but on a body that is not chunked it would wait for a full piece.
+    size, pieces = 0, response.stream(PIECE) if response.chunked else iter(lambda: response.read1(PIECE), b"")
+    for chunk in pieces:
         size += len(chunk)
         if size > MAX_RESPONSE_BYTES:
             raise CallError(Cause.TOO_LARGE, f"> {MAX_RESPONSE_BYTES // 10**6} MB")

@@ -8,7 +8,7 @@ from core.i18n import Language, Message
 from core.judging.language import language_of
 from core.judging.wording import alike, terms
 from core.llm.json_replies import UnreadableError, entries, text_in
-from core.llm.model import Model
+from core.llm.model import Model, prompt_chars
 from core.llm.stopping import Signal
 from core.values import Case, Scenario, Target, Usage, Value
 
@@ -51,12 +51,13 @@ class Drawn(Value, frozen=True):
 def draw_up(target: Target, business: str, numbers: Sequence[int], covered: Sequence[str], stop: Signal) -> Drawn:
     """Scenarios for these sessions, none like a situation in `covered`."""
     model, language = Model(target, stop, temperature=0.9), language_of(business)
-    share = target.endpoint.context_chars // max(1, len(covered))
     data = {
         "business": business,
-        "already_covered": [situation[:share] for situation in covered],
+        "already_covered": [""] * len(covered),
         "customers": [{"number": n, "manner": _manner(number)[1]} for n, number in enumerate(numbers, 1)],
     }
+    share = max(0, target.endpoint.context_chars - prompt_chars(INSTRUCTIONS, data)) // max(1, len(covered))
+    data["already_covered"] = [situation[:share] for situation in covered]
     try:
         return Drawn(model.ask(INSTRUCTIONS, data, lambda it: _read(it, numbers, covered, language)), model.usage)
     except CallError as error:

@@ -1,5 +1,6 @@
 """A model plays the user of one scenario."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from core.failures import CallError, Failure
 from core.llm.json_replies import UnreadableError
-from core.llm.model import Model
+from core.llm.model import Model, prompt_chars
 from core.running.simulating.voice import fault_in
 from core.values import Ending, Scenario, ScriptTurn, Transcript, Turn, storable
 
@@ -27,6 +28,7 @@ Reply with JSON alone, in one of three forms:
 - If they have not, and this customer would now give up, as when the bot keeps failing to help: \
 {"done":true,"reached":false}"""
 OWN_LABEL = re.compile(r"\A(user|customer|用[户戶]|使用者|[顾顧]客)\s*[:：]\s*", re.IGNORECASE)
+LEAST_SHOWN = 20  # of a reply, or it would pass for silence
 FLAGS = {"true": True, "false": False}
 ENDINGS: dict[bool | None, Ending] = {True: "reached", False: "gave_up", None: "left"}
 
@@ -57,18 +59,18 @@ class SimulatedUser:
 
     def _shown(self, turns: Sequence[Turn]) -> dict[str, object]:
         """Where room is short, the earlier replies are abridged first."""
-        room, said = self._model.target.endpoint.context_chars, []
-        for turn in reversed(turns):
-            reply = turn.reply[: room // 2]
-            said.append({"user": turn.question, "bot": reply})
-            room -= len(reply)
-        scenario = self._scenario
-        return {
+        scenario, said = self._scenario, [{"user": turn.question, "bot": ""} for turn in turns]
+        shown: dict[str, object] = {
             "situation": scenario.situation,
             "persona": scenario.persona or "an ordinary customer",
             "expected_outcome": scenario.outcome,
-            "conversation": said[::-1],
+            "conversation": said,
         }
+        room = self._model.target.endpoint.context_chars - prompt_chars(INSTRUCTIONS, shown)
+        for turn, entry in zip(reversed(turns), reversed(said), strict=True):
+            entry["bot"] = turn.reply[: max(room // 2, LEAST_SHOWN)]
+            room -= len(json.dumps(entry["bot"], ensure_ascii=False))
+        return shown
 
     def _read(self, answer: dict[str, Any], turns: Sequence[Turn]) -> ScriptTurn | Ending:
         done, message = _flag(answer.get("done", False)), answer.get("message")
