@@ -1,10 +1,12 @@
 import json
 import random
+from itertools import product
 
 import pytest
 from msgspec.structs import replace
 
-from core.i18n import UserError
+from core.analysis.export import export_results
+from core.i18n import LANGUAGES, UserError
 from core.store.tables.tasks import transcripts
 from core.store.testsets.case_lists import CaseFilter, case_ids, get_cases, tags_of
 from core.store.testsets.cases import add_cases, delete_cases, move_case, set_flaky
@@ -12,6 +14,7 @@ from core.store.testsets.sets import create_set, delete_set, get_set, list_sets,
 from core.testsets import managing
 from core.testsets.appending import append
 from core.testsets.from_sessions import cases_from
+from core.testsets.importing import read_cases
 from core.testsets.managing import StaleEditError
 from core.values import Case, Marks, Scenario, ScriptTurn, Source, Transcript, Turn
 from tests.support import error, make_task, run_task, scoring_of, scripts, sessions_of
@@ -188,6 +191,27 @@ def test_sessions_become_scripts_with_the_bots_replies(store, serve):
     harvest = cases_from(store, scoring_of(store, task_id), [1, 2])
     assert harvest.cases == [Case((opening, ScriptTurn("one", "1", "re: one"), ScriptTurn("fails", "2")), tags=("t",))]
     assert harvest.left_out == 1
+
+
+def test_a_tasks_table_imports_again_with_shared_ids_and_failed_sessions(store, serve):
+    def bot(request):
+        return error(400, "no") if request.last == "fails" else f"re: {request.last}"
+
+    half = Case((ScriptTurn("two"), ScriptTurn("fails", "3")), session_id="s", flaky=True)
+    cases = [one("one", "1", session_id="s", tags=("a, b",)), half, one("fails", session_id="t")]
+    task_id = make_task(store, cases, serve(bot).url, judge=False)
+    run_task(store, task_id)
+    scoring = scoring_of(store, task_id)
+    played = cases_from(store, scoring, [1, 2, 3]).cases
+    assert [[turn.historical_reply for turn in case.turns] for case in played] == [
+        ["re: one"],
+        ["re: two", None],
+        [None],
+    ]
+    for format, language in product(("csv", "xlsx"), LANGUAGES):
+        assert (
+            read_cases([(f"task.{format}", b"".join(export_results(store, scoring, format, language)))]).cases == played
+        )
 
 
 def test_a_simulated_session_becomes_a_script(store, serve):

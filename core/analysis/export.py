@@ -1,20 +1,23 @@
 """A task's results as a file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import json
+from msgspec.structs import asdict
 
 from core.analysis.summary import session_record
 from core.i18n import Language, Message
 from core.store.database import Store
 from core.store.running.records import Scoring
-from core.store.scores.sessions import Filter, iter_sessions
-from core.testsets.writing import write_table
+from core.store.scores.sessions import Filter, Session, iter_sessions
+from core.testsets.formats.jsonl import CASE_HEADER
+from core.testsets.from_sessions import unanswered
+from core.testsets.writing import tags_cell, write_table
 
 Format = Literal["xlsx", "csv", "jsonl"]
 
-# A row a reply. The first columns are those of the import template, so an export can be imported.
+# A row a turn. An import knows these titles in every language, so an export can be imported.
 TURN_COLUMNS = {
     "question": Message("Question"),
     "expected": Message("Expected answer"),
@@ -43,16 +46,19 @@ SESSION_COLUMNS = {
 def export_results(
     store: Store, scoring: Scoring, format: Format, language: Language = "en", wanted: Filter = Filter()
 ) -> Iterator[bytes]:
-    records = (session_record(scoring, session) for session in iter_sessions(store, scoring, wanted))
+    sessions = iter_sessions(store, scoring, wanted)
     if format == "jsonl":
-        yield from (json.encode(record) + b"\n" for record in records)
+        yield from (json.encode(session_record(scoring, session)) + b"\n" for session in sessions)
     else:
         titles = (Message("Session ID"), Message("Turn"), *TURN_COLUMNS.values(), *SESSION_COLUMNS.values())
-        yield write_table([title.text(language) for title in titles], _rows(records), format)
+        rows = (row for session in sessions for row in _rows(scoring, session))
+        yield write_table([*(title.text(language) for title in titles), CASE_HEADER], rows, format)
 
 
-def _rows(records: Iterable[dict[str, Any]]) -> Iterator[list[Any]]:
-    for record in records:
-        shared = [", ".join(record[name]) if name == "tags" else record[name] for name in SESSION_COLUMNS]
-        for number, turn in enumerate(record["turns"] or [{}], 1):
-            yield [record["session_id"], number if turn else None, *map(turn.get, TURN_COLUMNS), *shared]
+def _rows(scoring: Scoring, session: Session) -> Iterator[list[Any]]:
+    record = session_record(scoring, session) | {"tags": tags_cell(tuple(session.tags))}
+    turns, shared = record["turns"], [*map(record.get, SESSION_COLUMNS), session.number]
+    if session.transcript is None or session.transcript.failure:
+        turns += map(asdict, unanswered(session))  # or its row would not say what was asked
+    for number, turn in enumerate(turns or [{}], 1):
+        yield [session.session_id, number if turn else None, *map(turn.get, TURN_COLUMNS), *shared]

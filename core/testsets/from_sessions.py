@@ -28,6 +28,13 @@ def cases_from(store: Store, scoring: Scoring, numbers: Sequence[int]) -> Harves
     return Harvest(cases, left_out)
 
 
+def unanswered(session: Session) -> list[ScriptTurn]:
+    """The script's questions after the last reply, as where the bot failed half-way."""
+    played = session.transcript.turns if session.transcript else ()
+    questions = [ScriptTurn(turn.question, turn.expected) for turn in session.case.turns if turn.question is not None]
+    return questions[sum(turn.question is not None for turn in played) :]
+
+
 def _script(session: Session) -> Case:
     """People's scores stay behind: they belong to the session."""
     case, transcript = session.case, session.transcript
@@ -35,8 +42,5 @@ def _script(session: Session) -> Case:
     if transcript and transcript.turns:
         turns = [ScriptTurn(None, None, transcript.opening)] if transcript.opening else []
         turns += [ScriptTurn(turn.question, turn.expected, turn.reply) for turn in transcript.turns]
-        # Where the bot failed half-way, the questions that it never got are still part of the case.
-        asked = sum(turn.question is not None for turn in turns)
-        questions = [turn for turn in case.turns if turn.question is not None]
-        turns += [ScriptTurn(turn.question, turn.expected) for turn in questions[asked:]]
+        turns += unanswered(session)
     return Case(tuple(turns), session_id=case.session_id, tags=case.tags, flaky=case.flaky, source=case.source)

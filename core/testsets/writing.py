@@ -84,7 +84,7 @@ def write_cases(cases: Iterable[Case], format: TableFormat | Literal["jsonl"]) -
 def case_rows(cases: Iterable[Case], header: Sequence[str]) -> Iterator[list[Cell]]:
     """A row for each turn or scenario, with the columns that the header names."""
     for number, case in enumerate(cases, 1):
-        shared: dict[str, Cell] = {"session_id": case.session_id, "tags": _tags_cell(case.tags), CASE_HEADER: number}
+        shared: dict[str, Cell] = {"session_id": case.session_id, "tags": tags_cell(case.tags), CASE_HEADER: number}
         shared |= {"enabled": case.enabled, "flaky": case.flaky}
         rows: list[Mapping[str, Cell]] = [
             {"turn": i, "question": t.question, "ground_truth": t.expected, "historical_reply": t.historical_reply}
@@ -95,7 +95,7 @@ def case_rows(cases: Iterable[Case], header: Sequence[str]) -> Iterator[list[Cel
             yield [mark(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def _tags_cell(tags: tuple[str, ...]) -> str | None:
+def tags_cell(tags: tuple[str, ...]) -> str | None:
     if not tags:
         return None
     return text if split_tags(text := ", ".join(tags)) == tags else json.encode(tags).decode()
