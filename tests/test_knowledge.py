@@ -96,6 +96,7 @@ REFUSED = {
     "blank.docx": (lambda: saved(docx.Document()), "no text"),
     "packed.docx": (lambda: zipped("word/document.xml", 51 * 2**20), "unpacks to more than 50 MB"),
     "cut.xlsx": (lambda: saved(openpyxl.Workbook())[:900], "^it is damaged"),
+    "quote.csv": (lambda: b'a,b\n"c,d', "row 2: a quotation mark"),
     "noise.txt": (lambda: random.Random(0).randbytes(4000), "damaged"),
     "empty.md": (lambda: b"", "empty"),
     "app.html": (lambda: b"<script>start()</script>", "no text"),

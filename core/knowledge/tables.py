@@ -15,6 +15,8 @@ def read_spreadsheet(name: str, data: bytes) -> str:
     try:
         sheets = read_file(name, data)
     except UserError as error:
+        if str(error.message.values["place"]) != name:
+            raise  # it names the sheet or the row
         raise UserError("{cause}", cause=error.message.values["cause"]) from None  # the name is shown beside it
     check_length(sum(len(cell) + 1 for sheet in sheets for _, cells in sheet.rows for cell in cells))
     lines = []

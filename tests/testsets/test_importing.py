@@ -65,6 +65,12 @@ def test_valid_utf8_is_never_taken_for_gbk():
     assert said(read("question\n你question")) == [[("你question", None, None)]]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_ends(end):
+    text = 'question,answer\n"Hi\nyou",a\u2028b\0\n\n"Pro" one,c'.replace("\n", end)
+    assert said(read(text)) == [[(f"Hi{end}you", "a\u2028b\ufffd", None)], [('"Pro" one', "c", None)]]
+
+
 def test_western_excel_csv():
     assert said(read("question\nWhat’s a café?".encode("cp1252"))) == [[("What’s a café?", None, None)]]
 
@@ -184,10 +190,13 @@ def test_scores_are_read_only_when_mapped():
         ("scenario,expected_outcome\nLate parcel,", {}, "row 2: the scenario has no expected outcome"),
         ('{"question": "a"}\n{"question": ', {}, "row 2: it is not valid JSON"),
         ("<html><table><tr><td>question</td></tr></table>", {}, "save it as XLSX"),
+        (b"%PDF-1.7 question", {}, "save it as XLSX"),
         (b"PK\x03\x04 cut off", {}, "it is damaged"),
         pytest.param("session,question\n" + "a,x\n" * 501, {}, "more than 500 turns", id="turns"),
         pytest.param("question" + "," * 20_000, {}, "more than 16,384 columns", id="columns"),
         pytest.param("question\n" + "x" * 32_001, {}, "row 2: a cell has more than 32,000", id="cell"),
+        pytest.param('question\n"' + "x" * 1_000_001 + '"', {}, "row 2: a cell has more than", id="huge cell"),
+        pytest.param("question\n" + "," * 1_000_001, {}, "more than 16,384 columns", id="huge line"),
         pytest.param("question\n" + "x\n" * 200_001, {}, "more than 200,000 rows", id="rows"),
     ],
 )
@@ -270,6 +279,18 @@ def test_oversized_files_are_refused_unread():
             part.write(bytes(2**20))
     with pytest.raises(UserError, match="unpacks to more than"):
         read(out.getvalue())
+
+
+def test_formatting_down_to_the_last_row_is_no_size():
+    book, out = Workbook(), io.BytesIO()
+    book.active["A1"], book.active["A2"] = "question", "Hi"
+    book.active["A1048576"].number_format = "@"
+    book.save(out)
+    assert said(read(out.getvalue())) == [[("Hi", None, None)]]
+
+
+def test_a_list_of_tags_holds_no_blank_one():
+    assert read(lines({"question": "Hi", "tags": [" a, b ", "", None, 7]})).cases[0].tags == ("a, b", "7")
 
 
 def test_openai_logs():

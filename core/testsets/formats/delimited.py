@@ -9,8 +9,6 @@ from itertools import islice
 
 from core.i18n import Message
 from core.testsets.formats.sheet import (
-    MAX_COLUMNS,
-    MAX_MEGABYTES,
     MAX_ROWS,
     TOO_WIDE,
     TOP_ROWS,
@@ -23,9 +21,10 @@ from core.testsets.formats.sheet import (
 from core.testsets.mapping.fields import KNOWN, plain
 
 MAX_LINES = 10 * MAX_ROWS  # blank rows included
-LONG_LINE = 1_000_000
+FAR_TOO_MANY = 1_000_000  # characters in a cell, or cells in a line: parsing more takes many times their size in memory
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")  # `StringIO` would copy the text, at four bytes a character
 
-csv.field_size_limit(MAX_MEGABYTES * 2**20)  # so that our own limit is the one reported
+csv.field_size_limit(FAR_TOO_MANY)
 
 
 def read_delimited(name: str, text: str) -> Sheet:
@@ -57,15 +56,23 @@ def _padded(top: str, delimiter: str) -> bool:
 
 
 def _rows(name: str, text: str, delimiter: str, padded: bool) -> Iterator[Row]:
-    stream = io.StringIO(text, newline="")
-    lines = (_narrow(name, line, delimiter) for line in stream)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    end = 0  # of what the reader has taken
+
+    def lines() -> Iterator[str]:
+        nonlocal end
+        for line in _LINE.finditer(text):
+            start, end = line.span()
+            if text.count(delimiter, start, end) > FAR_TOO_MANY:
+                raise refusal(name, None, TOO_WIDE)
+            yield line[0]
+
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=padded, strict=True)
     for number in range(1, MAX_LINES):
-        start = stream.tell()
+        start = end
         try:
             cells = next(reader, None)
         except csv.Error:
-            cells = _split_typed(text[start : stream.tell()].rstrip("\r\n"), delimiter)
+            cells = _split_typed(text[start:end].rstrip("\r\n"), delimiter)
             if cells is None:
                 cause = Message("a quotation mark is not closed; close it, or double it if it is part of the text")
                 raise refusal(name, number, cause) from None
@@ -74,13 +81,6 @@ def _rows(name: str, text: str, delimiter: str, padded: bool) -> Iterator[Row]:
         if filled(cells):
             yield number, cells
     raise too_large(name)
-
-
-def _narrow(name: str, line: str, delimiter: str) -> str:
-    """Splitting all of a line with millions of cells would take twenty times its size in memory."""
-    if len(line) > LONG_LINE and len(next(csv.reader([line[:LONG_LINE]], delimiter=delimiter))) > MAX_COLUMNS:
-        raise refusal(name, None, TOO_WIDE)
-    return line
 
 
 def _split_typed(record: str, delimiter: str) -> list[str] | None:

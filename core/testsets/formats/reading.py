@@ -21,7 +21,6 @@ from core.testsets.formats.sheet import (
     too_large,
 )
 from core.testsets.formats.workbooks import OLE, ZIP, read_workbook
-from core.values import storable
 
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
 GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
@@ -64,7 +63,7 @@ def _read_text(name: str, data: bytes) -> list[Sheet]:
     decoded = decode(data)
     if decoded is None or NO_TABLE.match(data):
         raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
-    text = storable(str(decoded)).lstrip("\ufeff")
+    text = str(decoded).lstrip("\ufeff").replace("\0", "\ufffd")  # `storable` would copy it twice
     is_json = "json" in PurePath(name).suffix.lower() or re.match(r'\s*\{\s*"', text)
     sheets = read_jsonl(name, text) if is_json else [read_delimited(name, text)]
     if guessed := GUESSED.get(decoded.encoding):

@@ -44,8 +44,9 @@ def read_workbook(name: str, data: bytes) -> list[Sheet]:
         sheets = []
         for index, about in enumerate(workbook.sheets_metadata):
             if about.typ == SheetTypeEnum.WorkSheet:
+                codes = formats.of(about.name) if formats else {}  # first, or the sheet is in memory twice
                 sheet = workbook.get_sheet_by_index(index, load_merged_cells=True)
-                rows = _rows(name, sheet, formats.of(about.name) if formats else {})
+                rows = _rows(name, sheet, codes)
                 spans = {top + 1: range(left, right + 1) for (top, left), (_, right) in sheet.merged_cell_ranges}
                 remark = None if about.visible == SheetVisibleEnum.Visible else Message("it is hidden in Excel")
                 sheets.append(Sheet(name, storable(about.name), rows, spans=spans, remark=remark))
@@ -63,12 +64,17 @@ def _check_unpacked_size(name: str, archive: zipfile.ZipFile) -> None:
     cells = 0
     for part in archive.namelist():
         if "worksheets/" in part:
-            xml = archive.read(part)
-            height = max(map(int, _FILLED_ROW.findall(xml)), default=0)
-            far_columns = {column_index(letters.decode()) + 1 for letters in set(_FILLED_FAR_COLUMN.findall(xml))}
-            cells += height * max(far_columns, default=26)
+            cells += _rectangle(archive.read(part))
             if cells > MAX_CELLS:
                 raise too_large(name)
+
+
+def _rectangle(xml: bytes) -> int:
+    """The cells from A1 to a sheet's last value. Formatted empty rows below it often run to Excel's very last."""
+    end = max(xml.rfind(b"v>"), xml.rfind(b"is>"))
+    height = max(map(int, _FILLED_ROW.findall(xml, 0, end)), default=0)
+    far_columns = {column_index(letters.decode()) + 1 for letters in set(_FILLED_FAR_COLUMN.findall(xml, 0, end))}
+    return height * max(far_columns, default=26)
 
 
 def _rows(name: str, sheet: "CalamineSheet", formats: dict[str, str]) -> list[Row]:

@@ -141,10 +141,11 @@ def _score(text: str) -> int:
 @lru_cache(maxsize=1024)
 def split_tags(text: str) -> tuple[str, ...]:
     """Tags between commas or the like, or in a JSON array if one holds a comma itself."""
+    parts = re.split(r"[,;|，；、\n]", text)
     if text.startswith("["):
         with suppress(ValueError, RecursionError):
-            return tuple(storable(str(tag)) for tag in json.loads(text))
-    return tuple(tag for part in re.split(r"[,;|，；、\n]", text) if (tag := part.strip()))
+            parts = [storable(str(part)) for part in json.loads(text) if part is not None]
+    return tuple(tag for part in parts if (tag := part.strip()))
 
 
 PARSERS: dict[Field, Callable[[str], Any]] = {
