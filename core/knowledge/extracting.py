@@ -62,6 +62,7 @@ def _read(name: str, data: bytes) -> str:
 
 
 def _text(data: bytes) -> str:
-    if (decoded := decode(data)) is None:
-        raise damaged()
-    return str(decoded)
+    try:
+        return decode(data)[0]
+    except UnicodeError:
+        raise damaged() from None

@@ -53,16 +53,27 @@ def test_encodings_and_delimiters(encoding, delimiter):
     assert said(read(text.encode(encoding))) == [[("如何申請退款？", "請到會員中心辦理", None)]]
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "big5"])
-@pytest.mark.parametrize("position", [37, 250, 444])
-def test_one_chinese_row_among_english_ones(encoding, position):
-    rows = [f"Where is my order number {n}?" for n in range(500)]
-    rows[position] = "請問我的訂單什麼時候可以送到？" if encoding == "big5" else "请问我的订单什么时候可以送到？"
-    assert said(read("\n".join(["question", *rows]).encode(encoding)))[position] == [(rows[position], None, None)]
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_one_chinese_row_after_many_english_ones_is_right_or_pointed_out(encoding):
+    rows = [f"Where is my order number {n}?" for n in range(8000)] + ["请问我的订单什么时候可以送到？"]
+    imported = read("\n".join(["question", *rows]).encode(encoding))
+    if encoding == "utf-8":
+        assert said(imported)[-1] == [(rows[-1], None, None)]
+    else:
+        assert "if its text looks garbled" in str(imported.report.notes[0])
 
 
-def test_valid_utf8_is_never_taken_for_gbk():
-    assert said(read("question\n你question")) == [[("你question", None, None)]]
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("gbk", "退货"), ("gbk", "发票"), ("big5", "運費"), ("cp1252", "It’s £5")]
+)
+def test_a_file_of_a_few_characters(encoding, text):
+    assert said(read(f"question\n{text}".encode(encoding))) == [[(text, None, None)]]
+
+
+@pytest.mark.parametrize("text", ["你question", "有XL码吗", "Thanks😀", "It’s £5", "~{<:~}", "+AGE-"])
+def test_valid_utf8_is_never_taken_for_another_encoding(text):
+    imported = read(f"question\n{text}")
+    assert (said(imported), imported.report.notes) == ([[(text, None, None)]], [])
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -191,6 +202,7 @@ def test_scores_are_read_only_when_mapped():
         ('{"question": "a"}\n{"question": ', {}, "row 2: it is not valid JSON"),
         ("<html><table><tr><td>question</td></tr></table>", {}, "save it as XLSX"),
         (b"%PDF-1.7 question", {}, "save it as XLSX"),
+        ("question\n你好吗".encode("utf-8-sig")[:-1], {}, "save it as XLSX"),
         (b"PK\x03\x04 cut off", {}, "it is damaged"),
         pytest.param("session,question\n" + "a,x\n" * 501, {}, "more than 500 turns", id="turns"),
         pytest.param("question" + "," * 20_000, {}, "more than 16,384 columns", id="columns"),

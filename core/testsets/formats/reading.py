@@ -3,7 +3,6 @@
 import re
 from pathlib import PurePath
 
-from charset_normalizer import CharsetMatch, from_bytes
 from msgspec.structs import replace
 
 from core.i18n import Message
@@ -24,11 +23,8 @@ from core.testsets.formats.workbooks import OLE, ZIP, read_workbook
 
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
 GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
-ENCODINGS = ["utf_8", "utf_16", *GUESSED]
-SAMPLE_BYTES = 100_000  # at each of five places; the default misses a few Chinese rows among English ones
-NO_TABLE = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:%PDF|<(?:\?xml|!doctype|html|table))", re.IGNORECASE
-)  # often named .xls
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", *GUESSED]
+NO_TABLE = re.compile(r"\s*<(?:\?xml|!doctype|html|table)", re.IGNORECASE)  # often named .xls
 
 
 def read_file(name: str, data: bytes) -> list[Sheet]:
@@ -53,20 +49,28 @@ def read_file(name: str, data: bytes) -> list[Sheet]:
     return sheets
 
 
-def decode(data: bytes) -> CharsetMatch | None:
-    # Test data is full of odd symbols, so no reading is too messy to count, and valid UTF-8 beats a tidier one.
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, chunk_size=SAMPLE_BYTES)
-    return min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+def decode(data: bytes) -> tuple[str, str]:
+    """The text and its encoding. Raises `UnicodeError` where the bytes are no text."""
+    from chardet import detect
+
+    encoding = detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    if encoding is None:
+        raise UnicodeError
+    return data.decode(encoding), encoding
 
 
 def _read_text(name: str, data: bytes) -> list[Sheet]:
-    decoded = decode(data)
-    if decoded is None or NO_TABLE.match(data):
-        raise refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
-    text = str(decoded).lstrip("\ufeff").replace("\0", "\ufffd")  # `storable` would copy it twice
+    no_table = refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
+    try:
+        text, encoding = decode(data)
+    except UnicodeError:
+        raise no_table from None
+    if NO_TABLE.match(text):
+        raise no_table
+    text = text.lstrip("\ufeff").replace("\0", "\ufffd")  # `storable` would copy it twice, and it has no surrogates
     is_json = "json" in PurePath(name).suffix.lower() or re.match(r'\s*\{\s*"', text)
     sheets = read_jsonl(name, text) if is_json else [read_delimited(name, text)]
-    if guessed := GUESSED.get(decoded.encoding):
+    if guessed := GUESSED.get(encoding):
         remark = Message(
             "read as {encoding}; if its text looks garbled, save it as XLSX or as CSV in UTF-8", encoding=guessed
         )
