@@ -16,7 +16,7 @@ from core.running.access import Keys
 from core.running.cluster import PEM, full_address, get_cluster, set_cluster, tried
 from core.store.running.tasks import get_task
 from core.workspace import open_store
-from tests.support import endpoint_flags, error, make_task, run_task, scripts, sessions_of, tagged, until
+from tests.support import error, make_task, run_task, scripts, sessions_of, tagged, until
 
 SESSIONS = int(os.environ.get("CLUSTER_SESSIONS", 60))
 KEY = "sk-for-no-log"
@@ -165,8 +165,9 @@ def test_what_naming_a_cluster_takes(monkeypatch):
         tried(f"127.0.0.1:{port}")
 
 
-def test_dask_is_not_imported_without_a_cluster(turnscore, serve, tmp_path):
-    (tmp_path / "set.csv").write_text("question\nHello\n")
-    imported = turnscore("run", "set.csv", *endpoint_flags(serve().url), PYTHONPROFILEIMPORTTIME="1").stderr
+def test_a_run_imports_neither_dask_nor_the_models_sdk_unless_it_needs_them(turnscore, serve, tmp_path):
+    (tmp_path / "set.csv").write_text("question,ground_truth\nHello,Hello\n")
+    imported = turnscore("run", "set.csv", "--bot-url", serve().url, PYTHONPROFILEIMPORTTIME="1").stderr
     assert " core.running.cluster\n" in imported
     assert " distributed\n" not in imported
+    assert " openai.types\n" not in imported

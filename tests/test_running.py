@@ -14,7 +14,7 @@ from core.store.database import StoreError
 from core.store.judging import rules
 from core.store.keys import set_key
 from core.store.running.planning import Plan, create_task
-from core.store.running.scorings import scorings_of
+from core.store.running.scorings import pick_scoring, scorings_of
 from core.store.running.tasks import get_task, list_tasks
 from core.store.scores.sessions import Filter, session_numbers
 from core.store.scores.tallies import costs_of
@@ -182,6 +182,20 @@ def test_a_rescore_that_scores_nothing_leaves_the_old_figures(store, serve):
     before = run_task(store, task_id)
     control.rescore(store, task_id, scoring_of(store, task_id).rule, None).finished.wait()
     assert sessions_of(store, task_id) == before
+
+
+@pytest.mark.parametrize("why", ["picked", "scored nothing"])
+def test_a_retry_fills_the_gaps_of_the_scoring_that_stands_even_if_it_is_not_the_latest(store, serve, why):
+    lost = {"bot": "question 0.0", "judge": "question 1.0"}
+    server = serve(lambda request: error(400, "no") if lost[request.model] in request.last else tagged(request))
+    task_id = make_task(store, scripts(3), server.url)
+    assert [session.state for session in run_task(store, task_id)] == ["failed", "unscored", "scored"]
+    first = scoring_of(store, task_id)
+    control.rescore(store, task_id, first.rule, first.judge if why == "picked" else None).finished.wait()
+    pick_scoring(store, first)
+    server.handler = tagged
+    assert [session.state for session in run_task(store, task_id)] == ["scored"] * 3
+    assert (get_task(store, task_id).status, scoring_of(store, task_id)) == ("done", first)
 
 
 def test_a_recorded_task_scores_the_historical_replies(store):

@@ -208,7 +208,9 @@ def test_repeats_and_other_languages_are_dropped_and_too_few_is_a_gap(store, ser
     assert [session.score for session in run_task(store, task_id)] == [2] * 6
 
 
-def test_drawing_goes_on_after_a_restart(store, serve):
+def test_drawing_goes_on_after_a_restart(store, serve, monkeypatch):
+    monkeypatch.setattr("core.llm.pacing.LEAST_RATE", 1000)
+
     def designer(request):
         return error(429, "wait", Retry_After="30") if request.data["already_covered"] else invented(request)
 

@@ -15,9 +15,9 @@ from core.running.jobs import Cast
 from core.store.database import Store
 from core.store.running import tasks
 from core.store.running.planning import Plan, check_concurrency, create_task
-from core.store.running.queue import requeue_failures
+from core.store.running.queue import requeue_failed, requeue_unscored
 from core.store.running.records import RuleVersion, Task, Version
-from core.store.running.scorings import add_scoring, scorings_of
+from core.store.running.scorings import add_scoring, get_scoring, scorings_of
 from core.store.running.simulations import drop_unfilled_set
 from core.store.scores.sessions import Filter, session_numbers
 from core.values import Target
@@ -43,7 +43,8 @@ def start(
     with background.starting:
         task = _idle(store, task_id, concurrency)
         with store.write():
-            requeue_failures(store, scorings_of(store, task_id)[0])
+            requeue_failed(store, task_id)
+            requeue_unscored(store, scorings_of(store, task_id)[0])
             tasks.mark_running(store, task_id, False, task.concurrency)
             run = _prepare(store, replace(task, rescoring=False), keys, cluster)
         return _launch(store, task_id, run)
@@ -112,16 +113,17 @@ def _launch(store: Store, task_id: int, run: Run) -> Work:
 
 
 def _prepare(store: Store, task: Task, keys: Keys, cluster: str | None) -> Run:
-    scoring = scorings_of(store, task.id)[0]
-    bot = target_of(store, task.bot, keys.bot) if task.bot else None
-    judge = target_of(store, scoring.judge, keys.judge) if scoring.judge else None
-    cast = Cast(bot, _simulator(store, task, judge, keys))
-    return Run(store, task, scoring, cast, judge, get_cluster(store) if cluster is None else cluster)
+    latest, standing = scorings_of(store, task.id)[0], get_scoring(store, task.scoring_id)
+    keyed = latest.judge or standing.judge
 
+    def model(version: Version | None) -> Target | None:
+        """A command's judge key goes to the judge's address alone, and a re-score may have changed the judge."""
+        if version is None:
+            return None
+        return target_of(store, version, keys.judge if keyed and keyed.endpoint.url == version.endpoint.url else "")
 
-def _simulator(store: Store, task: Task, judge: Target | None, keys: Keys) -> Target | None:
-    """A command's judge key goes to the judge's address alone, and a re-score may have changed the judge."""
-    if task.simulator is None:
-        return None
-    beside_judge = judge and judge.endpoint.url == task.simulator.endpoint.url
-    return target_of(store, task.simulator, keys.judge if beside_judge else "")
+    cast = Cast(target_of(store, task.bot, keys.bot) if task.bot else None, model(task.simulator))
+    cluster, catch_up = get_cluster(store) if cluster is None else cluster, None
+    if standing.id != latest.id and not task.rescoring:
+        catch_up = Run(store, replace(task, rescoring=True), standing, cast, model(standing.judge), cluster, None)
+    return Run(store, task, latest, cast, model(latest.judge), cluster, catch_up)

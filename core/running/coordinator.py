@@ -16,7 +16,7 @@ from core.store.database import Store
 from core.store.running import queue
 from core.store.running.records import Scoring, Task
 from core.store.running.scorings import complete_scoring, scorings_of
-from core.store.running.tasks import mark_ended
+from core.store.running.tasks import get_task, mark_ended
 from core.store.scores.sessions import Filter, Session, get_sessions, session_numbers
 from core.values import Target, Transcript, Usage, Verdict
 
@@ -26,10 +26,18 @@ CONVINCING_REFUSALS = 10
 
 class Run:
     def __init__(
-        self, store: Store, task: Task, scoring: Scoring, cast: jobs.Cast, judge: Target | None, cluster: str
+        self,
+        store: Store,
+        task: Task,
+        scoring: Scoring,
+        cast: jobs.Cast,
+        judge: Target | None,
+        cluster: str,
+        catch_up: "Run | None",
     ) -> None:
+        """`catch_up` is for an older scoring whose figures stand. It runs next, if they still do."""
         self._store, self._task, self._scoring, self._cast, self._judge = store, task, scoring, cast, judge
-        self._cluster = cluster
+        self._cluster, self._catch_up = cluster, catch_up
         self._refusals = 0
 
     def __call__(self, work: Work) -> None:
@@ -126,5 +134,12 @@ class Run:
     def _complete(self) -> None:
         with self._store.write():
             complete_scoring(self._store, self._scoring)
-            unplayed = session_numbers(self._store, self._scoring, Filter(states=("to_play",)))
-            mark_ended(self._store, self._task.id, "stopped" if unplayed else "done")
+            stands = get_task(self._store, self._task.id).scoring_id == self._scoring.id
+            catch_up = None if stands else self._catch_up
+            if catch_up:
+                queue.requeue_unscored(self._store, catch_up._scoring)
+            else:
+                unplayed = session_numbers(self._store, self._scoring, Filter(states=("to_play",)))
+                mark_ended(self._store, self._task.id, "stopped" if unplayed else "done")
+        if catch_up:
+            catch_up(self._work)

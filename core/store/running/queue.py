@@ -18,11 +18,12 @@ from core.values import Transcript, Usage, Verdict
 FLUSH_SECONDS = 0.2
 
 
-def requeue_failures(store: Store, scoring: Scoring) -> None:
-    store.execute(
-        transcripts.delete().where(transcripts.c.task_id == scoring.task_id, transcripts.c.failure.is_not(None)),
-        verdicts.delete().where(verdicts.c.scoring_id == scoring.id, verdicts.c.failure.is_not(None)),
-    )
+def requeue_failed(store: Store, task_id: int) -> None:
+    store.execute(transcripts.delete().where(transcripts.c.task_id == task_id, transcripts.c.failure.is_not(None)))
+
+
+def requeue_unscored(store: Store, scoring: Scoring) -> None:
+    store.execute(verdicts.delete().where(verdicts.c.scoring_id == scoring.id, verdicts.c.failure.is_not(None)))
 
 
 def earlier_verdicts(store: Store, scoring: Scoring, numbers: Sequence[int]) -> dict[str, Verdict]:

@@ -23,7 +23,7 @@ def get_scoring(store: Store, scoring_id: int) -> Scoring:
 
 
 def scorings_of(store: Store, task_id: int) -> list[Scoring]:
-    """Latest first. A run works on the latest."""
+    """Latest first. A run works on the latest, then on the one that stands."""
     return store.all(Scoring, select(scorings).where(scorings.c.task_id == task_id).order_by(scorings.c.id.desc()))
 
 
