@@ -125,7 +125,8 @@ def test_a_rule_gets_versions_and_rescores_a_task(api):
     assert ended(api, task)["rule"] == "Ours v1"
 
 
-def test_a_task_stops_and_goes_on_with_a_stored_key_that_never_shows(api, store, serve):
+def test_a_task_stops_and_goes_on_with_a_stored_key_that_never_shows(api, store, serve, monkeypatch):
+    monkeypatch.setattr("core.running.window.GRACE_SECONDS", 0)
     gate = threading.Event()
     server = serve(lambda request: gate.wait() and tagged(request))
     make_task(store, scripts(4), server.url)

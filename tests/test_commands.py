@@ -1,9 +1,14 @@
+import shutil
 import signal
 import threading
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks import workload
 from benchmarks.fake_endpoint import score_of, tag_of
-from tests.support import endpoint_flags, error, tagged, until
+from core.workspace import open_store
+from tests.support import endpoint_flags, error, sessions_of, tagged, until
 
 
 def write_set(folder, count, turns):
@@ -15,6 +20,12 @@ def write_set(folder, count, turns):
 
 def exported_scores(turnscore, task):
     return [(line["session_id"], [turn["score"] for turn in line["turns"]]) for line in turnscore.export(task)]
+
+
+def partly_scored(home):
+    """Whether a kill now would leave both scored and unscored transcripts. Another process has the store itself."""
+    with TemporaryDirectory() as folder, closing(open_store(shutil.copytree(home, Path(folder, "copy")))) as store:
+        return {"scored", "to_score"} <= {session.state for session in sessions_of(store, 1)}
 
 
 def test_run_gives_every_score_as_the_endpoint_gave_it(turnscore, fake, tmp_path):
@@ -32,7 +43,7 @@ def test_after_a_kill_nothing_stored_is_paid_for_again(turnscore, serve, tmp_pat
     server = serve(lambda request: (len(server.calls("judge")) <= 12 or gate.wait()) and tagged(request))
     process = turnscore.start("run", "set.csv", *endpoint_flags(server.url), "--concurrency", 4)
     until(lambda: len(server.calls("judge")) > 12)
-    gate.wait(1)  # for the recorder's next commit
+    until(lambda: partly_scored(tmp_path / "home"))
     process.kill()
     process.communicate()
     stored = turnscore.export(1)

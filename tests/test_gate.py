@@ -135,12 +135,12 @@ def test_on_another_address_nothing_is_served_without_a_login(start):
 
 
 def test_an_account_from_the_command_line_closes_loopback_too(start, turnscore):
+    client = start(*STREAMLIT)
     typed = f"{LEAD['password']}\r\n".encode()
     subprocess.run([*TURNSCORE, "accounts", "add", "lead"], input=typed, cwd=ROOT, check=True)
     kept, revoked = (turnscore.json("accounts", "token", "lead", label)["token"] for label in ("CI", "Old"))
     turnscore("accounts", "revoke", "lead", "Old")
     assert "only admin" in turnscore("accounts", "remove", "lead", exits=2).stderr
-    client = start(*STREAMLIT)
     assert client.get("/").status_code == 401
     answers = [client.get("/", headers={"Authorization": f"Bearer {token}"}).status_code for token in (kept, revoked)]
     assert answers == [200, 401]

@@ -112,7 +112,8 @@ def test_the_commands_own_keys_apply_and_are_not_kept(url, turnscore, serve, sto
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_ctrl_c_stops_the_task_and_a_vanished_client_does_not(url, turnscore, serve, store, how):
+def test_ctrl_c_stops_the_task_and_a_vanished_client_does_not(url, turnscore, serve, store, how, monkeypatch):
+    monkeypatch.setattr("core.running.window.GRACE_SECONDS", 0)
     write_questions(turnscore, 3)
     gate = threading.Event()
     server = serve(lambda request: gate.wait() and tagged(request))

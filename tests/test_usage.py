@@ -1,16 +1,18 @@
 """Slips on the command line, and what a command chooses or leaves behind. These run in this process, for speed."""
 
 import json
+import threading
 
 import pytest
 
 from core.cli import terminal
 from core.cli.main import execute, main
 from core.cli.terminal import Terminal
+from core.running import control
 from core.store import endpoints
 from core.store.running.tasks import list_tasks
 from core.store.testsets import sets
-from tests.support import make_task, scripts
+from tests.support import make_task, scripts, tagged
 
 URL = "http://127.0.0.1:1/v1"  # never called: each command that names it is refused first
 BOT = ["--bot-url", URL]
@@ -29,12 +31,15 @@ def command(store, tmp_path, monkeypatch, capsys):
     return call
 
 
-def test_bad_usage_names_its_cause_and_stores_nothing(command, store):
+def test_bad_usage_names_its_cause_and_stores_nothing(command, store, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", URL)
+    monkeypatch.setenv("OPENAI_API_KEY", "two secrets")
     for flags, cause in [
         ([*BOT, "--rule", "absent"], "“absent”. Choose from: “Customer service”"),
         ([*BOT, "--judge", "absent"], "Choose from: “key-content”"),
         (["--bot", "absent"], "in the dashboard"),
-        ([*BOT, "--concurrency", "0"], "Concurrency"),
+        (["--recorded", "--concurrency", "0"], "Concurrency"),
+        (BOT, "The API key holds a space"),
         ([*BOT, "--judge-url", "localhost:1", "--judge-model", "m"], "Judge: The address"),
         (["--bot-url", "localhost:1"], "Bot: The address"),
         ([*BOT, "--judge-url", "", "--judge-model", ""], "--judge-url: it is empty"),
@@ -65,6 +70,22 @@ def test_the_rule_is_the_sets_last_or_else_the_starter_in_its_language(command, 
     command("run", "set.csv", "--recorded", "--rule", "Knowledge Q&A")
     assert command("run", "set.csv", "--recorded")["rule"] == "Knowledge Q&A v1"
     assert [(each["task"], each["name"]) for each in command("tasks")] == [("3", "set"), ("2", "set"), ("1", "tw")]
+
+
+def test_ctrl_c_stops_every_task_of_the_demo(command, store, serve, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    answering = threading.Event()
+    url = serve(lambda request: answering.wait(60) and tagged(request)).url
+    task_ids = [make_task(store, scripts(1), url) for _ in range(2)]
+    for task_id in task_ids:
+        control.start(store, task_id)
+    monkeypatch.setattr("core.demo.run", lambda _: task_ids)
+    monkeypatch.setattr("core.running.window.GRACE_SECONDS", 0)
+    monkeypatch.setattr(Terminal, "progress", interrupt)
+    assert [task["status"] for task in command("demo", exits=1)] == ["stopped"] * 2
+    answering.set()
 
 
 def test_flags_before_the_command_and_a_bad_port_are_explained(capsys):

@@ -10,6 +10,7 @@ from core.cli.importing import add_mapping, import_files
 from core.cli.outcome import finish
 from core.cli.simulation_flags import add_simulation, business_of, simulator_of, type_of
 from core.running import control
+from core.running.access import target_of
 from core.running.choosing import rule_for
 from core.store.database import Store
 from core.store.names import LONGEST_NAME
@@ -53,6 +54,9 @@ def run(options: Namespace, console: Console) -> int:
             concurrency=DEFAULT_CONCURRENCY if options.concurrency is None else options.concurrency,
         )
         gates.check_method(plan.rule, plan.judge)
+        for version, key in ((bot, keys.bot), (judge, keys.judge)):
+            if version:
+                target_of(store, version, key)  # a malformed OPENAI_API_KEY is refused before anything is stored
         task_id = create_task(store, plan)
     control.start(store, task_id, keys, cluster=cluster)
     return finish(console, task_id, gates)
