@@ -64,11 +64,11 @@ def test_a_refused_rescore_stores_no_judge(command, store):
     assert endpoints.list_versions(store, "judge") == known
 
 
-def test_the_rule_is_the_sets_last_or_else_the_starter_in_its_language(command, tmp_path):
+def test_the_rule_is_the_starter_in_the_cases_language_whatever_ran_before(command, tmp_path):
     (tmp_path / "tw.csv").write_text("question,ground_truth,historical_reply\n這個能退貨嗎？,可以,可以\n", "utf-8")
     assert command("run", "tw.csv", "--recorded")["rule"] == "客服通用規則 v1"
-    command("run", "set.csv", "--recorded", "--rule", "Knowledge Q&A")
-    assert command("run", "set.csv", "--recorded")["rule"] == "Knowledge Q&A v1"
+    assert command("run", "set.csv", "--recorded", "--rule", "Knowledge Q&A")["rule"] == "Knowledge Q&A v1"
+    assert command("run", "set.csv", "--recorded")["rule"] == "Customer service v1"
     assert [(each["task"], each["name"]) for each in command("tasks")] == [("3", "set"), ("2", "set"), ("1", "tw")]
 
 

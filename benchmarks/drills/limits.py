@@ -166,10 +166,10 @@ def pass_the_api_limits(command: Command) -> str:
     endless = {"content": itertools.repeat(b" " * MB, 2_000), "headers": {"Content-Type": "application/json"}}
     rule = {"name": "Long", "criteria": {"usable": "u" * 4_001, "basic": "b", "unusable": "u"}}
     requests = [
-        (f"{target}/import", {"files": {"file": ("a.csv", b"q" * 51 * MB)}}, "Too Large"),
+        (f"{target}/import", {"files": {"file": ("a.csv", b"q" * 51 * MB)}}, "MB"),
         (f"{target}/import", {"files": {"file": ("a.csv", b"q" * (50 * MB + 1))}}, "50 MB"),
-        (f"{target}/cases", cases(200, chars=30_000), "Too Large"),
-        (f"{target}/cases", endless, "Too Large"),
+        (f"{target}/cases", cases(200, chars=30_000), "5 MB"),
+        (f"{target}/cases", endless, "5 MB"),
         (f"{target}/cases", cases(501), "500"),
         (f"{target}/cases", cases(1, turns=501), "500 turns"),
         (f"{target}/cases", cases(1, chars=32_001), "32,000"),

@@ -11,6 +11,7 @@ from tests.support import Command, Server
 SESSIONS = 100
 ANYWHERE = """
     --help
+    tasks
     sets list
     sets import set.csv --name Imported
     sets export 1

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from core.i18n import Message, UserError
 from core.judging.language import language_of
-from core.judging.usual_rule import usual_rule
 from core.store.database import Store
 from core.store.endpoints import find_version, list_versions
 from core.store.judging.rules import find_rule, list_rules
@@ -13,6 +12,7 @@ from core.store.running.planning import Business
 from core.store.running.records import RuleVersion, Version
 from core.store.testsets.case_lists import case_ids, get_cases
 from core.values import Case
+from core.workspace import default_rule
 
 KEY_CONTENT = "key-content"
 NAMES_OFFERED = 10
@@ -38,12 +38,12 @@ def rule_named(store: Store, reference: str) -> RuleVersion:
 
 
 def rule_for(store: Store, reference: str | None, set_id: int | None, business: Business | None = None) -> RuleVersion:
-    """With none named: as on the dashboard, but in the language of the test set or the business, not the reader's."""
+    """With none named, the starter in the cases' language. A colleague's try of another rule must not move a gate."""
     if reference is not None:
         return rule_named(store, reference)
     sample = get_cases(store, set_id, case_ids(store, set_id)[:CASES_SAMPLED]) if set_id else []
     text = business.description if business else " ".join(_words(each.content)[:CHARS_SAMPLED] for each in sample)
-    return usual_rule(store, set_id, language_of(text))
+    return default_rule(store, language_of(text))
 
 
 def _words(case: Case) -> str:
