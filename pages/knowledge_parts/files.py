@@ -20,17 +20,18 @@ LINES_A_PAGE, LONGEST_LINE = 150, 2_000
 
 
 def show_uploader(base: Base) -> None:
-    """Files are read as they arrive. A new key then empties the uploader."""
-    key = f"documents-{base.id}-{st.session_state.setdefault('uploads', 0)}"
+    """Files are read as they arrive. They stay in the uploader: emptying it would hide those that it refused."""
+    read: set[str] = st.session_state.setdefault("read_uploads", set())
     label = t("Add documents: PDF, Word, Markdown, HTML, text or spreadsheets")
-    if files := st.file_uploader(label, EXTENSIONS, True, key, max_upload_size=MAX_MEGABYTES):
+    dropped = st.file_uploader(label, EXTENSIONS, True, f"documents-{base.id}", max_upload_size=MAX_MEGABYTES)
+    if files := [file for file in dropped if file.file_id not in read]:
         bar, ids = st.empty(), set()
         for n, file in enumerate(files):
             bar.progress(n / len(files), t("Reading {name}… Keep this page open.", name=file.name))
             ids.add(upload(shared_store(), base.id, file.name, file.getvalue()))
+            read.add(file.file_id)
         failed = sum(bool(each.fault) for each in knowledge.get_documents(shared_store(), list(ids)))
         notify(t("Processed: {n:,}. Failed: {failed:,}.", n=len(ids) - failed, failed=failed))
-        st.session_state.uploads += 1
         st.rerun()
 
 

@@ -38,11 +38,13 @@ def test_from_documents_through_generation_and_a_task_to_findings(dashboard, sto
         "手册.md": HANDBOOK.encode(),
         "returns.pdf": pdf([(50, 700, "Returns are accepted within 30 days.")]),
         "broken.pdf": b"%PDF-1.7 cut",
+        "slides.pptx": b"The browser refuses this.",
     }
     uploads = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
     page.locator("input[type=file]").set_input_files(uploads)
     expect(page.get_by_text("Files processed: 3")).to_be_visible()
     expect(page.get_by_text("it is damaged")).to_be_visible()
+    expect(page.get_by_test_id("stFileChip").filter(has_text="slides.pptx")).to_contain_text("not allowed")
     page.get_by_role("searchbox").fill("住宿费")
     expect(page.get_by_role("link", name="returns.pdf")).to_have_count(0)
     page.get_by_role("link", name="手册.md").click()
