@@ -78,7 +78,7 @@ def _add_menu(case_set: CaseSet, scenarios: bool) -> None:
     elif way == "import":
         routes.go("set", id=case_set.id, **{"import": 1})
     elif way == "generate":
-        routes.go("generate", set=case_set.id)
+        routes.go("generate", set=case_set.id, scenarios=1 if scenarios else None)
 
 
 def _import(case_set: CaseSet) -> None:

@@ -37,7 +37,8 @@ def from_documents(case_set: CaseSet | None) -> None:
     ids = _ask_files(bases, first)
     kinds = {False: t("Single-turn cases"), True: t("Scenarios")}
     captions = [t("A question and its expected answer"), t("A situation and its expected outcome")]
-    scenarios = st.radio(t("What to write"), list(kinds), format_func=kinds.__getitem__, captions=captions)
+    start = int(bool(url.number("scenarios")))
+    scenarios = st.radio(t("What to write"), list(kinds), start, kinds.__getitem__, captions=captions)
     count = st.number_input(t("Number of cases"), 1, MOST_CASES, DEFAULT_COUNT, width=200)
 
     def plan(model: Version) -> tuple[int, int]:
@@ -91,6 +92,7 @@ def _ask_files(bases: Sequence[Base], first: Base) -> list[int]:
         f"files-{chosen}",
         max_selections=MOST_FILES,
         wrap=True,
+        select_all=False,
         placeholder=t_plain("Type to search"),
     )
 
@@ -108,4 +110,4 @@ def _offer(plan: Callable[[Version], tuple[int, int]], note: str) -> None:
         with explained():
             set_id, generation_id = plan(model)
             generating.start(store, generation_id)
-            routes.go("generate", set=set_id)
+            routes.go("generate", set=set_id, scenarios=st.query_params.get("scenarios"))
