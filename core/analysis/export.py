@@ -56,7 +56,8 @@ def export_results(
 
 
 def _rows(scoring: Scoring, session: Session) -> Iterator[list[Any]]:
-    record = session_record(scoring, session) | {"tags": tags_cell(tuple(session.tags))}
+    record = session_record(scoring, session)
+    record["tags"] = tags_cell(tuple(session.tags))
     turns, shared = record["turns"], [*map(record.get, SESSION_COLUMNS), session.number]
     if session.transcript is None or session.transcript.failure:
         turns += map(asdict, unanswered(session))  # or its row would not say what was asked
