@@ -53,14 +53,23 @@ def test_encodings_and_delimiters(encoding, delimiter):
     assert said(read(text.encode(encoding))) == [[("如何申請退款？", "請到會員中心辦理", None)]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
-def test_one_chinese_row_after_many_english_ones_is_right_or_pointed_out(encoding):
-    rows = [f"Where is my order number {n}?" for n in range(8000)] + ["请问我的订单什么时候可以送到？"]
-    imported = read("\n".join(["question", *rows]).encode(encoding))
-    if encoding == "utf-8":
-        assert said(imported)[-1] == [(rows[-1], None, None)]
-    else:
-        assert "if its text looks garbled" in str(imported.report.notes[0])
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "big5"])
+@pytest.mark.parametrize("position", [37, 250, 444])
+def test_one_chinese_row_among_english_ones(encoding, position):
+    rows = [f"Where is my order number {n}?" for n in range(500)]
+    rows[position] = "請問我的訂單什麼時候可以送到？" if encoding == "big5" else "请问我的订单什么时候可以送到？"
+    assert said(read("\n".join(["question", *rows]).encode(encoding)))[position] == [(rows[position], None, None)]
+
+
+@pytest.mark.parametrize(("encoding", "header"), [("gbk", "问题,预期答案"), ("big5", "問題,預期答案")])
+def test_a_chinese_header_over_english_rows(encoding, header):
+    rows = [f"Where is my order number {n}?,On its way" for n in range(50)]
+    assert said(read("\n".join([header, *rows]).encode(encoding)))[0] == [(*rows[0].split(","), None)]
+
+
+def test_curly_apostrophes_are_not_taken_for_chinese():
+    rows = [f"I’d like order {n}, it’s late" if n % 9 == 0 else f"Where is order {n}?" for n in range(50)]
+    assert [turns[0][0] for turns in said(read("\n".join(["question;x", *rows]).encode("cp1252")))] == rows
 
 
 @pytest.mark.parametrize(
