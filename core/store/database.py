@@ -20,7 +20,7 @@ from core.store.migrations import CONFIG, is_current, migrate, prepare
 
 T = TypeVar("T")
 
-ROWS_A_STATEMENT = 10_000
+ROWS_A_STATEMENT = 1_000  # DuckDB takes many times a statement's size to parse it
 
 
 class StoreError(Exception):
