@@ -1,4 +1,6 @@
-"""The demo: a shop's FAQ bot in three versions, run on two test sets and scored by the key-content judge."""
+"""The demo: in each of two languages, a shop's FAQ bot in three versions, scored by the key-content judge."""
+
+from collections.abc import Sequence
 
 from core.authors import require_admin
 from core.i18n import Language, Message
@@ -7,18 +9,25 @@ from core.running import control, optimising
 from core.store import endpoints
 from core.store.database import Store
 from core.store.judging import rules
+from core.store.judging.optimisations import optimisations_of
+from core.store.reviewing.verifications import settled
+from core.store.reviewing.verified import scorings_by
 from core.store.running import tasks
 from core.store.running.planning import Plan
-from core.store.running.records import Version
+from core.store.running.records import RuleVersion, Task, Version
+from core.store.running.scorings import scorings_of
+from core.store.scores.findings import get_findings
 from core.store.settings import get_setting, set_setting
 from core.store.testsets import sets
+from core.store.testsets.case_lists import get_cases
 from core.store.testsets.cases import add_cases
+from core.store.testsets.generations import generations_of
 from core.testsets.importing import read_cases
-from core.testsets.managing import remove_set
-from core.values import Endpoint
+from core.values import Case, Endpoint
 from core.workspace import default_rule
 
-SET_LANGUAGES: tuple[Language, ...] = ("zh-CN", "en")
+LANGUAGES: tuple[Language, ...] = ("zh-CN", "en")
+BOT, SET, RULE = Message("Demo shop bot"), Message("Demo shop questions"), Message("Demo rule")
 
 
 def add_to_new_store(store: Store) -> None:
@@ -28,58 +37,83 @@ def add_to_new_store(store: Store) -> None:
 
 
 def run(store: Store) -> list[int]:
-    """Adds what is missing of the demo and starts a task for each set and bot version. Returns their IDs."""
+    """Adds what is missing of the demo and starts a task for each bot version. Returns their IDs."""
     with store.write():
-        bots = _bot_versions(store)
-        plans = [plan for language in SET_LANGUAGES for plan in _plans(store, language, bots)]
+        plans = [plan for language in LANGUAGES for plan in _plans(store, language)]
     return control.submit(store, plans)
 
 
 def is_present(store: Store) -> bool:
-    profiles, versions, case_sets = (
-        endpoints.list_profiles(store, "bot"),
-        rules.list_rules(store),
-        sets.list_sets(store),
-    )
-    return any(p.demo for p in profiles) or any(v.demo for v in versions) or any(s.demo for s in case_sets)
+    """Its bots cannot be edited, so they always go with it."""
+    return any(profile.demo for profile in endpoints.list_profiles(store, "bot"))
 
 
-def remove(store: Store) -> None:
-    """Tasks that used a bot or a judge model of the user's own stay."""
+def remove(store: Store) -> list[str]:
+    """It is not confirmed, so it takes only what `run` can bring back. Returns the names of what stays."""
     require_admin()
     for task in tasks.list_tasks(store):
-        if task.demo:
+        if task.demo and _is_stock_task(store, task):
             control.delete(store, task.id)
+    for rule in rules.list_rules(store):
+        if rule.demo and _is_stock_rule(store, rule):
+            optimising.delete_rule(store, rule.rule_id)
     with store.write():
         for case_set in sets.list_sets(store):
-            if case_set.demo:
-                remove_set(store, case_set.id)
-        for rule in rules.list_rules(store):
-            if rule.demo:
-                optimising.delete_rule(store, rule.rule_id)
+            if case_set.demo and _is_stock_set(store, case_set):
+                sets.delete_set(store, case_set.id)
         for profile in endpoints.list_profiles(store, "bot"):
             if profile.demo:
                 endpoints.delete_profile(store, profile.id)
+    left: list[Task | sets.CaseSet | RuleVersion]
+    left = [*tasks.list_tasks(store), *sets.list_sets(store), *rules.list_rules(store)]
+    return [each.name for each in left if each.demo]
 
 
-def _bot_versions(store: Store) -> list[Version]:
-    if not any(profile.demo for profile in endpoints.list_profiles(store, "bot")):
-        bot_id = None
-        for model in ("v1", "v2", "v3"):
-            bot_id = endpoints.save_draft(store, "bot", bot_id, "Demo shop bot", Endpoint("demo", model=model), True)
-            endpoints.publish(store, bot_id)
-    return [version for version in reversed(endpoints.list_versions(store, "bot")) if version.demo]
+def _is_stock_task(store: Store, task: Task) -> bool:
+    """Started by `run`, and neither verified, re-scored nor grouped into findings since."""
+    ours = task.bot is not None and task.name == _task_name(task.set_name, task.bot)
+    worked_on = settled(store, task.id) or scorings_of(store, task.id)[1:] or get_findings(store, task.scoring_id)
+    return ours and not worked_on
 
 
-def _plans(store: Store, language: Language, bots: list[Version]) -> list[Plan]:
-    name = Message("Demo shop questions").text(language)
+def _is_stock_rule(store: Store, rule: RuleVersion) -> bool:
+    """A task that stays keeps its rule, which learns from that task's verifications."""
+    unedited = rule.number == 1 and rule.name in map(RULE.text, LANGUAGES)
+    return unedited and not scorings_by(store, rule.rule_id) and not optimisations_of(store, rule.rule_id)
+
+
+def _is_stock_set(store: Store, case_set: sets.CaseSet) -> bool:
+    found = case_set.name, case_set.description, [stored.content for stored in get_cases(store, case_set.id)]
+    shipped = [(SET.text(language), "", list(_cases(language))) for language in LANGUAGES]
+    return found in shipped and not generations_of(store, case_set.id)
+
+
+def _plans(store: Store, language: Language) -> list[Plan]:
+    name, bots = SET.text(language), _bot_versions(store, BOT.text(language))
     set_id = next((each.id for each in sets.list_sets(store) if each.demo and each.name == name), None)
     if set_id is None:
-        file = DATA / "demo" / f"cases.{language}.csv"
         set_id = sets.create_set(store, name, bot_ids=[bots[0].endpoint_id], demo=True)
-        add_cases(store, set_id, read_cases([(file.name, file.read_bytes())]).cases, "imported")
+        add_cases(store, set_id, _cases(language), "imported")
     rule = next((each for each in rules.list_rules(store) if each.demo and each.language == language), None)
     if rule is None:
-        criteria, title = default_rule(store, language).criteria, Message("Demo rule").text(language)
-        rule = rules.save_rule(store, None, title, criteria, "starter", language=language, demo=True)
-    return [Plan(name=f"{name} · v{bot.number}", type="replay", set_id=set_id, rule=rule, bot=bot) for bot in bots]
+        criteria = default_rule(store, language).criteria
+        rule = rules.save_rule(store, None, RULE.text(language), criteria, "starter", language=language, demo=True)
+    return [Plan(name=_task_name(name, bot), type="replay", set_id=set_id, rule=rule, bot=bot) for bot in bots]
+
+
+def _bot_versions(store: Store, name: str) -> list[Version]:
+    bot_id = next((each.id for each in endpoints.list_profiles(store, "bot") if each.demo and each.name == name), None)
+    if bot_id is None:
+        for model in ("v1", "v2", "v3"):
+            bot_id = endpoints.save_draft(store, "bot", bot_id, name, Endpoint("demo", model=model), demo=True)
+            endpoints.publish(store, bot_id)
+    return [version for version in reversed(endpoints.list_versions(store, "bot")) if version.endpoint_id == bot_id]
+
+
+def _cases(language: Language) -> Sequence[Case]:
+    file = DATA / "demo" / f"cases.{language}.csv"
+    return read_cases([(file.name, file.read_bytes())]).cases
+
+
+def _task_name(set_name: str, bot: Version) -> str:
+    return f"{set_name} · v{bot.number}"

@@ -1,12 +1,18 @@
 import pytest
+from msgspec.structs import replace
 
 from core import demo
 from core.judging.optimiser.proof import difference_of
 from core.running import control, optimising
 from core.store.judging.optimisations import get_optimisation
+from core.store.judging.rules import list_rules, save_rule
 from core.store.reviewing.verifications import verify
+from core.store.running.planning import Plan
+from core.store.running.tasks import get_task, list_tasks
+from core.store.testsets.cases import add_cases
+from core.store.testsets.sets import list_sets
 from core.values import Marks
-from tests.support import scoring_of, sessions_of, until
+from tests.support import scoring_of, scripts, sessions_of, until
 
 
 @pytest.mark.parametrize(("partial", "zh_task", "en_task"), [(0, 1, 5), (2, 2, 4)])
@@ -20,3 +26,23 @@ def test_a_strict_or_lenient_analyst_gets_a_proven_gain(store, partial, zh_task,
         run = optimising.start(store, rule_id, None)
         until(lambda rule_id=rule_id: not optimising.work_on(store, rule_id))
         assert difference_of(get_optimisation(store, run).proof).verdict == "better"
+
+
+def test_removing_the_demo_keeps_what_people_have_worked_on(store):
+    verified, rescored, _, _, _, english = tasks = demo.run(store)
+    until(lambda: not any(control.work_on(store, task) for task in tasks))
+    verify(store, verified, 1, Marks(0))
+    assert control.rescore(store, rescored, list_rules(store)[0], None).finished.wait(60)
+    last, rule = get_task(store, english), scoring_of(store, english).rule
+    assert (last.bot.name, get_task(store, verified).bot.name) == ("Demo shop bot", "演示商店机器人")
+    add_cases(store, last.set_id, scripts(1), "typed")
+    save_rule(store, rule.rule_id, rule.name, replace(rule.criteria, usable="All of it."))
+    own = Plan(name="Mine", type="replay", set_id=last.set_id, rule=list_rules(store)[0], bot=last.bot)
+    control.submit(store, [own], start_now=False)
+
+    kept_tasks = ["Mine", "演示商店问题集 · v2", "演示商店问题集 · v1"]
+    assert demo.remove(store) == [*kept_tasks, "Demo shop questions", "演示规则", "Demo rule"]
+    assert [task.name for task in list_tasks(store)] == kept_tasks
+    assert [each.size for each in list_sets(store)] == [53]
+    assert sessions_of(store, verified)[0].verified_score == 0
+    assert not demo.is_present(store)
