@@ -12,11 +12,12 @@ from core.store.database import StoreError
 from core.workspace import shared_store
 from pages import routes
 from pages.account_parts.badge import forget_another_person, show_badge
-from pages.widgets.layout import explained
+from pages.widgets.layout import explained, notify, run_script
 from pages.widgets.stock_words import translate_stock_words
 from pages.widgets.text import language, say, t
 
 STYLE = Path(__file__).with_name("style.css")
+ONE_CLICK = Path(__file__).with_name("one_click.js").read_text("utf-8")
 
 
 def show() -> None:
@@ -24,6 +25,7 @@ def show() -> None:
     forget_another_person()
     _keep_language()
     st.html(STYLE)
+    run_script(ONE_CLICK)
     translate_stock_words()
     view = st.navigation([routes.page(name) for name in routes.VIEWS])
     with st.sidebar:
@@ -64,12 +66,8 @@ def _switch() -> None:
 def _demo_notice() -> None:
     if current_person().admin and demo.is_present(shared_store()):
         with st.container(border=True):
-            st.caption(
-                t(
-                    "Items marked Demo are samples. Removing them deletes the demo bot and its test sets, rules and "
-                    "tasks."
-                )
-            )
+            st.caption(t("Items marked Demo are samples. Those that you have worked on will stay."))
             if st.button(t("Remove the demo"), icon=":material/delete:"):
-                demo.remove(shared_store())
+                if kept := demo.remove(shared_store()):
+                    notify(t("These stay, since they hold your work: {names}", names=", ".join(kept)))
                 routes.go(routes.HOME)

@@ -49,6 +49,11 @@ def confirm_delete(what_goes: str, delete: Callable[[], None]) -> None:
     dialog()
 
 
+def run_script(script: str) -> None:
+    """Our own JavaScript, in the page itself. It runs again whenever its text changes or the view does."""
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
 def notify(text: str) -> None:
     """A toast that waits for the next run, so it survives a rerun or a change of view."""
     st.session_state.notice = text

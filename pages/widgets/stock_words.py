@@ -1,28 +1,54 @@
-"""Streamlit's own English words, which no argument reaches, covered with the reader's language."""
+"""Streamlit's own English words, which no argument reaches, swapped in the browser for the reader's language."""
 
-import streamlit as st
+import json
+import re
+from pathlib import Path
 
-from pages.widgets.text import language, t_plain
+from core.i18n import Message
+from pages.widgets.layout import run_script
+from pages.widgets.text import language
 
+SCRIPT = Path(__file__).with_name("stock_words.js").read_text("utf-8")
 DROPZONE = '[data-testid="stFileUploaderDropzone"]'
+
+# By where they stand, so that nobody's own text is touched. $1 and $2 are whatever Streamlit puts there.
+WORDS = {
+    f"{DROPZONE} > span > button p": [Message("Upload")],
+    f"{DROPZONE} > div": [Message("{size} per file", size="$1"), Message("Drag and drop files here")],
+    '[data-testid="stTooltipErrorContent"]': [
+        Message("Error"),
+        Message("File must be {size} or smaller.", size="$1"),
+        Message("{kind} files are not allowed.", kind="$1"),
+        Message("Number is outside the allowed range."),
+        Message("Please enter a value between {low} and {high}.", low="$1", high="$2"),
+    ],
+    '[role="listbox"][data-empty]': [
+        Message("No results"),
+        Message("You can only select up to {n} options. Remove an option first.", n="$1"),
+    ],
+    '[role="option"][data-key*="creatable"]': [Message("Add: ")],
+    '[data-testid="stDateInput"] [data-placeholder]': [Message("yyyy"), Message("mm"), Message("dd")],
+    '[data-testid^="stMainMenuItem-"]': [
+        Message("System"),
+        Message("Light"),
+        Message("Dark"),
+        Message("Print"),
+        Message("Record screen"),
+    ],
+    '[data-testid="stConnectionStatus"]': [Message("Connecting"), Message("Error")],
+    '[role="dialog"]:not(:has([data-testid="stVerticalBlock"]))': [  # every dialog of ours has that block
+        Message("Connection error"),
+        Message("Streamlit server is not responding. Are you connected to the internet?"),
+        Message("Page not found"),
+        Message("The page that you have requested does not seem to exist. Running the app's main page."),
+    ],
+}
 
 
 def translate_stock_words() -> None:
-    if language() == "en":
-        return
-    limit = t_plain("Or drop files here, up to {n} MB each", n=st.get_option("server.maxUploadSize"))
-    words = {
-        f"{DROPZONE} > span > button p": t_plain("Choose files"),
-        '[data-testid="stFileUploaderDropzoneInstructions"] span': limit,
-        '[role="listbox"][data-empty] [role="option"] > span': t_plain("Nothing matches."),
-        '[data-testid="stMainMenuItem-theme-System"]': t_plain("System theme"),
-        '[data-testid="stMainMenuItem-theme-Light"]': t_plain("Light"),
-        '[data-testid="stMainMenuItem-theme-Dark"]': t_plain("Dark"),
-        '[data-testid="stMainMenuItem-print"] > span > span': t_plain("Print"),
-        '[data-testid="stMainMenuItem-recordScreencast"] > span > span': t_plain("Record screen"),
-    }
-    rules = (
-        f'{place} {{ font-size: 0 !important; }} {place}::after {{ content: "{text}"; font-size: .875rem; }}'
-        for place, text in words.items()
-    )
-    st.html(f"<style>{''.join(rules)}</style>")
+    places = {place: [(_pattern(each), each.text(language())) for each in words] for place, words in WORDS.items()}
+    run_script(f"{SCRIPT}translateStockWords({json.dumps(language())}, {json.dumps(places)});")
+
+
+def _pattern(english: Message) -> str:
+    return re.sub(r"\\\$\d", r"(\\S*)", re.escape(str(english)))
