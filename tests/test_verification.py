@@ -98,6 +98,12 @@ def test_two_analysts_are_handed_different_sessions(store):
     assert one.waiting("unverified") == [1, 3, 4]
 
 
+def test_a_walk_opened_in_the_middle_goes_on_from_there_and_comes_round(store):
+    (walk,) = walks(store, judged(store, [2] * 4))
+    walk.start("unverified", 3)
+    assert [walk.forward() or walk.number for _ in range(4)] == [4, 1, 2, None]
+
+
 def test_a_lease_expires(store, monkeypatch):
     monkeypatch.setattr("core.reviewing.leases.LEASE_SECONDS", 0)
     assert [walk.number for walk in walks(store, judged(store, [2, 2]), 2)] == [1, 1]

@@ -40,7 +40,9 @@ class Walk:
             self.number = ahead[0]
             return
         seen = set(self._trail)
-        unseen = (number for number in self.waiting(self.queue) if number not in seen)
+        unseen = [number for number in self.waiting(self.queue) if number not in seen]
+        if self.queue == "unverified" and self._trail:  # opened in the middle, it goes on from there and comes round
+            unseen.sort(key=lambda number: number < self._trail[0])
         self._visit(self._leases.take(self._holder, self.scoring.task_id, unseen))
 
     def back(self) -> None:

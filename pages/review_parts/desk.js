@@ -16,7 +16,7 @@ class Desk {
       // A clicked control must not keep the focus, or Enter would press it again instead of confirming.
       if (!event.target.closest("button, summary")) return;
       event.preventDefault();
-      document.activeElement.blur();
+      this.rest();
     };
     root.oninput = (event) => this.edit({ reason: event.target.value });
     document.addEventListener("keydown", this.pressed, true); // before Streamlit's own keys
@@ -51,6 +51,7 @@ class Desk {
     this.root.innerHTML = this.data.html;
     if (criteriaOpen) this.find(".criteria")?.setAttribute("open", "");
     if (typing) this.find("textarea")?.focus();
+    else if (!same || document.activeElement === document.body) this.rest();
     if (!same) this.root.closest('[data-testid="stMain"]')?.scrollTo(0, 0);
     // The pause starts with the frame that shows the session.
     this.quietSince = Infinity;
@@ -67,6 +68,11 @@ class Desk {
     const field = this.find("textarea");
     if (field && field.value !== reason) field.value = reason;
     this.root.classList.toggle("unsaved", Boolean(this.draft));
+  }
+
+  // With the focus on the desk itself its keys act, and the arrow and page keys scroll the conversation.
+  rest() {
+    this.root.focus({ preventScroll: true });
   }
 
   find(selector) {
@@ -145,7 +151,7 @@ class Desk {
   buttonFor({ key, target, ctrlKey, metaKey, altKey, isComposing }) {
     if (isComposing || altKey) return;
     if (target === this.find("textarea")) {
-      if (key === "Escape") target.blur();
+      if (key === "Escape") this.rest();
       return key === "Enter" && (ctrlKey || metaKey) ? this.find('[data-do="save"]') : undefined;
     }
     if (ctrlKey || metaKey || target.closest("input, textarea, [role=dialog], [role=listbox]")) return;

@@ -24,7 +24,7 @@ KEY = "desk"
 
 _desk = st.components.v2.component(
     "review_desk",
-    html='<div class="desk"></div>',
+    html='<div class="desk" tabindex="-1"></div>',
     css=(HERE / "desk.css").read_text("utf-8"),
     js=(HERE / "desk.js").read_text("utf-8"),
     isolate_styles=False,

@@ -7,9 +7,17 @@ from tests.support import make_task, run_task
 
 
 def at(page, session):
-    """Waits for the session, and for as long as it takes to be allowed to save it."""
     expect(page.locator(".side h3")).to_have_text(f"Session {session}")
-    page.wait_for_timeout(500)
+    skip_the_pause(page)
+
+
+def skip_the_pause(page):
+    """The one that a save needs. It starts with the next frame."""
+    page.evaluate("""async () => {
+        await new Promise(requestAnimationFrame);
+        const now = performance.now.bind(performance);
+        performance.now = () => now() + 500;
+    }""")
 
 
 def press(page, *keys):
@@ -49,6 +57,7 @@ def test_a_day_of_reviewing(store, dashboard):
     at(page, 1)
     expect(reason(page)).to_have_value("20 x u\n答非所问")
     expect(chosen(page)).to_have_text("1 Basically usable")
+    expect(page.locator(".desk")).to_be_focused()  # so that keys scroll a long conversation
 
     # A hammered key saves one session. Undo returns to it, text and all.
     page.evaluate("""async () => {
@@ -93,7 +102,7 @@ def test_a_day_of_reviewing(store, dashboard):
         expect(page.get_by_role("button", name=f"Random audit {left}")).to_be_visible()
         expect(chosen(page)).to_have_count(0)
         expect(page.locator(".card")).not_to_contain_text("Key content")
-        page.wait_for_timeout(500)
+        skip_the_pause(page)
         press(page, "2", "Enter")
     expect(page.get_by_text("The random audit of 7 sessions is complete.")).to_be_visible()
     expect(metric(page, "Corrected high-usable rate")).to_have_text("85.7%")
