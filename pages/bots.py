@@ -25,7 +25,7 @@ def show() -> None:
     if profile and profile.demo:
         editor.markdown(demo_mark(True) + " " + t("This bot runs inside turnscore and has no settings."))
     else:
-        with editor:
+        with editor.container(gap="xsmall"):  # so that its buttons fit a laptop's screen
             form = _editor(profile)
         with side:
             show_trial(form)

@@ -18,7 +18,7 @@ from pages.new_task_parts.launch import show_buttons, show_forecast
 from pages.new_task_parts.material import pick_material
 from pages.widgets import url
 from pages.widgets.layout import heading
-from pages.widgets.pickers import pick_judge, pick_rule
+from pages.widgets.pickers import model_after, pick_judge, pick_rule
 from pages.widgets.text import language, t, t_plain
 
 
@@ -50,14 +50,15 @@ def _form(earlier: Task | None, scoring: Scoring | None) -> list[Plan]:
         rule = pick_rule(latest or usual_rule(store, set_id, language()))
     with right:
         picker = pick_model_judge if kind == "simulation" else pick_judge
-        judge = picker(scoring.judge if scoring else default_judge(store))
+        judge = picker(model_after(scoring, scoring.judge) if scoring else default_judge(store))
     plan = Plan(name=name or material.name[:80], type=kind, rule=rule, judge=judge)
     plan = replace(plan, business=material) if isinstance(material, Business) else replace(plan, set_id=material.id)
     if kind == "simulation":
         with left:
             plan = replace(plan, max_turns=pick_max_turns(earlier))
         with right:
-            plan = replace(plan, simulator=pick_simulator(earlier))
+            before = model_after(scoring, earlier.simulator) if earlier and scoring else None
+            plan = replace(plan, simulator=pick_simulator(before))
     concurrency = st.number_input(
         t("Sessions at once"), 1, MOST_CONCURRENCY, earlier.concurrency if earlier else DEFAULT_CONCURRENCY, width=200
     )

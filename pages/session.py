@@ -19,7 +19,7 @@ from pages.widgets.conversation import grade_html, note_html, show_conversation
 from pages.widgets.layout import heading, row
 from pages.widgets.pickers import judge_label
 from pages.widgets.scores import STATES
-from pages.widgets.session_filter import current_filter, filter_params
+from pages.widgets.session_filter import PAGE, current_filter, filter_params
 from pages.widgets.shown_scoring import shown_scoring
 from pages.widgets.text import escape, say, t, t_plain, when
 
@@ -31,9 +31,11 @@ def show() -> None:
     session = next(iter(get_sessions(store, scoring, [url.number("n")])), None)
     if session is None:
         raise UserError("This task has no such session.")
-    routes.link("task", escape(task.name), "arrow_back", id=task.id, tab="sessions", **filter_params())
+    numbers = session_numbers(store, scoring, current_filter())
+    page = bisect_left(numbers, session.number) // PAGE + 1
+    routes.link("task", escape(task.name), "arrow_back", id=task.id, tab="sessions", page=page, **filter_params())
     with heading(t("Session {id}", id=session.session_id)):
-        _neighbours(session_numbers(store, scoring, current_filter()), session.number)
+        _neighbours(numbers, session.number)
     chat, side = st.columns([2, 1], gap="large")
     with chat:
         show_conversation(session)
@@ -68,6 +70,8 @@ def _scores(scoring: Scoring, session: Session) -> None:
         st.subheader(t("Verified"), anchor=False)
         if session.verified_score is not None:
             st.html(grade_html(Grade(session.verified_score, session.verified_reason or "")))
+        elif session.excluded and session.verified_reason:
+            st.html(note_html(t_plain("Excluded"), session.verified_reason))
         st.caption(escape(f"{session.verified_by} · {when(session.verified_at)}"))
     marks = [*map(escape, session.tags), *[t("Flaky")] * session.flaky, *[t("Excluded")] * session.excluded]
     if marks:

@@ -13,8 +13,8 @@ from pages.widgets.layout import heading, row
 from pages.widgets.progress import redrawn_if_work_ends
 from pages.widgets.scores import left_out, show_quality
 from pages.widgets.task_actions import task_actions
-from pages.widgets.task_card import STATUSES, badges, byline, show_state
-from pages.widgets.text import escape, say, t, t_plain
+from pages.widgets.task_card import STATUSES, show_state, task_card, with_live_figures
+from pages.widgets.text import say, t, t_plain
 
 PAGE = 8
 
@@ -43,17 +43,17 @@ def show() -> None:
 
 
 def _card(task: Task, scoring: Scoring, figures: Figures) -> None:
-    with st.container(border=True, key=f"task-{task.id}"):
-        about, numbers = st.columns([3, 2], vertical_alignment="center")
-        with about.container(gap="xsmall"):
-            with row(gap="xsmall"):
-                routes.link("task", f"**{escape(task.name)}**", id=task.id)
-                st.markdown(badges(task, figures))
-            st.caption(byline(task, scoring))
-            with row(gap="xsmall"):
-                task_actions(task, scoring, figures)
-        with numbers.container(gap=None):
-            show_quality(figures.sessions)
-            scored = t("{scored:,} of {total:,} sessions scored", scored=figures.sessions.scored, total=figures.total)
-            st.caption(" · ".join(filter(None, (scored, left_out(figures)))))
+    actions, side, foot = task_card(task, scoring, figures, "task", id=task.id)
+    with actions:
+        task_actions(task, scoring, figures)
+    with side:
+        with_live_figures(task, scoring, figures, _numbers)
+    with foot:
         show_state(task)
+
+
+def _numbers(figures: Figures) -> None:
+    with st.container(gap=None):
+        show_quality(figures.sessions)
+        scored = t("{scored:,} of {total:,} sessions scored", scored=figures.sessions.scored, total=figures.total)
+        st.caption(" · ".join(filter(None, (scored, left_out(figures)))))

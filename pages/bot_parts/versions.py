@@ -10,9 +10,12 @@ from core.store.endpoints import Profile, versions_of
 from core.store.running.records import Version
 from core.values import Endpoint
 from core.workspace import shared_store
+from pages.widgets import url
 from pages.widgets.endpoint_form import key_field
 from pages.widgets.layout import explained
 from pages.widgets.text import escape, language, t, t_plain, when
+
+PAGE = 6
 
 
 def show_versions(profile: Profile) -> list[Version]:
@@ -20,12 +23,13 @@ def show_versions(profile: Profile) -> list[Version]:
     st.subheader(t("Published versions"), anchor=False)
     if not versions:
         st.caption(t("None yet. Publish the draft to test it in a task."))
-    for version in versions:
+    for version in url.page_of(versions, PAGE):
         title = f"**v{version.number}** · {when(version.created_at)} · {escape(version.note or version.author)}"
         with st.expander(title):
             st.text(version.endpoint.model if profile.demo else _settings(version.endpoint))
             if version.endpoint.url != profile.draft.url and current_person().admin:
                 _key_form(version)
+    url.pager(len(versions), PAGE)
     return versions
 
 
@@ -46,11 +50,11 @@ def _settings(endpoint: Endpoint) -> str:
 
 def _key_form(version: Version) -> None:
     """A key belongs to an address, so the editor's key field does not reach this version."""
-    key, url = f"version-key-{version.endpoint_id}-{version.number}", version.endpoint.url
+    key, address = f"version-key-{version.endpoint_id}-{version.number}", version.endpoint.url
     saves = st.session_state.get(key, 0)  # a save empties the field
-    typed = key_field(version.endpoint_id, url, f"{key}-{saves}", t("API key for this version's address"))
+    typed = key_field(version.endpoint_id, address, f"{key}-{saves}", t("API key for this version's address"))
     if st.button(t("Store this key"), key=f"{key}-store") and typed.strip():
         with explained():
-            replace_key(shared_store(), version.endpoint_id, url, typed)
+            replace_key(shared_store(), version.endpoint_id, address, typed)
             st.session_state[key] = saves + 1
             st.rerun()

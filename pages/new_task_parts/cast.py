@@ -9,7 +9,7 @@ from core.store.testsets.sets import CaseSet
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
-from pages.widgets.pickers import pick
+from pages.widgets.pickers import judge_models, pick
 from pages.widgets.text import t, t_plain
 
 
@@ -17,18 +17,21 @@ def pick_bots(material: CaseSet | Business, earlier: Task | None) -> list[Versio
     """The set's linked bots come first."""
     linked = material.bot_ids if isinstance(material, CaseSet) else ()
     versions = sorted(endpoints.list_versions(shared_store(), "bot"), key=lambda v: v.endpoint_id not in linked)
-    if not versions:
-        routes.link("bots", t("There is no published bot yet. Add one first."), "arrow_forward")
-        return []
     wanted = earlier.bot.endpoint_id if earlier and earlier.bot else url.number("bot")
-    default = next((version for version in versions if version.endpoint_id == wanted), versions[0])
+    # The demo's bot knows only the demo's questions, so it is never the default for others.
+    fitting = (version for version in versions if version.endpoint_id in linked or not version.demo)
+    default = next((version for version in versions if version.endpoint_id == wanted), next(fitting, None))
+    if default is None:
+        routes.link("bots", t("There is no published bot yet. Add one first."), "arrow_forward")
+    if not versions:
+        return []
     if isinstance(material, Business):  # several tasks would each draw up scenarios of their own
         return [pick(t("Bot version"), versions, _label, default)]
     by_label = {version.label: version for version in versions}
     chosen = st.multiselect(
         t("Bot version"),
         list(by_label),
-        default.label,
+        default.label if default else None,
         placeholder=t_plain("Choose the bot to test."),
         help=t("Choose several to start a task for each."),
         select_all=False,
@@ -37,14 +40,15 @@ def pick_bots(material: CaseSet | Business, earlier: Task | None) -> list[Versio
 
 
 def pick_model_judge(default: Version | None) -> Version:
-    return pick(t("Judge"), endpoints.list_versions(shared_store(), "judge"), _label, default)
+    models, default = judge_models(default)
+    return pick(t("Judge"), models, _label, default)
 
 
-def pick_simulator(earlier: Task | None) -> Version | None:
-    """None is the judge's model. An earlier task's stays on offer, since a command's is stored nowhere else."""
-    before = earlier.simulator if earlier else None
-    models = [None, *filter(None, [before]), *endpoints.list_versions(shared_store(), "judge")]
-    return pick(t("Simulated user"), models, lambda it: it.label if it else t_plain("The judge's model"), before)
+def pick_simulator(default: Version | None) -> Version | None:
+    """None is the judge's model."""
+    models, default = judge_models(default)
+    choices: list[Version | None] = [None, *models]
+    return pick(t("Simulated user"), choices, lambda it: it.label if it else t_plain("The judge's model"), default)
 
 
 def pick_max_turns(earlier: Task | None) -> int:

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.store.endpoints import list_versions
-from core.store.running.planning import DEFAULT_DRAWN, MOST_DRAWN, Business
+from core.store.running.planning import DEFAULT_DRAWN, MOST_DRAWN, Business, Plan, size_of
 from core.store.running.records import Task, TaskType
 from core.store.testsets.sets import LONGEST_DESCRIPTION, CaseSet, list_sets
-from core.workspace import shared_store
+from core.workspace import default_rule, shared_store
 from pages import routes
 from pages.widgets import url
 from pages.widgets.task_card import TYPES
@@ -65,7 +65,14 @@ def _pick_set(case_sets: list[CaseSet], default: CaseSet | None) -> CaseSet:
 
 
 def _fitting(case_set: CaseSet | None, otherwise: TaskType) -> TaskType:
-    return "simulation" if case_set and 0 < case_set.scenarios == case_set.size else otherwise
+    if case_set is None:
+        return otherwise
+    if 0 < case_set.scenarios == case_set.size:
+        return "simulation"
+    store = shared_store()
+    recorded = Plan(name="", type="recorded", set_id=case_set.id, rule=default_rule(store))
+    no_bot = all(version.demo for version in list_versions(store, "bot"))
+    return "recorded" if no_bot and size_of(store, recorded).with_history else otherwise
 
 
 def _describe() -> Business:

@@ -10,9 +10,9 @@ from core.store.running.tasks import list_tasks
 from core.workspace import shared_store
 from pages import routes
 from pages.widgets import url
-from pages.widgets.layout import heading, row
-from pages.widgets.task_card import badges, byline
-from pages.widgets.text import escape, say, t, t_plain
+from pages.widgets.layout import heading
+from pages.widgets.task_card import task_card
+from pages.widgets.text import say, t, t_plain
 
 PAGE = 8
 
@@ -38,15 +38,9 @@ def _verifiable(figures: Figures) -> int:
 
 
 def _card(task: Task, scoring: Scoring, figures: Figures) -> None:
-    with st.container(border=True):
-        about, progress = st.columns([3, 1], vertical_alignment="center")
-        with about.container(gap="xsmall"):
-            with row(gap="xsmall"):
-                routes.link("review", f"**{escape(task.name)}**", task=task.id)
-                st.markdown(badges(task, figures))
-            st.caption(byline(task, scoring))
-            with row(gap="small"):
-                for queue, label in QUEUES.items():
-                    routes.link("review", say(label), "arrow_forward", task=task.id, queue=queue)
-        done, total = figures.verified, _verifiable(figures)
-        progress.progress(done / total, t("{done:,} of {total:,} verified", done=done, total=total))
+    actions, side, _ = task_card(task, scoring, figures, "review", task=task.id)
+    with actions:
+        for queue, label in QUEUES.items():
+            routes.link("review", say(label), "arrow_forward", task=task.id, queue=queue)
+    done, total = figures.verified, _verifiable(figures)
+    side.progress(done / total, t("{done:,} of {total:,} verified", done=done, total=total))

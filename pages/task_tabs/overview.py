@@ -1,5 +1,7 @@
 """A task's figures: how usable, then how the run went."""
 
+from functools import partial
+
 import streamlit as st
 
 from core.analysis.figures import Figures, Quality, figures_of
@@ -21,11 +23,16 @@ from pages.widgets.report_download import report_button
 from pages.widgets.scores import left_out, show_quality, show_share
 from pages.widgets.shown_scoring import scoring_param
 from pages.widgets.tag_rates import show_tags
+from pages.widgets.task_card import with_live_figures
 from pages.widgets.text import duration, say, t
 
 
 def show(task: Task, scoring: Scoring, figures: Figures) -> None:
     _since_before(Point(task, scoring))
+    with_live_figures(task, scoring, figures, partial(_figures, task, scoring))
+
+
+def _figures(task: Task, scoring: Scoring, figures: Figures) -> None:
     sessions, replies = st.columns(2, border=True)
     with sessions:
         _quality(t("Sessions"), figures.sessions, figures)

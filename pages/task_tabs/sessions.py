@@ -16,10 +16,8 @@ from pages.widgets.add_to_set import add_to_set_button
 from pages.widgets.grid import clicked_row, column, score_column
 from pages.widgets.layout import row
 from pages.widgets.scores import STATES, score_label
-from pages.widgets.session_filter import filter_params, show_filter
+from pages.widgets.session_filter import PAGE, filter_params, show_filter
 from pages.widgets.text import language, t, t_plain, when
-
-PAGE = 20
 
 
 def show(task: Task, scoring: Scoring, figures: Figures) -> None:
@@ -33,14 +31,15 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
         add_to_set_button(scoring, numbers)
         _downloads(task, scoring, wanted)
     sessions = get_sessions(shared_store(), scoring, url.page_of(numbers, PAGE))
+    longest_id = max((len(session.session_id) for session in sessions), default=0)
     columns = [
-        column("id", t_plain("Session ID"), 140),
+        column("id", t_plain("Session ID"), min(max(105, 35 + 8 * longest_id), 200)),
         column("question", t_plain("First question")),
         score_column("score", t_plain("Score")),
-        column("verified", t_plain("Verified"), 110),
-        column("user_turns", t_plain("User turns"), 110),
-        column("bot_turns", t_plain("Bot turns"), 110),
-        column("time", t_plain("Time"), 150),
+        column("verified", t_plain("Verified"), 105),
+        column("user_turns", t_plain("User turns"), 105),
+        column("bot_turns", t_plain("Bot turns"), 105),
+        column("time", t_plain("Time"), 145),
     ]
     clicked = clicked_row([_row(session) for session in sessions], columns, "sessions")
     if clicked is not None:

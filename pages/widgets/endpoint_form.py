@@ -43,11 +43,15 @@ def key_field(endpoint_id: int | None, address: str, key: str, label: str) -> st
         help=t("It is stored encrypted, is never shown again, and is sent only to this address."),
         key=key,
     )
-    if stored:
-        forget = (shared_store(), endpoint_id, address, "")
-        label = t("Forget the stored key")
-        st.button(label, f"{key}-forget", type="tertiary", icon=":material/key_off:", on_click=set_key, args=forget)
+    if endpoint_id and stored:
+        _offer_to_forget(endpoint_id, address, f"{key}-forget")
     return typed
+
+
+def _offer_to_forget(endpoint_id: int, address: str, key: str) -> None:
+    if st.button(t("Forget the stored key"), key, type="tertiary", icon=":material/key_off:"):
+        what = t("The stored key for this address goes. Tasks that need it will stop until you type it again.")
+        confirm_delete(what, lambda: set_key(shared_store(), endpoint_id, address, ""))
 
 
 class Form:

@@ -26,7 +26,7 @@ def column(field: str, title: str, width: int | None = None) -> dict[str, Any]:
 def score_column(field: str, title: str) -> dict[str, Any]:
     """For values made by `score_label`."""
     rules = {f"score-{score}": f"x && x.startsWith('{score}')" for score in COLOURS}
-    return {**column(field, title, 160), "cellClassRules": rules}
+    return {**column(field, title, 150), "cellClassRules": rules}
 
 
 def clicked_row(rows: Sequence[Mapping[str, object]], columns: Sequence[Mapping[str, Any]], key: str) -> int | None:

@@ -9,7 +9,7 @@ import streamlit as st
 from core.analysis.summary import KEY_CONTENT
 from core.store import endpoints
 from core.store.judging import rules
-from core.store.running.records import RuleVersion, Task, Version
+from core.store.running.records import RuleVersion, Scoring, Task, Version
 from core.workspace import shared_store
 from pages.widgets.text import language, t, when
 
@@ -37,8 +37,24 @@ def pick_rule(default: RuleVersion, key: str = "") -> RuleVersion:
 
 def pick_judge(default: Version | None, key: str = "") -> Version | None:
     """None is the key-content judge."""
-    judges: list[Version | None] = [None, *endpoints.list_versions(shared_store(), "judge")]
-    return pick(t("Judge"), judges, judge_label, default, key)
+    models, default = judge_models(default)
+    return pick(t("Judge"), [None, *models], judge_label, default, key)
+
+
+def judge_models(wanted: Version | None) -> tuple[list[Version], Version | None]:
+    """Those on offer, and `wanted` among them: under its present name, or as a task's copy if it has been deleted."""
+    models = endpoints.list_versions(shared_store(), "judge")
+    if wanted is None:
+        return models, None
+    known = next((it for it in models if (it.endpoint_id, it.number) == (wanted.endpoint_id, wanted.number)), None)
+    return (models, known) if known else ([wanted, *models], wanted)
+
+
+def model_after(scoring: Scoring, used: Version | None) -> Version | None:
+    """The same, so that results compare. If the scoring never completed, its newest version, which may mend why."""
+    if used is None or scoring.completed_at:
+        return used
+    return next(iter(endpoints.versions_of(shared_store(), used.endpoint_id)), used)
 
 
 def task_labels(tasks: Sequence[Task]) -> dict[int, str]:

@@ -13,6 +13,7 @@ from pages.widgets.layout import row
 from pages.widgets.scores import STATES, score_label
 from pages.widgets.text import language, t, t_plain
 
+PAGE = 20  # sessions on a page of the list
 PARAMS = ("q", "score", "state", "tag", "judge", "person", "problem")
 
 

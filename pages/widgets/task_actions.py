@@ -11,8 +11,9 @@ from core.store.running.records import RuleVersion, Scoring, Task
 from core.store.testsets.sets import get_set
 from core.workspace import shared_store
 from pages import routes
+from pages.widgets import url
 from pages.widgets.layout import confirm_delete, explained
-from pages.widgets.pickers import pick_judge, pick_rule
+from pages.widgets.pickers import model_after, pick_judge, pick_rule
 from pages.widgets.text import t
 
 
@@ -61,7 +62,7 @@ def offer_rescore(tasks: Sequence[Task], like: Scoring, rule: RuleVersion | None
             )
         )
         chosen = pick_rule(rule or next(iter(rules.versions_of(store, like.rule.rule_id)), like.rule))
-        judge = pick_judge(like.judge)
+        judge = pick_judge(model_after(like, like.judge))
         if st.button(t("Start re-scoring"), type="primary"):
             with explained():
                 for task in tasks:
@@ -73,4 +74,5 @@ def offer_rescore(tasks: Sequence[Task], like: Scoring, rule: RuleVersion | None
 
 def _delete(task: Task) -> None:
     control.delete(shared_store(), task.id)
-    routes.go("tasks")
+    if url.number("id") == task.id:  # in the list, its search and page stay
+        routes.go("tasks")

@@ -1,15 +1,20 @@
 """Describing a task in a few words."""
 
-import streamlit as st
+from collections.abc import Callable
 
-from core.analysis.figures import Figures
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.analysis.figures import Figures, figures_of
+from core.failures import Cause
 from core.i18n import Message
 from core.running import control
 from core.running.background import Work
 from core.store.running.records import Scope, Scoring, Status, Task, TaskType
 from core.store.running.simulations import undrawn
 from core.workspace import shared_store
-from pages.widgets.layout import demo_mark
+from pages import routes
+from pages.widgets.layout import demo_mark, row
 from pages.widgets.pickers import judge_label
 from pages.widgets.progress import live_progress
 from pages.widgets.text import escape, say, t, when
@@ -28,6 +33,27 @@ STATUSES: dict[Status, Message] = {
 }
 STATUS_COLOURS = {"ready": "gray", "running": "blue", "stopped": "orange", "failed": "red", "done": "green"}
 SCOPES: dict[Scope, Message] = {"trial": Message("Trial"), "below_two": Message("Cases that scored below 2")}
+FIGURES_EVERY = 5  # seconds, while a task runs
+
+
+def task_card(task: Task, scoring: Scoring, figures: Figures, view: str, /, **params: object) -> list[DeltaGenerator]:
+    """Its name links to the view. Returns the places left to fill: a row for actions, its right side, and its foot."""
+    card = st.container(border=True, key=f"task-{task.id}")
+    about, side = card.columns([3, 2], vertical_alignment="center")
+    with about.container(gap="xsmall"):
+        with row(gap="xsmall"):
+            routes.link(view, f"**{escape(task.name)}**", **params)
+            st.markdown(badges(task, figures))
+        st.caption(byline(task, scoring))
+        return [row(gap="xsmall"), side, card]
+
+
+def with_live_figures(task: Task, scoring: Scoring, figures: Figures, draw: Callable[[Figures], None]) -> None:
+    """Draws them, and again as they stand every few seconds while the task runs."""
+    if task.status == "running":
+        st.fragment(lambda: draw(figures_of(shared_store(), scoring)), run_every=FIGURES_EVERY)()
+    else:
+        draw(figures)
 
 
 def badges(task: Task, figures: Figures) -> str:
@@ -54,6 +80,8 @@ def show_state(task: Task) -> None:
             live_progress(work)
     elif task.failure:
         st.error(t("The task stopped. {cause}", cause=task.failure.message))
+        if task.failure.cause in (Cause.MODEL, Cause.ADDRESS, Cause.UNREACHABLE):
+            st.caption(t("Resume keeps the task's own versions. After correcting an address or model, Run again."))
 
 
 @st.fragment(run_every=1)

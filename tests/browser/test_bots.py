@@ -59,6 +59,9 @@ def test_a_bot_and_a_judge_model_are_added_tried_and_saved(dashboard, serve):
     click(page, "Test connection")
     expect(page.get_by_text("the API key is wrong or missing")).to_be_visible()
     assert bot.requests[-1].headers["Authorization"] == f"Bearer {OTHER_KEY}"
+    click(page, "Forget the stored key")
+    click(page, "Delete", within=page.get_by_role("dialog"))
+    expect(page.get_by_role("button", name="Forget the stored key")).to_have_count(0)
 
     page.goto(f"{board.url}/judges")
     fill(page, "Name", "Strict")

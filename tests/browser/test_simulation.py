@@ -46,11 +46,3 @@ def test_a_simulation_with_no_test_set_runs_to_its_results_and_again(dashboard, 
     choose(page, "Test set", "A shop that sells kettles")
     expect(page.get_by_role("radio", name="AI simulation")).to_be_checked()
     expect(metric(page, "Judge calls")).to_have_text("20")
-
-
-def test_with_no_model_the_form_links_to_where_one_is_added(dashboard):
-    page = dashboard().open("new_task", locale="zh-TW")
-    page.get_by_role("radio", name="AI 模擬測試").click()
-    expect(page.get_by_text("目前尚未新增模型")).to_be_visible()
-    page.get_by_test_id("stMain").get_by_role("link").click()
-    page.wait_for_url("**/judges*")

@@ -1,9 +1,11 @@
 import re
 import threading
+from contextlib import closing
 
 from playwright.sync_api import expect
 
 from core.store import endpoints
+from core.store.database import Store
 from core.store.testsets.cases import add_cases
 from core.store.testsets.sets import create_set
 from core.values import Endpoint
@@ -59,7 +61,7 @@ def test_a_task_is_started_stopped_killed_resumed_retried_and_deleted(dashboard,
     fill(page, "Name", "Nightly")
     choose(page, "Judge", "Our judge v1")
     expect(metric(page, "Judge calls")).to_have_text("40")
-    click(page, "Start now")
+    page.get_by_role("button", name="Start now").dblclick(delay=60)  # it makes one task
     expect(page.get_by_text(re.compile("10 of 40 · about .* left"))).to_be_visible()
     click(page, "Stop")
     click(page, "Resume")
@@ -67,6 +69,10 @@ def test_a_task_is_started_stopped_killed_resumed_retried_and_deleted(dashboard,
     app.process.kill()
     page.close()
 
+    app.process.wait()
+    with closing(Store(store.home)) as reopened:
+        (judge,) = endpoints.list_profiles(reopened, "judge")
+        endpoints.save_draft(reopened, "judge", judge.id, "Renamed", judge.draft)
     allowed.release(1000)
     app = dashboard()
     until(lambda: len(server.calls("judge")) == 39)  # with no browser open
@@ -79,6 +85,7 @@ def test_a_task_is_started_stopped_killed_resumed_retried_and_deleted(dashboard,
     assert len(server.calls("judge")) == 40
 
     click(page, "Run again")
+    expect(page.get_by_role("combobox", name="Judge")).to_have_value("Renamed v1")
     page.get_by_text("Only the cases that scored below 2").click()
     expect(metric(page, "Bot calls")).to_have_text("1")
 
@@ -87,5 +94,6 @@ def test_a_task_is_started_stopped_killed_resumed_retried_and_deleted(dashboard,
     page.goto(f"{app.url}/tasks?q=night")
     click(page, "Delete")
     click(page, "Delete", within=page.get_by_role("dialog"))
-    expect(page.get_by_role("link", name="Nightly")).to_have_count(0)
+    expect(page.get_by_text("Nothing matches.")).to_be_visible()
+    page.get_by_role("searchbox").fill("")
     expect(page.get_by_role("link", name=re.compile(r"^!\[x\].*\*\*bold\*\* :.smile: \$x\$$"))).to_be_visible()
