@@ -7,15 +7,16 @@ from msgspec.structs import replace
 from core.analysis.problems import grouped
 from core.analysis.report.task import task_report
 from core.failures import Cause
+from core.judging.grouping import sketch
 from core.running import control, findings
 from core.store.endpoints import version_for
 from core.store.reviewing.verifications import verify
 from core.store.running.tasks import get_task
 from core.store.scores import weak_spots
-from core.store.scores.findings import get_findings, unassigned
+from core.store.scores.findings import get_findings, latest_findings, unassigned
 from core.store.scores.sessions import Filter, session_numbers
 from core.values import Case, Endpoint, Marks, ScriptTurn
-from tests.support import error, group_by_reply, make_task, run_task, scoring_of, until
+from tests.support import error, group_by_reply, make_task, run_task, scoring_of, sessions_of, until
 
 GOOD, SORRY, WRONG = (ScriptTurn("Days?", "7 days", reply) for reply in ("7 days", "Sorry <b>", "30 days"))
 
@@ -58,7 +59,45 @@ def test_a_large_task_is_sampled_within_the_budget_and_the_context(store, serve)
 
     server = serve(lambda request: error(500, "down") if "problems" in request.data else group_by_reply(request))
     group(store, scoring, server, context_chars=4000).finished.wait()
-    assert (len(server.requests), get_findings(store, scoring.id).status) == (findings.MOST_CALLS, "failed")
+    assert (len(server.requests), latest_findings(store, scoring.id).status) == (findings.MOST_CALLS, "failed")
+
+
+@pytest.mark.parametrize("ending", ["fails", "stop", "rescore", "restart"])
+def test_earlier_findings_stand_until_new_ones_are_whole(store, serve, ending):
+    def renaming(request):
+        gate.wait()
+        if ending == "fails" and "problems" in request.data and request.data["sessions"][0]["bot"] == "30 days":
+            return error(400, "no")
+        return group_by_reply(request).replace("Gives up", "Quits")
+
+    scoring, gate, server = scored(store, (SORRY,), (WRONG,)), threading.Event(), serve(renaming)
+    group(store, scoring, serve(group_by_reply)).finished.wait()
+    earlier = [("Gives up <b>", 1), ("Wrong number", 1)], []
+    work = group(store, scoring, server, context_chars=2000)  # a session a call
+    until(lambda: server.requests)
+    assert counts(store, scoring) == earlier
+    if ending == "stop":
+        findings.stop(store, scoring.id)
+    elif ending == "rescore":
+        control.rescore(store, scoring.task_id, scoring.rule, None).finished.wait()
+    elif ending == "restart":
+        work.stop.set()
+    gate.set()
+    work.finished.wait()
+    assert (counts(store, scoring), session_numbers(store, scoring, Filter(problem=2))) == (earlier, [2])
+    if ending == "restart":
+        findings.resume_interrupted(store)
+        until(lambda: not findings.work_on(store, scoring.id))
+        assert counts(store, scoring) == ([("Quits <b>", 1), ("Wrong number", 1)], [])
+    statuses = {"fails": "failed", "stop": "stopped", "rescore": "done", "restart": "done"}
+    assert latest_findings(store, scoring.id).status == statuses[ending]
+
+
+def test_a_model_is_not_given_the_reason_for_a_score_that_was_overruled(store):
+    task_id = scored(store, (GOOD,), (WRONG,)).task_id
+    verify(store, task_id, 1, Marks(0))
+    overruled, judged = map(sketch, sessions_of(store, task_id))
+    assert ("why" in overruled, judged["why"][:12]) == (False, "Wrong number")
 
 
 @pytest.mark.parametrize("choices", [[], [{"session": 1, "problem": 9}], [{"session": 1, "problem": 1}] * 2])

@@ -12,7 +12,7 @@ from core.running.background import Work
 from core.running.budget import Budget
 from core.running.window import Window
 from core.store.database import Store
-from core.store.running.records import Scoring, Version
+from core.store.running.records import Scoring, Status, Version
 from core.store.running.scorings import get_scoring, scorings_of
 from core.store.scores import findings
 from core.store.scores.findings import Findings
@@ -48,7 +48,9 @@ def start(store: Store, scoring: Scoring, model: Version, language: Language) ->
 
 def stop(store: Store, scoring_id: int) -> None:
     if work := work_on(store, scoring_id):
-        findings.update_findings(store, scoring_id, status="stopped")
+        with store.write():
+            if found := _unfinished(store, scoring_id):
+                findings.update_findings(store, found.scoring_id, status="stopped")
         work.stop.set()
 
 
@@ -57,21 +59,29 @@ def abandon(store: Store, task_id: int) -> None:
     for scoring in scorings_of(store, task_id):
         if work := work_on(store, scoring.id):
             work.stop.set()
-            findings.clear_findings(store, scoring.id)
+            with store.write():
+                if found := _unfinished(store, scoring.id):
+                    findings.clear_findings(store, found.scoring_id)
 
 
 def resume_interrupted(store: Store) -> None:
     for each in findings.running_findings(store):
-        _launch(store, get_scoring(store, each.scoring_id))
+        _launch(store, get_scoring(store, abs(each.scoring_id)))
+
+
+def _unfinished(store: Store, scoring_id: int) -> Findings | None:
+    found = findings.latest_findings(store, scoring_id)
+    return found if found and found.status == "running" else None
 
 
 def _launch(store: Store, scoring: Scoring) -> Work:
     def run(work: Work) -> None:
-        if found := findings.get_findings(store, scoring.id):
+        if found := _unfinished(store, scoring.id):
             _Run(store, scoring, found, work).to_the_end()
 
     def mark_failed(failure: Failure) -> None:
-        findings.update_findings(store, scoring.id, status="failed", failure=failure)
+        if found := _unfinished(store, scoring.id):
+            findings.end_findings(store, found.scoring_id, "failed", failure)
 
     return background.start(store, ("findings", scoring.id), run, mark_failed)
 
@@ -105,8 +115,9 @@ class _Run:
                     job = partial(grouping.assign_problems, target, self._problems, sketches[batch], stop)
                     window.submit(job, partial(self._assigned, numbers[batch]))
         if not stop.is_set():
-            self._update(status="done" if self._work.done == len(numbers) else "failed", failure=self._failure)
-            self._work.failure = self._failure if self._work.done < len(numbers) else None
+            self._work.failure = self._failure
+            status: Status = "done" if self._work.done == len(numbers) else "failed"
+            findings.end_findings(store, found.scoring_id, status, self._failure)
 
     def _named(self, result: tuple[Problem, ...] | Failure) -> None:
         if isinstance(result, Failure):

@@ -11,7 +11,7 @@ from core.running import findings
 from core.store.endpoints import list_versions
 from core.store.running.records import Scoring, Task
 from core.store.scores import weak_spots
-from core.store.scores.findings import Findings, get_findings
+from core.store.scores.findings import Findings, get_findings, latest_findings
 from core.store.scores.sessions import get_sessions
 from core.workspace import default_judge, shared_store
 from pages import routes
@@ -44,6 +44,7 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
             st.button(t("Stop"), icon=":material/stop:", on_click=findings.stop, args=(shared_store(), scoring.id))
         else:
             if found := get_findings(shared_store(), scoring.id):
+                _setback(found, latest_findings(shared_store(), scoring.id))
                 _problems(scoring, found)
             _offer(scoring, low, again=found is not None)
     st.html(WRAPPING)
@@ -53,6 +54,12 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
     with right, st.container(key="weak-spots"):
         _repeated(scoring)
         _slips(scoring)
+
+
+def _setback(standing: Findings, latest: Findings | None) -> None:
+    if latest and latest != standing:
+        cause = f" {say(latest.failure.message)}" if latest.failure else ""
+        st.warning(t("The last grouping did not finish, so the earlier problems stand.") + cause)
 
 
 def _problems(scoring: Scoring, found: Findings) -> None:
