@@ -3,17 +3,18 @@
 import streamlit as st
 
 from core.store.judging import rules
-from core.store.running.records import RuleOrigin, RuleVersion
+from core.store.running.records import RuleVersion
 from core.values import Criteria
 from core.workspace import shared_store
 from pages import routes
 from pages.rule_parts.actions import rule_actions
+from pages.rule_parts.adopting import OPENED, offer_catching_up, save
 from pages.rule_parts.form import criteria_fields, show_advice
 from pages.rule_parts.history import byline, show_history
 from pages.rule_parts.trial import show_trial
 from pages.widgets import url
 from pages.widgets.criteria_diff import show_diff
-from pages.widgets.layout import demo_mark, explained, heading, notify, row
+from pages.widgets.layout import demo_mark, heading, row
 from pages.widgets.text import escape, t
 
 
@@ -23,6 +24,9 @@ def show() -> None:
     with heading(escape(latest.name) + demo_mark(latest.demo) if latest else t("New rule")):
         if latest:
             rule_actions(latest)
+    if latest:
+        with st.container():  # holds its place, so that the form is not drawn anew when it comes or goes
+            offer_catching_up(latest)
     editor, side = st.columns([3, 2], gap="large")
     with editor:
         draft = _editor(latest)
@@ -30,21 +34,20 @@ def show() -> None:
         show_advice()
     show_trial(draft, latest)
     if latest:
-        versions = rules.versions_of(shared_store(), latest.rule_id)
-        show_history(versions, restore=lambda old: _save(latest, latest.name, old.criteria, old.origin))
+        show_history(rules.versions_of(shared_store(), latest.rule_id))
 
 
 def _editor(latest: RuleVersion | None) -> Criteria:
     """The form stays on the version that it was opened with, so that another person's save cannot wipe it."""
-    opened: RuleVersion | None = st.session_state.get("rule-opened")
+    opened: RuleVersion | None = st.session_state.get(OPENED)
     if not (opened and latest and opened.rule_id == latest.rule_id and _key(opened) in st.session_state):
-        opened = st.session_state["rule-opened"] = latest
+        opened = st.session_state[OPENED] = latest
     name = st.text_input(t("Name"), opened.name if opened else "", key=_key(opened))
     draft = criteria_fields(opened.criteria if opened else Criteria("", "", ""), _key(opened))
     if opened and latest and opened != latest:
         _conflict(opened, latest, name, draft)
     elif st.button(t("Save"), type="primary"):
-        _save(opened, name, draft)
+        save(opened, name, draft)
     return draft
 
 
@@ -56,16 +59,8 @@ def _conflict(opened: RuleVersion, latest: RuleVersion, name: str, draft: Criter
         with row():
             # Keyed by their version, so that a click meant for one never lands on a later one.
             if st.button(t("Save mine as the next version"), key=f"over-{_key(latest)}"):
-                _save(latest, name, draft)
-            st.button(t("Drop mine and load theirs"), on_click=lambda: st.session_state.pop("rule-opened"))
-
-
-def _save(seen: RuleVersion | None, name: str, draft: Criteria, origin: RuleOrigin = "typed") -> None:
-    with explained():
-        saved = rules.save_rule(shared_store(), seen.rule_id if seen else None, name, draft, origin, seen=seen)
-        st.session_state["rule-opened"] = saved
-        notify(t("Nothing has changed.") if saved == seen else t("Saved as {version}.", version=saved.label))
-        routes.go("rule", id=saved.rule_id)
+                save(latest, name, draft)
+            st.button(t("Drop mine and load theirs"), on_click=lambda: st.session_state.pop(OPENED))
 
 
 def _key(version: RuleVersion | None) -> str:

@@ -75,7 +75,8 @@ def delete_rule(store: Store, rule_id: int) -> None:
 
 def tasks_behind(store: Store, rule: RuleVersion) -> list[tuple[Task, Scoring]]:
     """The idle, finished tasks whose figures come from another version of the rule."""
-    tasks = [task for task in list_tasks(store) if not control.work_on(store, task.id)]
+    idle = {task.id for task in list_tasks(store) if not control.work_on(store, task.id)}
+    tasks = [task for task in list_tasks(store) if task.id in idle]  # read again: a re-score may have just ended
     scorings = current_scorings(store, tasks)
     return [
         (task, scoring)

@@ -7,11 +7,11 @@ import streamlit as st
 from core.analysis.comparing.rule_comparison import RuleComparison, Side
 from core.analysis.report.rules import coverage_notes, verdict_blocks
 from core.store.judging.rules import versions_of
-from core.store.running.records import RuleVersion
 from core.store.scores.score_pairs import Pairing
 from core.workspace import shared_store
 from pages import routes
 from pages.compare_parts.blocks import show_blocks
+from pages.rule_parts.adopting import offer_restore
 from pages.widgets.agreement import show_agreement
 from pages.widgets.scores import show_quality
 from pages.widgets.text import escape, t
@@ -21,18 +21,12 @@ def show_verdict(comparison: RuleComparison, pairing: Pairing, names: Sequence[s
     with st.container(border=True):
         show_blocks(verdict_blocks(comparison, names))
         if comparison.closer and comparison.closer.verdict != "unclear":
-            _way_back((pairing.first, pairing.second)[comparison.closer.verdict == "better"][0].rule)
+            trusted = (pairing.second if comparison.closer.verdict == "better" else pairing.first)[0].rule
+            if versions := versions_of(shared_store(), trusted.rule_id):
+                offer_restore(trusted, versions[0])
         elif comparison.disputed:
             task_id = max(comparison.disputed, key=comparison.disputed.__getitem__)
             routes.link("review", t("Verify where they differ"), "fact_check", task=task_id, queue="doubtful")
-
-
-def _way_back(trusted: RuleVersion) -> None:
-    """New tasks start from a rule's latest version."""
-    versions = versions_of(shared_store(), trusted.rule_id)
-    if versions and versions[0].criteria != trusted.criteria:
-        label = t("Restore v{number} from the rule's versions", number=trusted.number)
-        routes.link("rule", label, "history", id=trusted.rule_id)
 
 
 def show_sides(comparison: RuleComparison, pairing: Pairing, names: Sequence[str]) -> None:

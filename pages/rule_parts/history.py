@@ -1,11 +1,12 @@
 """A rule's versions: who saved each, where it came from, and what it changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from core.i18n import Message
 from core.store.running.records import RuleOrigin, RuleVersion
+from pages.rule_parts.adopting import offer_restore
 from pages.widgets import url
 from pages.widgets.criteria_diff import show_diff
 from pages.widgets.text import t, when
@@ -29,18 +30,11 @@ def byline(version: RuleVersion) -> str:
     )
 
 
-def show_history(versions: Sequence[RuleVersion], restore: Callable[[RuleVersion], None]) -> None:
+def show_history(versions: Sequence[RuleVersion]) -> None:
     """Latest first, each against the one before it."""
     st.subheader(t("Versions"), anchor=False)
     for version, before in url.page_of(list(zip(versions, [*versions[1:], versions[-1]], strict=True)), PAGE):
         with st.expander(byline(version), expanded=version is versions[0] and version is not before):
             show_diff(before.criteria, version.criteria)
-            if version.criteria != versions[0].criteria:
-                _offer(version, versions[0], restore)
+            offer_restore(version, versions[0])
     url.pager(len(versions), PAGE)
-
-
-def _offer(version: RuleVersion, latest: RuleVersion, restore: Callable[[RuleVersion], None]) -> None:
-    label = t("Restore v{old} as v{new}", old=version.number, new=latest.number + 1)
-    if st.button(label, icon=":material/history:", size="small"):
-        restore(version)

@@ -1,20 +1,18 @@
 """The proposed rule: read it, edit it, use it, and re-score with it."""
 
 import streamlit as st
-from msgspec.structs import replace
 
 from core.judging.optimiser.proof import difference_of
-from core.running.optimising import tasks_behind
 from core.store.judging.optimisation_records import Optimisation
 from core.store.judging.optimisations import use_proposal
 from core.store.running.records import RuleVersion
 from core.values import Criteria
 from core.workspace import shared_store
 from pages import routes
+from pages.rule_parts.adopting import offer_catching_up
 from pages.rule_parts.form import criteria_fields
 from pages.widgets.criteria_diff import show_diff
 from pages.widgets.layout import explained, row
-from pages.widgets.task_actions import offer_rescore
 from pages.widgets.text import t
 
 
@@ -29,8 +27,10 @@ def show_preview(run: Optimisation, proposal: Criteria, latest: RuleVersion) -> 
             if saved and latest.criteria != proposal:
                 st.warning(t("It was edited before it was saved, so the figures above do not describe that version."))
             st.success(t("Saved as {version}.", version=f"{latest.name} v{run.saved_as}"))
-            if saved:
-                _rescore(run, latest)
+            if saved and not offer_catching_up(latest, run):
+                with row():
+                    routes.link("tasks", t("Tasks"), "checklist")
+                    routes.link("compare_rules", t("Compare versions"), "compare_arrows", rule=latest.rule_id)
 
 
 def _offer(run: Optimisation, proposal: Criteria, latest: RuleVersion) -> None:
@@ -56,15 +56,3 @@ def _offer(run: Optimisation, proposal: Criteria, latest: RuleVersion) -> None:
         with explained():
             use_proposal(shared_store(), run.id, draft, latest)
             st.rerun()
-
-
-def _rescore(run: Optimisation, saved: RuleVersion) -> None:
-    behind = tasks_behind(shared_store(), saved)
-    with row():
-        if behind:
-            st.write(t("Tasks still scored by an earlier version: {n:,}", n=len(behind)))
-            if st.button(t("Re-score them"), type="primary", icon=":material/grading:"):
-                offer_rescore([task for task, _ in behind], replace(behind[0][1], judge=run.judge), saved)
-        else:
-            routes.link("tasks", t("Tasks"), "checklist")
-            routes.link("compare_rules", t("Compare versions"), "compare_arrows", rule=saved.rule_id)
