@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from benchmarks.drills.common import serving, store_of
-from benchmarks.drills.oversized import MB, cell, questions, table, word, workbook
+from benchmarks.drills.oversized import MB, cell, questions, repeating, table, word, workbook
 from benchmarks.drills.upgrades import contents
 from core.demo import add_to_new_store
 from core.store.testsets.sets import set_named
@@ -31,6 +31,7 @@ SETS = {
     "cells.csv": ("20,000,000 cells", lambda: table(["q," * 1_000] * 20_001)),
     "cells.xlsx": ("20,000,000 cells", lambda: workbook([], '<row r="99999"><c r="XFD99999"><v>1</v></c></row>')),
     "unpacked.xlsx": ("300 MB", lambda: workbook([cell("q" * 2**14)] * 64 * 300)),
+    "repeated.xlsx": ("300 MB", lambda: repeating("q" * 30_000, 200_000)),
     "cell.csv": ("32,000 characters", lambda: questions(1, 32_001)),
     "long-cell.csv": ("32,000 characters", lambda: questions(1, 49 * MB)),
     "turns.csv": ("500 turns", lambda: table((f"s,q{n}" for n in range(501)), "session_id,question")),

@@ -25,6 +25,14 @@ def workbook(rows: Iterable[str], after: str = "") -> bytes:
     return _with_part(openpyxl.Workbook(), "xl/worksheets/sheet1.xml", xml)
 
 
+def repeating(text: str, rows: int) -> bytes:
+    """As Excel saves a text that many cells have: once."""
+    saved = io.BytesIO(workbook(['<c t="s"><v>0</v></c>'] * rows))
+    with zipfile.ZipFile(saved, "a") as archive:
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{text}</t></si></sst>")
+    return saved.getvalue()
+
+
 def cell(text: str) -> str:
     return f'<c t="inlineStr"><is><t>{text}</t></is></c>'
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from benchmarks.drills.oversized import repeating
 from core.i18n import UserError
 from core.paths import ROOT
 from core.testsets.formats.reading import read_file
@@ -374,3 +375,9 @@ def test_a_csv_loads_no_heavy_library():
 def test_a_category_column_gives_tags(header):
     imported = read(f"问题,答案,{header}\n能退吗,可以,售后\n")
     assert [case.tags for case in imported.cases] == [("售后",)]
+
+
+def test_a_shared_text_counts_for_each_cell_that_has_it():
+    assert len(read_file("a.xlsx", repeating("q" * 30_000, 3))[0].rows) == 4
+    with pytest.raises(UserError, match="unpacks to more than"):
+        read_file("a.xlsx", repeating("q" * 30_000, 11_000))

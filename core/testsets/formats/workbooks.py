@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, EOFError, KeyError, OSError, RuntimeError, ValueError)
 _FILLED_ROW = re.compile(rb'row r="(\d{1,9})"[^>/]*>')
+_SHARED_CELL = re.compile(rb' t="s"[^>]*><(?:\w+:)?v>(\d{1,9})')
 _FILLED_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
@@ -57,16 +58,23 @@ def read_workbook(name: str, data: bytes) -> list[Sheet]:
 
 
 def _check_unpacked_size(name: str, archive: zipfile.ZipFile) -> None:
-    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MEGABYTES * 2**20:
-        cause = Message("it unpacks to more than {limit} MB; split it", limit=MAX_UNPACKED_MEGABYTES)
-        raise refusal(name, None, cause)
-    # Calamine allocates a sheet's whole rectangle, so one stray cell in the far corner would exhaust memory.
+    """Calamine allocates a sheet's whole rectangle, and a copy of a shared text for each cell that has it."""
+    room = MAX_UNPACKED_MEGABYTES * 2**20
+    too_much = refusal(
+        name, None, Message("it unpacks to more than {limit} MB; split it", limit=MAX_UNPACKED_MEGABYTES)
+    )
+    if sum(part.file_size for part in archive.infolist()) > room:
+        raise too_much
+    tables = (archive.read(part) for part in archive.namelist() if part.lower().endswith("sharedstrings.xml"))
+    shared = dict(enumerate(len(text) for table in tables for text in table.split(b"si>")[1::2]))
     cells = 0
-    for part in archive.namelist():
-        if "worksheets/" in part:
-            cells += _rectangle(archive.read(part))
-            if cells > MAX_CELLS:
-                raise too_large(name)
+    for xml in (archive.read(part) for part in archive.namelist() if "worksheets/" in part):
+        cells += _rectangle(xml)
+        room -= sum(shared.get(int(index), 0) for index in _SHARED_CELL.findall(xml))
+        if cells > MAX_CELLS:
+            raise too_large(name)
+        if room < 0:
+            raise too_much
 
 
 def _rectangle(xml: bytes) -> int:
