@@ -25,7 +25,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def overwriting(path: Path) -> Iterator[IO[bytes]]:
     """The file is opened only once its content is whole. It keeps its owner and permissions, and may be a link."""
-    with SpooledTemporaryFile(2**24, dir=path.parent) as draft:
+    with SpooledTemporaryFile(2**24, dir=str(path.parent)) as draft:
         yield draft
         draft.seek(0)
         with path.open("wb") as file:

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from core.cli import flags
 from core.cli.console import Console
 from core.i18n import UserError
-from core.knowledge.uploading import upload
+from core.knowledge.uploading import prepare
 from core.running import generating
 from core.store.names import tidy_name
 from core.store.testsets.generations import Generation, get_generation
-from core.store.testsets.knowledge import ensure_base
+from core.store.testsets.knowledge import add_document, ensure_base
 from core.testsets.appending import ensure_set
 from core.testsets.formats.sheet import MAX_MEGABYTES
 from core.testsets.generating.plans import MOST_CASES, check_size, plan_cases
@@ -30,14 +30,14 @@ def run(options: Namespace, console: Console) -> int:
     name = tidy_name(options.name)
     check_size(options.count, len(options.files))
     files = [console.read(path, MAX_MEGABYTES * 2**20) for path in options.files]
-    store, key = console.store, console.keys.judge
+    store, key, uploads = console.store, console.keys.judge, [prepare(*file) for file in files]
     with store.write():
         if not (model := flags.judge_of(store, options, default_judge(store))):
             raise UserError(
                 "Generating needs a model. Give --judge-url and --judge-model, or name a stored one with --judge."
             )
         base_id = ensure_base(store, name)
-        ids = [upload(store, base_id, *file) for file in files]
+        ids = [add_document(store, base_id, *each) for each in uploads]
         generation_id = plan_cases(store, ensure_set(store, name), model, ids, options.count, options.scenarios)
     try:
         console.follow(generating.start(store, generation_id, key), "Generating")
