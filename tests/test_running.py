@@ -15,7 +15,7 @@ from core.store.judging import rules
 from core.store.keys import set_key
 from core.store.running.planning import Plan, create_task
 from core.store.running.scorings import pick_scoring, scorings_of
-from core.store.running.tasks import get_task, list_tasks
+from core.store.running.tasks import get_task, list_tasks, mark_running
 from core.store.scores.sessions import Filter, session_numbers
 from core.store.scores.tallies import costs_of
 from core.store.testsets import sets
@@ -125,6 +125,18 @@ def test_a_stopped_or_interrupted_task_goes_on_without_repeating_a_call(store, s
     until(lambda: control.work_on(store, task_id) is None)
     assert {session.state for session in run_task(store, task_id)} == {"scored"}
     assert len(server.requests) == 60
+
+
+def test_an_interrupted_task_with_a_malformed_key_is_stopped_and_says_why(store, serve, monkeypatch):
+    url = serve().url
+    task_id = make_task(store, scripts(1), url)
+    mark_running(store, task_id, False, 1)
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    monkeypatch.setenv("OPENAI_API_KEY", "密钥")
+    control.resume_interrupted(store)
+    assert get_task(store, task_id).status == "stopped"
+    with pytest.raises(UserError, match="key"):
+        control.start(store, task_id)
 
 
 def test_a_fault_of_ours_costs_one_session_only(store, serve, monkeypatch):

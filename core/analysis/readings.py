@@ -58,7 +58,4 @@ def step_between(store: Store, before: Point, after: Point) -> Step:
 def _revisions(store: Store, points: Sequence[Point]) -> dict[int, object]:
     """A run sets `finished_at` after its last result. Until then its task's revision equals no other."""
     edits = verification_edits(store)
-    return {
-        point.scoring.id: object() if point.task.status == "running" else (point.task.finished_at, edits[point.task.id])
-        for point in points
-    }
+    return {point.scoring.id: (point.task.finished_at or object(), edits[point.task.id]) for point in points}

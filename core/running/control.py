@@ -76,7 +76,10 @@ def resume_interrupted(store: Store) -> None:
     """Goes on with the tasks that were running when the process ended."""
     for task in tasks.list_tasks(store):
         if task.status == "running":
-            _launch(store, task.id, _prepare(store, task, Keys(), None))
+            try:
+                _launch(store, task.id, _prepare(store, task, Keys(), None))
+            except UserError:  # such as a malformed key. The server must still start, and Resume names the cause
+                tasks.mark_ended(store, task.id, "stopped")
 
 
 def stop(store: Store, task_id: int) -> None:

@@ -37,7 +37,9 @@ def hash_cases(store: Store, task_id: int) -> None:
 def mark_running(store: Store, task_id: int, rescoring: bool, concurrency: int) -> None:
     started_at = func.coalesce(tasks.c.started_at, now().replace(tzinfo=None))
     changes = {"status": "running", "failure": None, "rescoring": rescoring, "concurrency": concurrency}
-    store.execute(tasks.update().where(tasks.c.id == task_id).values(**changes, started_at=started_at))
+    store.execute(
+        tasks.update().where(tasks.c.id == task_id).values(**changes, started_at=started_at, finished_at=None)
+    )
 
 
 def mark_ended(store: Store, task_id: int, status: Status, failure: Failure | None = None) -> None:
