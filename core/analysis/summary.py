@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
-
-from msgspec.structs import asdict
+from typing import Any
 
 from core.analysis.figures import Figures, Quality, figures_of
 from core.i18n import Message
@@ -14,9 +12,6 @@ from core.store.running.simulations import simulator_usage
 from core.store.scores.sessions import Session
 from core.store.scores.tallies import costs_of, failure_counts
 from core.values import Grade, digest
-
-if TYPE_CHECKING:
-    from core.analysis.comparing.comparison import Change, Comparison
 
 KEY_CONTENT = Message("Key-content judge")
 WAITING = {"to_play": Message("Not played yet"), "to_score": Message("Not scored yet")}
@@ -74,35 +69,6 @@ def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
     }
 
 
-def comparison_summary(comparison: "Comparison") -> dict[str, Any]:
-    return {
-        "paired": len(comparison.pairs),
-        "better": len(comparison.better),
-        "worse": len(comparison.worse),
-        "usable_rate": _change(comparison.usable),
-        "high_usable_rate": _change(comparison.high_usable),
-        "verdict": comparison.verdict,
-        "missing_in_a": [pair.a.session_id for pair in comparison.missing_in_a],
-        "missing_in_b": [pair.b.session_id for pair in comparison.missing_in_b],
-        **{name: getattr(comparison, name) for name in ("missing_in_both", "dropped", "only_in_a", "only_in_b")},
-        "tags": {tag: {"paired": change.pairs, **_change(change)} for tag, change in comparison.by_tag().items()},
-    }
-
-
-def side_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
-    """One task of a comparison, over all its sessions."""
-    judged, verified = figures_of(store, scoring, judge_only=True), figures_of(store, scoring)
-    return {
-        "task": str(task.id),
-        "name": task.name,
-        "rule": scoring.rule.label,
-        "judge": judge_name(scoring.judge),
-        "usable_rate": judged.sessions.usable.value,
-        "verified": verified.verified,
-        "verified_usable_rate": verified.sessions.usable.value,
-    }
-
-
 def session_record(scoring: Scoring, session: Session) -> dict[str, Any]:
     problem = problem_of(session)
     return {
@@ -141,12 +107,6 @@ def _turn_records(session: Session) -> Iterator[dict[str, Any]]:
             "expected": turn.expected,
             "seconds": turn.seconds,
         }
-
-
-def _change(change: "Change | None") -> dict[str, float | None]:
-    if change is None:
-        return dict.fromkeys(("difference", "low", "high", "p", "a", "b"))
-    return {"difference": change.difference, **asdict(change.interval), "p": change.p, "a": change.a, "b": change.b}
 
 
 def _quality(quality: Quality) -> dict[str, Any]:

@@ -5,9 +5,9 @@ import unicodedata
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from core.analysis.comparing.records import comparison_summary
 from core.analysis.figures import Figures
 from core.analysis.formats import percent
-from core.analysis.summary import comparison_summary
 from core.i18n import UserError
 
 if TYPE_CHECKING:

@@ -4,10 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 
-from core.analysis.comparing import comparison_text as text
 from core.analysis.comparing import sides
-from core.analysis.comparing.comparison import Conclusion, comparable, compare
-from core.analysis.summary import comparison_summary, side_summary
+from core.analysis.comparing.comparison import Conclusion, compare
+from core.analysis.comparing.records import full_record
 from core.api.common import Model, PathId, TheLanguage, TheStore
 from core.api.finding import find_task
 
@@ -69,9 +68,4 @@ TheSides = Annotated[list[sides.Side], Depends(_sides)]
 @router.get("/{task_a}/{task_b}", response_model=Comparison)
 def compare_tasks(store: TheStore, both: TheSides, language: TheLanguage) -> Any:
     """As `turnscore compare --json` prints it: B minus A, by the judge's own scores."""
-    scorings = [side.scoring for side in both]
-    comparison, alike = compare(store, *scorings), comparable(scorings)
-    warnings = [*([] if alike else [text.NOT_COMPARABLE]), *text.warnings(comparison, "A", "B")]
-    about = {side.letter.lower(): side_summary(store, side.task, side.scoring) for side in both}
-    shown = [each.text(language) for each in warnings]
-    return {**comparison_summary(comparison), **about, "comparable": alike, "warnings": shown}
+    return full_record(store, both, compare(store, *(side.scoring for side in both)), language)

@@ -2,11 +2,11 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from core.analysis.comparing import comparison_text as text
-from core.analysis.comparing.comparison import comparable, compare
+from core.analysis.comparing.comparison import compare
+from core.analysis.comparing.records import full_record
 from core.analysis.comparing.sides import Side, sides_of
 from core.analysis.formats import percent
 from core.analysis.report.comparison import comparison_report
-from core.analysis.summary import comparison_summary, side_summary
 from core.cli import flags
 from core.cli.console import Console
 from core.store.running.tasks import get_task
@@ -25,20 +25,18 @@ def run(options: Namespace, console: Console) -> int:
     a, b = sides = sides_of(store, [get_task(store, options.a), get_task(store, options.b)])
     if options.output:
         console.write(options.output, [comparison_report(store, sides)])
-    comparison, alike = compare(store, a.scoring, b.scoring), comparable([a.scoring, b.scoring])
-    warnings = [str(each) for each in text.warnings(comparison, "A", "B")]
-    if not alike:
-        warnings.insert(0, str(text.NOT_COMPARABLE))
+    comparison = compare(store, a.scoring, b.scoring)
+    result = full_record(store, sides, comparison)
+    if not result["comparable"]:
         console.note(f"turnscore: warning: {text.NOT_COMPARABLE}")
-    about = {side.letter.lower(): side_summary(store, side.task, side.scoring) for side in sides}
     lines = [
-        *map(_describe, sides, about.values()),
+        _describe(a, result["a"]),
+        _describe(b, result["b"]),
         f"\n{text.headline(comparison, 'A', 'B')}",
         *text.evidence(comparison),
-        *warnings,
+        *result["warnings"],
         *text.remarks(comparison, "A", "B"),
     ]
-    result = {**comparison_summary(comparison), "comparable": alike, "warnings": warnings, **about}
     console.show(result, "\n".join(map(str, lines)))
     return 0
 
