@@ -56,7 +56,10 @@ def resume(store: Store, optimisation_id: int) -> None:
 def resume_interrupted(store: Store) -> None:
     """Goes on with the optimisations that were running when the process ended."""
     for own in optimisations.marked_running(store):
-        resume(store, own.id)
+        try:
+            resume(store, own.id)
+        except UserError:  # such as a malformed key. The server must still start, and Resume names the cause
+            optimisations.mark_stopped(store, own.id)
 
 
 def stop(store: Store, own: Optimisation) -> None:
