@@ -27,7 +27,7 @@ ODD = "\0\ud800"
 TEXT = "document.body?.textContent + [...document.querySelectorAll('input')].map(each => each.value)"
 REPORTS = ("api/tasks/1/export?format=html", "api/comparisons/1/2/export")
 VIEWS = (
-    *("trends", "tasks", "new_task", "review", "compare?tasks=1,2", "bots", "judges"),
+    *("", "tasks", "new_task", "review", "compare?tasks=1,2", "bots", "judges"),
     *("sets", "set?id={set}", "generate?set={set}", "knowledge", "knowledge?id=1", "knowledge?id=1&file=1"),
     *("rules", "rule?id={rule}", "optimise?rule={rule}", "compare_rules?task=2"),
     *(f"task?id=1&tab={tab}" for tab in ("overview", "sessions", "findings", "agreement")),

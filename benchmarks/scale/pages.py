@@ -8,26 +8,26 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks import workload
 from benchmarks.scale.timing import ROUNDS, Stopwatch
-from pages.routes import VIEWS
+from pages.routes import HOME, VIEWS
 from tests.browser.dashboard import Dashboard
 from tests.support import Command, until
 
 _PATHS = """
-    trends tasks new_task task?id={b} task?id={b}&tab=sessions task?id={b}&tab=sessions&q=refund
+    tasks new_task task?id={b} task?id={b}&tab=sessions task?id={b}&tab=sessions&q=refund
     task?id={b}&tab=findings task?id={b}&tab=agreement session?task={b}&n=20 review review?task={b}
     compare?tasks={a},{b} sets set?id=1 generate?set=1 knowledge rules rule?id={rule} optimise?rule={rule}
     compare_rules?rule={rule} bots judges settings accounts
 """
-PATHS = _PATHS.split()
+PATHS = ["", *_PATHS.split()]
 OTHERS_OPEN = ("Trends", "Tasks", "Review", "Test sets", "Rules")
 DRAWN = """() => document.querySelector('h1') && document.querySelector('[data-test-script-state="notRunning"]')"""
 
 
 def time_pages(watch: Stopwatch, app: Dashboard, ids: dict[str, int]) -> None:
-    assert {path.partition("?")[0] for path in PATHS} == set(VIEWS), "a view is not timed"
+    assert {path.partition("?")[0] or HOME for path in PATHS} == set(VIEWS), "a view is not timed"
     page = app.open("accounts")
-    with watch("/trends, the first visit after a start"):
-        _load(page, f"{app.url}/trends")
+    with watch("/, the first visit after a start"):
+        _load(page, app.url)
     for path in PATHS * ROUNDS:
         with watch(f"/{path}"):
             _load(page, f"{app.url}/{path.format(**ids)}")
