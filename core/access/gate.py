@@ -118,7 +118,10 @@ async def _send_with_headers(send: Send, message: Event) -> None:
     if message["type"] == "http.response.start":
         headers = MutableHeaders(raw=list(message.get("headers", ())))
         headers.update(HEADERS)
+        caching = headers.get("Cache-Control", "no-store")
+        if caching == "public":  # the grid's 5 MB of script, which with no lifetime is fetched for every grid
+            caching += ", max-age=604800"
         # A proxy's cache would hand what it keeps to people without a login.
-        headers["Cache-Control"] = headers.get("Cache-Control", "no-store").replace("public", "private")
+        headers["Cache-Control"] = caching.replace("public", "private")
         message = {**message, "headers": headers.raw}
     await send(message)

@@ -39,13 +39,15 @@ def clicked_row(rows: Sequence[Mapping[str, object]], columns: Sequence[Mapping[
         "headerHeight": HEADER_HEIGHT,
         "suppressMovableColumns": True,
     }
+    page = digest(rows)  # a click on rows that have since been replaced must not open another
     response = AgGrid(
-        pd.DataFrame([{**row, "index": index} for index, row in enumerate(rows)]),
+        pd.DataFrame([{**row, "index": index, "page": page} for index, row in enumerate(rows)]),
         options,
         height=HEADER_HEIGHT + ROW_HEIGHT * max(len(rows), 2) + 4,
         update_on=["selectionChanged"],
         custom_css=CSS,
-        key=f"{key}-{digest(rows, columns)}",
+        server_sync_strategy="server_wins",
+        key=f"{key}-{digest(len(rows), columns)}",  # a new key loads the whole grid anew
     )
     selected = response.selected_rows
-    return None if selected is None or selected.empty else int(selected["index"].iloc[0])
+    return None if selected is None or list(selected["page"]) != [page] else int(selected["index"].iloc[0])
