@@ -17,7 +17,7 @@ from pages.widgets.stock_words import translate_stock_words
 from pages.widgets.text import language, say, t
 
 STYLE = Path(__file__).with_name("style.css")
-ONE_CLICK = Path(__file__).with_name("one_click.js").read_text("utf-8")
+SCRIPTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("one_click.js", "one_step_back.js"))
 
 
 def show() -> None:
@@ -25,7 +25,7 @@ def show() -> None:
     forget_another_person()
     _keep_language()
     st.html(STYLE)
-    run_script(ONE_CLICK)
+    run_script(SCRIPTS)
     translate_stock_words()
     view = st.navigation([routes.page(name) for name in routes.VIEWS])
     with st.sidebar:

@@ -18,11 +18,9 @@ def number(name: str) -> int:
 
 
 def put(**params: object) -> None:
-    for name, value in params.items():
-        if value in (None, ""):
-            st.query_params.pop(name, None)
-        else:
-            st.query_params[name] = str(value)
+    """In one change, which is one step in the browser's history."""
+    merged = st.query_params.to_dict() | params
+    st.query_params.from_dict({name: str(value) for name, value in merged.items() if value not in (None, "")})
 
 
 def choice(widget: Callable[..., Any], label: str, name: str, options: Mapping[str, str], **kwargs: Any) -> str:

@@ -9,7 +9,7 @@ from core.store.database import Store
 from core.store.testsets.cases import add_cases
 from core.store.testsets.sets import create_set
 from core.values import Endpoint
-from tests.browser.dashboard import choose, click, fill, grid_rows, metric
+from tests.browser.dashboard import choose, click, fill, grid_rows, metric, settle
 from tests.support import error, make_task, run_task, scripts, serve_verdict, tagged, until
 
 HOSTILE = '![x](http://127.0.0.1:9/a.png) <img src="http://127.0.0.1:9/b.png"> **bold** :smile: $x$'
@@ -29,6 +29,14 @@ def test_the_demo_from_the_list_to_a_session_and_away(dashboard):
     expect(grid_rows(page).filter(has_text="Canada")).to_have_count(0)
     grid_rows(page).filter(has_text="en-01").click()
     expect(page.get_by_role("heading", name="Session en-01")).to_be_visible()
+    settle(page)
+    page.go_back()
+    expect(grid_rows(page).filter(has_text="en-01")).to_be_visible()
+    script = page.frames[1].evaluate("performance.getEntriesByName(document.scripts[0].src)[0].transferSize")
+    assert script == 0, "the grid's script was fetched again"
+    page.go_forward()
+    expect(page.get_by_role("heading", name="Session en-01")).to_be_visible()
+    settle(page)
     expect(page.locator(".chat .score")).to_have_text("0 Unusable")
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text(re.compile(r"^2 of \d$"))).to_be_visible()
