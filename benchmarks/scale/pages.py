@@ -1,4 +1,4 @@
-"""A page's time is from asking for its URL to the end of its first run, in Chromium with a warm cache."""
+"""A page's time is from asking for its URL until its text, charts and grids are drawn, in Chromium with a warm cache."""
 
 import subprocess
 from itertools import cycle
@@ -20,7 +20,13 @@ _PATHS = """
 """
 PATHS = ["", *_PATHS.split()]
 OTHERS_OPEN = ("Trends", "Tasks", "Review", "Test sets", "Rules")
-DRAWN = """() => document.querySelector('h1') && document.querySelector('[data-test-script-state="notRunning"]')"""
+DRAWN = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    return all('h1').length && all('[data-test-script-state="notRunning"]').length
+        && !all('[data-testid="stSkeleton"]').length
+        && all('.stPlotlyChart').every((chart) => chart.querySelector('.main-svg'))
+        && all('iframe').every((grid) => grid.contentDocument?.querySelector('.ag-row'));
+}"""
 
 
 def time_pages(watch: Stopwatch, app: Dashboard, ids: dict[str, int]) -> None:
