@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from benchmarks.drills import endpoints, kills, limits, upgrades
 
 
@@ -21,5 +23,6 @@ def test_a_bot_that_misbehaves_costs_only_those_sessions(turnscore):
     endpoints.meet_a_bad_bot(turnscore)
 
 
-def test_a_line_of_millions_of_cells_is_refused_within_the_memory_cap(turnscore):
-    limits.pass_a_set_limit(turnscore, "many-columns.csv")
+@pytest.mark.parametrize("name", ["many-columns.csv", "many-rows.csv"])
+def test_millions_of_cells_are_refused_within_the_memory_cap(turnscore, name):
+    limits.pass_a_set_limit(turnscore, name)

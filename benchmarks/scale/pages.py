@@ -1,4 +1,4 @@
-"""A page's time is from asking for its URL until its text, charts and grids are drawn, in Chromium with a warm cache."""
+"""A page's time is from asking for its URL until its text, charts and grids are drawn. The cache is warm."""
 
 import subprocess
 from itertools import cycle

@@ -24,7 +24,7 @@ from core.testsets.formats.workbooks import OLE, ZIP, read_workbook
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
 GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", *GUESSED]
-ASCII_LINES = re.compile(rb"^[ -~\t\r]*\n", re.MULTILINE)  # they read alike in all of these, and drown out the rest
+ASCII_LINES = re.compile(rb"^[ -~\t\r\n]*\n", re.MULTILINE)  # alike in all of these, they drown out the rest
 NO_TABLE = re.compile(r"\s*(?:%PDF|<(?:\?xml|!doctype|html|table))", re.IGNORECASE)  # often named .xls
 
 
@@ -54,7 +54,7 @@ def decode(data: bytes) -> tuple[str, str]:
     """The text and its encoding. Raises `UnicodeError` where the bytes are no text."""
     from chardet import detect
 
-    telling = ASCII_LINES.sub(b"", data)
+    telling = ASCII_LINES.sub(b"", data, count=10_000)
     encoding = detect(telling, include_encodings=ENCODINGS, compat_names=False)["encoding"] or "utf-8"
     return data.decode(encoding), encoding
 
