@@ -53,8 +53,8 @@ def post(url: str, headers: Mapping[str, str], body: bytes, deadline: Deadline) 
 
 def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     # `stream` is the quicker, but on a body that is not chunked it would wait for a full piece.
-    size, pieces = 0, response.stream(PIECE) if response.chunked else iter(lambda: response.read1(PIECE), b"")
-    for chunk in pieces:
+    size, arrived = 0, iter(lambda: response.read1(PIECE), b"")
+    for chunk in response.stream(PIECE, decode_content=True) if response.chunked else arrived:
         size += len(chunk)
         if size > MAX_RESPONSE_BYTES:
             raise CallError(Cause.TOO_LARGE, f"> {MAX_RESPONSE_BYTES // 10**6} MB")

@@ -1,5 +1,6 @@
 """Servers that misbehave below the level of a response."""
 
+import gzip
 import socket
 import ssl
 import threading
@@ -104,6 +105,24 @@ def test_a_stalled_body_is_waited_for_only_as_long_as_is_left(listen):
     deadline.shorten(0.05)
     with pytest.raises(CallError, match="timeout"):
         next(chunks)
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize("coding", [b"identity", b"gzip"])
+def test_any_framing_is_decoded_and_keeps_its_connection(listen, chunked, coding):
+    body, opened = gzip.compress(b"fine") if coding == b"gzip" else b"fine", []
+    framing = b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" if chunked else b"Content-Length: %d\r\n\r\n%s"
+
+    def talk(connection):
+        opened.append(connection)
+        while request := connection.recv(1000):
+            if request.endswith(b"}"):
+                connection.sendall(
+                    b"HTTP/1.1 200 OK\r\nContent-Encoding: %s\r\n" % coding + framing % (len(body), body)
+                )
+
+    url = f"http://{listen(talk)}"
+    assert ([outcome(url), outcome(url)], len(opened)) == ([b"fine"] * 2, 1)
 
 
 def test_a_server_that_takes_no_request_times_out():
