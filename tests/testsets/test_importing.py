@@ -62,6 +62,14 @@ def test_one_chinese_row_among_english_ones(encoding, position):
     assert said(read("\n".join(["question", *rows]).encode(encoding)))[position] == [(rows[position], None, None)]
 
 
+@pytest.mark.parametrize("end", ["\r", "\v\n", None])
+def test_utf8_whose_first_odd_character_comes_late(end):
+    rows = [*(f"Where is order {n}? {'Please. ' * 300}" for n in range(100)), "It’s 退货"]
+    array = json.dumps([{"question": row} for row in rows], ensure_ascii=False)  # on one line
+    imported = read(end.join(["question", *rows])) if end else read(array, "cases.json")
+    assert (said(imported)[-1], imported.report.notes) == ([(rows[-1], None, None)], [])
+
+
 @pytest.mark.parametrize(("encoding", "header"), [("gbk", "问题,预期答案"), ("big5", "問題,預期答案")])
 def test_a_chinese_header_over_english_rows(encoding, header):
     rows = [f"Where is my order number {n}?,On its way" for n in range(50)]

@@ -24,7 +24,8 @@ from core.testsets.formats.workbooks import OLE, ZIP, read_workbook
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
 GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", *GUESSED]
-ASCII_LINES = re.compile(rb"^[ -~\t\r\n]*\n", re.MULTILINE)  # alike in all of these, they drown out the rest
+# Whole lines, or the start of a very long one. Alike in all of these, they drown out the rest.
+ASCII_LINES = re.compile(rb"^(?:[\0-\x7f]*\n|(?:[\0-\x7f]{1000})++)", re.MULTILINE)
 NO_TABLE = re.compile(r"\s*(?:%PDF|<(?:\?xml|!doctype|html|table))", re.IGNORECASE)  # often named .xls
 
 
