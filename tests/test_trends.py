@@ -1,3 +1,5 @@
+from threading import Event
+
 import pytest
 from msgspec.structs import replace
 from scipy.stats import binomtest
@@ -8,6 +10,7 @@ from core.analysis.history import case_history, flips_under
 from core.analysis.readings import readings, step_between
 from core.analysis.statistics.intervals import rate_interval
 from core.analysis.trends import all_points, broken_since, latest_points, lines_of, previous_point
+from core.running import control
 from core.store.endpoints import version_for
 from core.store.judging.rules import save_rule
 from core.store.reviewing.verifications import undo, verify
@@ -15,7 +18,7 @@ from core.store.running.scorings import add_scoring, pick_scoring
 from core.store.running.tasks import list_tasks
 from core.store.scores.history import flagged_flaky
 from core.store.testsets.cases import set_flaky
-from core.values import Criteria, Endpoint, Marks
+from core.values import Case, Criteria, Endpoint, Marks, ScriptTurn
 from tests.histories import FAILED, UNPLAYED, UNSCORED, bot_versions, case_set, finished, rescored
 from tests.support import error, make_task, run_task, scripts, serve_verdict
 
@@ -155,6 +158,31 @@ def test_kept_figures_follow_a_retry(store, serve):
         (reading,) = readings(store, all_points(store)).values()
         assert (reading.judged.failed, reading.judged.sessions.scored) == (failed, 3 - failed)
         refused.clear()
+
+
+def test_kept_figures_follow_a_verdict_that_comes_back_after_a_stop(store, serve):
+    server = serve(lambda request: serve_verdict(request, 2) if "question 0.0" in request.last else error(400, "No"))
+    recorded = [Case((ScriptTurn(f"question {n}.0", None, "Yes"),)) for n in range(3)]
+    task_id, asked, may_answer = make_task(store, recorded, server.url, bot=False), Event(), Event()
+    run_task(store, task_id)
+
+    def held(request):
+        asked.set()
+        may_answer.wait(60)
+        return serve_verdict(request, 2)
+
+    def scored():
+        (reading,) = readings(store, all_points(store)).values()
+        return reading.judged.sessions.scored
+
+    server.handler = held
+    work = control.start(store, task_id, concurrency=1)
+    assert asked.wait(60)
+    control.stop(store, task_id)
+    assert scored() == 1
+    may_answer.set()
+    assert work.finished.wait(60)
+    assert scored() == 2
 
 
 def test_a_case_is_followed_through_any_set_that_holds_it(store, bots, set_id):

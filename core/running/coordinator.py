@@ -16,7 +16,7 @@ from core.store.database import Store
 from core.store.running import queue
 from core.store.running.records import Scoring, Task
 from core.store.running.scorings import complete_scoring, scorings_of
-from core.store.running.tasks import get_task, mark_ended
+from core.store.running.tasks import get_task, mark_ended, mark_wound_down
 from core.store.scores.sessions import Filter, Session, get_sessions, session_numbers
 from core.values import Target, Transcript, Usage, Verdict
 
@@ -58,6 +58,8 @@ class Run:
                 self._begin(session, earlier)
         if work.done == work.total and not work.failure:
             self._complete()
+        else:
+            mark_wound_down(self._store, self._task.id)
 
     def _draw(self) -> None:
         if self._task.business and self._cast.simulator and not self._task.rescoring:

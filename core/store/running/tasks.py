@@ -47,6 +47,11 @@ def mark_ended(store: Store, task_id: int, status: Status, failure: Failure | No
     store.execute(update.values(status=status, failure=failure, finished_at=now()))
 
 
+def mark_wound_down(store: Store, task_id: int) -> None:
+    """Calls that were in flight at a stop have added their results since."""
+    store.execute(tasks.update().where(tasks.c.id == task_id, tasks.c.status == "stopped").values(finished_at=now()))
+
+
 def delete_task(store: Store, task_id: int) -> None:
     owned = [table for table in all_tables().tables.values() if "task_id" in table.c]
     store.execute(
