@@ -85,13 +85,17 @@ def _is_stock_rule(store: Store, rule: RuleVersion) -> bool:
 def _is_stock_set(store: Store, case_set: sets.CaseSet) -> bool:
     found = case_set.name, case_set.description, [stored.content for stored in get_cases(store, case_set.id)]
     shipped = [(SET.text(language), "", list(_cases(language))) for language in LANGUAGES]
-    return found in shipped and not generations_of(store, case_set.id)
+    linked = any(not bot.demo and bot.id in case_set.bot_ids for bot in endpoints.list_profiles(store, "bot"))
+    return found in shipped and not linked and not generations_of(store, case_set.id)
 
 
 def _plans(store: Store, language: Language) -> list[Plan]:
-    name, bots = SET.text(language), _bot_versions(store, BOT.text(language))
-    set_id = next((each.id for each in sets.list_sets(store) if each.demo and each.name == name), None)
-    if set_id is None:
+    name = SET.text(language)
+    kept = next((each for each in sets.list_sets(store) if each.demo and each.name == name), None)
+    bots = _bot_versions(store, BOT.text(language), kept.bot_ids if kept else ())
+    if kept:
+        set_id = kept.id
+    else:
         set_id = sets.create_set(store, name, bot_ids=[bots[0].endpoint_id], demo=True)
         add_cases(store, set_id, _cases(language), "imported")
     rule = next((each for each in rules.list_rules(store) if each.demo and each.language == language), None)
@@ -101,8 +105,10 @@ def _plans(store: Store, language: Language) -> list[Plan]:
     return [Plan(name=_task_name(name, bot), type="replay", set_id=set_id, rule=rule, bot=bot) for bot in bots]
 
 
-def _bot_versions(store: Store, name: str) -> list[Version]:
-    bot_id = next((each.id for each in endpoints.list_profiles(store, "bot") if each.demo and each.name == name), None)
+def _bot_versions(store: Store, name: str, linked: Sequence[int]) -> list[Version]:
+    """Of the demo bot with this name, or else the one that the set is linked to, so that its trend line goes on."""
+    ids = {each.name: each.id for each in endpoints.list_profiles(store, "bot") if each.demo}
+    bot_id = ids.get(name) or next((each for each in linked if each in ids.values()), None)
     if bot_id is None:
         for model in ("v1", "v2", "v3"):
             bot_id = endpoints.save_draft(store, "bot", bot_id, name, Endpoint("demo", model=model), demo=True)

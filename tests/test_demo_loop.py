@@ -4,14 +4,15 @@ from msgspec.structs import replace
 from core import demo
 from core.judging.optimiser.proof import difference_of
 from core.running import control, optimising
+from core.store.endpoints import list_profiles, save_draft, version_for
 from core.store.judging.optimisations import get_optimisation
 from core.store.judging.rules import list_rules, save_rule
 from core.store.reviewing.verifications import verify
 from core.store.running.planning import Plan
 from core.store.running.tasks import get_task, list_tasks
 from core.store.testsets.cases import add_cases
-from core.store.testsets.sets import list_sets
-from core.values import Marks
+from core.store.testsets.sets import describe_set, list_sets
+from core.values import Endpoint, Marks
 from tests.support import scoring_of, scripts, sessions_of, until
 
 
@@ -46,3 +47,14 @@ def test_removing_the_demo_keeps_what_people_have_worked_on(store):
     assert [each.size for each in list_sets(store)] == [53]
     assert sessions_of(store, verified)[0].verified_score == 0
     assert not demo.is_present(store)
+
+
+def test_a_demo_set_keeps_its_bot_and_stays_once_linked_to_ones_own(store, monkeypatch):
+    monkeypatch.setattr(control, "start", lambda *_: None)
+    first = get_task(store, demo.run(store)[0])
+    save_draft(store, "bot", first.bot.endpoint_id, "Once called otherwise", first.bot.endpoint)
+    assert get_task(store, demo.run(store)[0]).bot.endpoint_id == first.bot.endpoint_id
+    assert len(list_profiles(store, "bot")) == len(list_sets(store)) == 2
+    own = version_for(store, "bot", Endpoint(url="http://127.0.0.1:9/v1", model="own"), "Own")
+    describe_set(store, first.set_id, first.set_name, "", [own.endpoint_id])
+    assert demo.remove(store) == [first.set_name]
