@@ -41,9 +41,9 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
         column("bot_turns", t_plain("Bot turns"), 105),
         column("time", t_plain("Time"), 145),
     ]
-    clicked = clicked_row([_row(session) for session in sessions], columns, "sessions")
+    clicked = clicked_row({session.number: _row(session) for session in sessions}, columns, "sessions")
     if clicked is not None:
-        routes.go("session", task=task.id, n=sessions[clicked].number, **filter_params())
+        routes.go("session", task=task.id, n=clicked, **filter_params())
     url.pager(len(numbers), PAGE)
 
 

@@ -1,6 +1,7 @@
 """The trend chart, and its points as a table."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -33,7 +34,7 @@ def show_over_time(points: Sequence[Point]) -> None:
         chart = trend_chart(drawn, names, read, measure)
         event = st.plotly_chart(chart, on_select="rerun", selection_mode="points", config={"displayModeBar": False})
         for clicked in event.selection.points:
-            _open(next(point for point in points if point.scoring.id == clicked["customdata"]))
+            _open(points, clicked["customdata"])
         if len(lines) > len(drawn):
             text = t(
                 "The {n} latest of {total:,} lines. Use the filters to see the others.", n=len(drawn), total=len(lines)
@@ -45,14 +46,18 @@ def show_over_time(points: Sequence[Point]) -> None:
                 "tasks with the same bot, test set, rule version and judge. Click a point to open its task."
             )
         )
-    table = st.expander(t("The points as a table"), on_change="rerun", key="trend-table")
+    st.session_state.trend_table = is_open = bool(url.number("table"))
+    toggle = partial(url.put, table=None if is_open else 1)
+    table = st.expander(t("The points as a table"), on_change=toggle, key="trend_table")
     if table.open:
         with table:
             _table(points[::-1], measure)
 
 
-def _open(point: Point) -> None:
-    routes.go("task", id=point.task.id, scoring=scoring_param(point.task, point.scoring))
+def _open(points: Sequence[Point], scoring_id: int | None) -> None:
+    """A point that has gone since it was drawn opens nothing."""
+    if point := next((point for point in points if point.scoring.id == scoring_id), None):
+        routes.go("task", id=point.task.id, scoring=scoring_param(point.task, point.scoring))
 
 
 def _table(points: Sequence[Point], measure: Measure) -> None:
@@ -68,9 +73,7 @@ def _table(points: Sequence[Point], measure: Measure) -> None:
         column("verified", t_plain("With verified scores"), 180),
         column("counts", t_plain("Scored"), 140),
     ]
-    clicked = clicked_row([_row(point, read, measure) for point in shown], columns, "points")
-    if clicked is not None:
-        _open(shown[clicked])
+    _open(points, clicked_row({point.scoring.id: _row(point, read, measure) for point in shown}, columns, "points"))
     url.pager(len(points), PAGE)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+import streamlit as st
 from st_aggrid import AgGrid
 
 from core.values import digest
@@ -29,8 +30,8 @@ def score_column(field: str, title: str) -> dict[str, Any]:
     return {**column(field, title, 150), "cellClassRules": rules}
 
 
-def clicked_row(rows: Sequence[Mapping[str, object]], columns: Sequence[Mapping[str, Any]], key: str) -> int | None:
-    """Shows the rows, and returns the index of the one that was clicked."""
+def clicked_row(rows: Mapping[int, Mapping[str, object]], columns: Sequence[Mapping[str, Any]], key: str) -> int | None:
+    """Shows rows by their numbers, and returns the one that was clicked, even if the rows have changed since."""
     options = {
         "columnDefs": list(columns),
         "defaultColDef": {"sortable": False, "resizable": True},  # it holds one page, so sorting it would mislead
@@ -39,15 +40,22 @@ def clicked_row(rows: Sequence[Mapping[str, object]], columns: Sequence[Mapping[
         "headerHeight": HEADER_HEIGHT,
         "suppressMovableColumns": True,
     }
-    page = digest(rows)  # a click on rows that have since been replaced must not open another
     response = AgGrid(
-        pd.DataFrame([{**row, "index": index, "page": page} for index, row in enumerate(rows)]),
+        pd.DataFrame([{**row, "number": number} for number, row in rows.items()]),
         options,
         height=HEADER_HEIGHT + ROW_HEIGHT * max(len(rows), 2) + 4,
         update_on=["selectionChanged"],
         custom_css=CSS,
         server_sync_strategy="server_wins",
-        key=f"{key}-{digest(len(rows), columns)}",  # a new key loads the whole grid anew
+        key=_mounted(key, digest(len(rows), columns)),
     )
     selected = response.selected_rows
-    return None if selected is None or list(selected["page"]) != [page] else int(selected["index"].iloc[0])
+    return None if selected is None else int(selected["number"].iloc[0])
+
+
+def _mounted(name: str, shape: str) -> str:
+    """The grid's key. Another shape needs a new one, which loads it anew, but that would lose a click just made."""
+    key: str = st.session_state.get(f"grid-{name}", name)
+    if not st.session_state.get(key):
+        key = st.session_state[f"grid-{name}"] = f"{name}-{shape}"
+    return key
