@@ -17,7 +17,7 @@ from pages.widgets.stock_words import translate_stock_words
 from pages.widgets.text import language, say, t
 
 STYLE = Path(__file__).with_name("style.css")
-SCRIPTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("one_click.js", "one_step_back.js"))
+SCRIPTS = "".join(script.read_text("utf-8") for script in sorted(Path(__file__).parent.glob("*.js")))
 
 
 def show() -> None:

@@ -42,6 +42,14 @@ def test_a_day_of_reviewing(store, dashboard):
     page = server.open("review")
     page.get_by_role("link", name="A task").click()
     at(page, 1)
+    settle(page)
+    page.go_back()  # the session's number was added to the address, which is no step of its own
+    expect(page.get_by_role("heading", name="Review", exact=True)).to_be_visible()
+    page.go_forward()
+    at(page, 1)
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name="Review").click()
+    page.get_by_role("link", name="A task").click()
+    at(page, 1)
     expect(page.get_by_text(hostile)).to_be_visible()
 
     # Typing triggers no key, and the draft outlives moving away and a reload.
@@ -90,10 +98,15 @@ def test_a_day_of_reviewing(store, dashboard):
     at(other, 2)
     press(other, "Control+Enter")
     at(other, 4)
-    other.close()
 
+    # A click opens its row, although the list has changed since it was drawn.
+    other.goto(f"{server.url}/task?id=1&tab=sessions&state=unverified")
+    expect(grid_rows(other)).to_have_count(6)
     press(page, "x")
     expect(page.get_by_text("Saved session 3: Excluded")).to_be_visible()
+    grid_rows(other).nth(2).click()
+    expect(other.get_by_role("heading", name="Session 5")).to_be_visible()
+    other.close()
 
     # The audit shows no verdict, and starts from no score.
     click(page, "Random audit")

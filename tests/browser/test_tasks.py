@@ -19,6 +19,12 @@ def test_the_demo_from_the_list_to_a_session_and_away(dashboard):
     page = dashboard().open("tasks", locale="zh-TW")
     expect(page.get_by_text("已完成", exact=True).and_(page.locator(".stMarkdownBadge"))).to_have_count(6)
     choose(page, "語言", "English")
+    for name in ("Rules", "Demo shop questions · v2"):
+        with page.context.expect_page() as opened:
+            page.get_by_role("link", name=name).click(modifiers=["ControlOrMeta"])
+        expect(opened.value.locator("h1")).to_have_text(name)
+        expect(opened.value).to_have_url(re.compile("lang=en"))
+        opened.value.close()
     page.get_by_role("link", name="Demo shop questions · v1").click()
     expect(metric(page, "Test success rate")).to_have_text("100.0%")
 
