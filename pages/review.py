@@ -15,7 +15,7 @@ from pages.review_parts.desk import show_desk
 from pages.review_parts.queue_end import show_queue_end
 from pages.review_parts.unlocking import show_unlocking
 from pages.widgets import url
-from pages.widgets.layout import heading
+from pages.widgets.layout import explained, heading
 from pages.widgets.text import escape, t
 
 LEASES = Leases()
@@ -35,6 +35,7 @@ def show() -> None:
 
 
 @st.fragment
+@explained()  # the frame does not surround a fragment's own runs
 def _work(task: Task, walk: Walk) -> None:
     _holder()
     show_desk(task, walk)

@@ -19,6 +19,8 @@ def pick_material(earlier: Task | None) -> tuple[TaskType, CaseSet | Business | 
     case_sets = sorted(list_sets(shared_store()), key=lambda each: url.number("bot") not in each.bot_ids)
     wanted = earlier.set_id if earlier else url.number("set")
     first = next((each for each in case_sets if each.id == wanted), next(iter(case_sets), None))
+    if wanted and not (first and first.id == wanted):
+        st.warning(t("This test set has been deleted."))
     current = next((each for each in case_sets if each.name == st.session_state.get(SET_KEY)), first)
     kind = _pick_type(earlier.type if earlier else _fitting(first, "replay"))
     if kind == "simulation" and not list_versions(shared_store(), "judge"):

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 from msgspec.structs import replace
 
+from core.i18n import UserError
 from core.llm.settings import LONGEST_TIMEOUT, MOST_RETRIES, read_parameters, tidy_key, write_parameters
 from core.running.access import target_for
 from core.store.endpoints import Profile, Role, delete_profile, list_profiles
@@ -23,11 +24,14 @@ def choose_profile(role: Role, title: str, new_label: str) -> Profile | None:
     profiles = list_profiles(shared_store(), role)
     options = {str(profile.id): profile.name for profile in profiles if not profile.demo} | {"new": f"＋ {new_label}"}
     options |= {str(profile.id): profile.name for profile in profiles}
+    if (asked := st.query_params.get("id")) and asked not in options:
+        raise UserError("It has been deleted meanwhile.")
     with heading(title):
         label = t("Choose one to edit")
         chosen = url.choice(st.selectbox, label, "id", options, label_visibility="collapsed", width=360)
         if chosen != "new":
             st.button(new_label, icon=":material/add:", on_click=url.put, kwargs={"id": "new"})
+    url.put(id=chosen)  # or a click meant for one that is then deleted would act on the next
     return next((profile for profile in profiles if str(profile.id) == chosen), None)
 
 
@@ -52,6 +56,11 @@ def _offer_to_forget(endpoint_id: int, address: str, key: str) -> None:
     if st.button(t("Forget the stored key"), key, type="tertiary", icon=":material/key_off:"):
         what = t("The stored key for this address goes. Tasks that need it will stop until you type it again.")
         confirm_delete(what, lambda: set_key(shared_store(), endpoint_id, address, ""))
+
+
+def _delete(profile: Profile) -> None:
+    delete_profile(shared_store(), profile.id)
+    url.put(id=None)
 
 
 class Form:
@@ -95,7 +104,7 @@ class Form:
         test, profile = st.button(t("Test connection"), icon=":material/cable:"), self.profile
         if profile and st.button(t("Delete"), icon=":material/delete:"):
             what = t("“{name}” goes, with its versions and keys. Tasks keep their results.", name=profile.name)
-            confirm_delete(what, lambda: delete_profile(shared_store(), profile.id))
+            confirm_delete(what, lambda: _delete(profile))
         return test
 
     def draft(self) -> Endpoint:

@@ -76,6 +76,14 @@ def test_a_bot_and_a_judge_model_are_added_tried_and_saved(dashboard, serve):
     click(page, "Test connection")
     expect(page.get_by_text("It gave a correct sample reply a 2")).to_be_visible()
 
+    # A click in a tab that still shows a deleted one acts on no other.
+    other = board.open("judges")
+    click(page, "Delete")
+    click(page, "Delete", within=page.get_by_role("dialog"))
+    expect(page.get_by_text("Start from a preset")).to_be_visible()
+    click(other, "Save")
+    expect(other.get_by_text("It has been deleted meanwhile.")).to_be_visible()
+
     sent = b"".join(frames)
     assert bot.url.encode() in sent
     assert KEY.encode() not in sent and OTHER_KEY.encode() not in sent
