@@ -8,12 +8,12 @@ from core.authors import require_admin
 from core.running.cluster import get_cluster, set_cluster
 from core.store.backup import backup_name, open_backup
 from core.workspace import shared_store
-from pages.widgets.layout import explained, notify
+from pages.widgets.layout import explained, heading, notify
 from pages.widgets.text import t
 
 
 def show() -> None:
-    st.title(t("Settings"), anchor=False)
+    heading(t("Settings"))
     require_admin()
     with st.container(border=True, width=720):
         _backup()

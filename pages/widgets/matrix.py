@@ -15,14 +15,15 @@ def clicked_cell(counts: Sequence[Sequence[int]], rows: str, columns: str, key: 
 
     `key` becomes part of a CSS class, so it holds only letters, digits and hyphens.
     """
-    clicked, most, styles = None, max(map(max, counts)) or 1, []
-    with st.container(width=WIDTH, gap="xsmall"):
-        corner, *heads = st.columns(4, gap="xsmall", vertical_alignment="bottom")
+    clicked, most = None, max(map(max, counts)) or 1
+    styles = [f'.st-key-{key} [data-testid="stColumn"] {{ min-width: 0; }}']  # so that it fits a narrow window
+    with st.container(width=WIDTH, gap="xsmall", key=key):
+        corner, *heads = st.columns(4, gap="xsmall", vertical_alignment="bottom", wrap=False)
         corner.caption(f"{columns} →  \n{rows} ↓")
         for head, score in zip(heads, SCORES, strict=True):
             head.html(_head(score, "center"))
         for row in SCORES:
-            head, *cells = st.columns(4, gap="xsmall", vertical_alignment="center")
+            head, *cells = st.columns(4, gap="xsmall", vertical_alignment="center", wrap=False)
             head.html(_head(row, "left"))
             for cell, column in zip(cells, SCORES, strict=True):
                 count, name = counts[row][column], f"{key}-{row}-{column}"
