@@ -104,6 +104,15 @@ def test_a_walk_opened_in_the_middle_goes_on_from_there_and_comes_round(store):
     assert [walk.forward() or walk.number for _ in range(4)] == [4, 1, 2, None]
 
 
+def test_a_walk_keeps_its_way_back_when_reopened_at_a_session_on_it(store):
+    (walk,) = walks(store, judged(store, [2] * 4))
+    walk.forward()
+    walk.forward()
+    walk.start("unverified", 2)
+    walk.back()
+    assert walk.number == 1
+
+
 def test_a_lease_expires(store, monkeypatch):
     monkeypatch.setattr("core.reviewing.leases.LEASE_SECONDS", 0)
     assert [walk.number for walk in walks(store, judged(store, [2, 2]), 2)] == [1, 1]

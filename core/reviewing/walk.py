@@ -27,7 +27,8 @@ class Walk:
 
     def start(self, queue: Queue, number: int | None = None) -> None:
         """At the given session, or else at the first that waits."""
-        self.queue, self.number, self._trail = queue, None, []
+        if queue != self.queue or number not in self._trail:  # the browser's Back returns to one on the trail
+            self.queue, self.number, self._trail = queue, None, []
         if number is None:
             self.forward()
         else:
