@@ -1,4 +1,4 @@
-"""The figures of trend points. Every visit shows hundreds, so each is kept until its task or verifications change."""
+"""For views that need the figures of hundreds of tasks. Each is kept until its task or verifications change."""
 
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from core.analysis.figures import Figures, figures_by_scoring
+from core.analysis.figures import Figures
+from core.analysis.readings import readings
+from core.analysis.trends import Point
 from core.reviewing.queues import QUEUES
 from core.store.running.records import Scoring, Task
 from core.store.running.scorings import current_scorings
@@ -23,7 +25,8 @@ def show_awaiting() -> None:
     search = url.search(t_plain("Search by name"))
     tasks = list_tasks(store, search)
     scorings = current_scorings(store, tasks)
-    figures = figures_by_scoring(store, list(scorings.values()))
+    read = readings(store, [Point(task, scorings[task.id]) for task in tasks])
+    figures = {scoring_id: reading.verified for scoring_id, reading in read.items()}
     awaiting = [task for task in tasks if figures[task.scoring_id].verified < _verifiable(figures[task.scoring_id])]
     if not awaiting:
         st.info(t("Nothing matches.") if search else t("Nothing awaits verification. Run a task, then come back."))
