@@ -57,10 +57,10 @@ def main(folder: Path) -> None:
         demo, large = (measure(browser, folder / name, ids) for name, ids in IDS.items())
         with fake_endpoint("--latency", 0.2) as url, copy_of(folder / "large", url) as copy:
             busy = pages.time_busy_pages(browser, copy, IDS["large"])
-    print("| What | Demo (s) | Large (s) | Ratio | Busy (s) | Busy, worst (s) |\n" + "|---" * 6 + "|")
+    print("| What | Demo (s) | Large (s) | Ratio | Busy, a whole load (s) | Busy, a move (s) |\n" + "|---" * 6 + "|")
     for name in demo.times:
         small, big = demo.median(name), large.median(name)
-        under_load = f"{busy.median(name):.2f} | {max(busy.times[name]):.2f}" if name in busy.times else " | "
+        under_load = " | ".join(f"{watch.median(name):.2f}" if name in watch.times else "" for watch in busy)
         print(f"| `{name}` | {small:.2f} | {big:.2f} | {big / small:.1f} | {under_load} |")
 
 

@@ -27,6 +27,12 @@ DRAWN = """() => {
         && all('.stPlotlyChart').every((chart) => chart.querySelector('.main-svg'))
         && all('iframe').every((grid) => grid.contentDocument?.querySelector('.ag-row'));
 }"""
+MOVE = """(url) => new Promise((done) => {
+    const app = document.querySelector('[data-test-script-state]');
+    new MutationObserver(done).observe(app, { attributeFilter: ['data-test-script-state'] });
+    history.pushState({}, '', url);
+    dispatchEvent(new PopStateEvent('popstate'));
+}).then(() => null)"""
 
 
 def time_pages(watch: Stopwatch, app: Dashboard, ids: dict[str, int]) -> None:
@@ -40,9 +46,9 @@ def time_pages(watch: Stopwatch, app: Dashboard, ids: dict[str, int]) -> None:
     page.close()
 
 
-def time_busy_pages(browser: Browser, folder: Path, ids: dict[str, int]) -> Stopwatch:
-    """While a task runs at concurrency 32, and one of four other people opens a page at the same moment."""
-    watch = Stopwatch()
+def time_busy_pages(browser: Browser, folder: Path, ids: dict[str, int]) -> tuple[Stopwatch, Stopwatch]:
+    """Whole loads and moves, while a task runs and one of four other people opens a page at the same moment."""
+    loads, moves = Stopwatch(), Stopwatch()
     with (folder / "long.csv").open("w", newline="", encoding="utf-8") as file:
         workload.write(file, workload.sessions(10_000, 5))
     with Dashboard(browser, folder) as app:
@@ -52,16 +58,27 @@ def time_busy_pages(browser: Browser, folder: Path, ids: dict[str, int]) -> Stop
         flags = ("--bot", "fake-bot", "--judge", "fake-judge", "--concurrency", 32)
         task = Command(folder).start("run", "long.csv", *flags, output=subprocess.DEVNULL)
         until(lambda: page.request.get(f"{app.url}/api/tasks?limit=1").json()["items"][0]["progress"])
-        for path, other, link in zip(PATHS * ROUNDS, cycle(others), cycle(OTHERS_OPEN)):
-            other.get_by_role("link", name=link).first.click(no_wait_after=True)
-            with watch(f"/{path}"):
-                _load(page, f"{app.url}/{path.format(**ids)}")
+        for watch, go_to in ((loads, _load), (moves, _move)):
+            for path, other, link in zip(PATHS * ROUNDS, cycle(others), cycle(OTHERS_OPEN)):
+                other.get_by_role("link", name=link).first.click(no_wait_after=True)
+                with watch(f"/{path}"):
+                    go_to(page, f"{app.url}/{path.format(**ids)}")
         assert task.poll() is None, "the task ended too soon"
         task.kill()
-    return watch
+    return loads, moves
 
 
 def _load(page: Page, url: str) -> None:
     page.goto(url, wait_until="commit")
+    _await_drawn(page)
+
+
+def _move(page: Page, url: str) -> None:
+    """From the page that is open, as a link does."""
+    page.evaluate(MOVE, url)
+    _await_drawn(page)
+
+
+def _await_drawn(page: Page) -> None:
     page.wait_for_function(DRAWN, timeout=120_000)
-    assert not page.get_by_test_id("stAlertContentError").count(), url
+    assert not page.get_by_test_id("stAlertContentError").count(), page.url
