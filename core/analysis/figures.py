@@ -74,6 +74,11 @@ class Figures(Value, frozen=True):
         return self.sessions.scored - self.verified
 
 
+class Reading(Value, frozen=True):
+    judged: Figures  # by the judge's own scores, which are the ones to compare
+    verified: Figures  # with people's scores where they gave any
+
+
 def figures_of(store: Store, scoring: Scoring, judge_only: bool = False) -> Figures:
     return summarise(tallies(store, [scoring], judge_only))
 
@@ -83,6 +88,13 @@ def figures_by_scoring(store: Store, of: Sequence[Scoring], judge_only: bool = F
     for tally in tallies(store, of, judge_only):
         grouped[tally.scoring_id].append(tally)
     return {scoring.id: summarise(grouped[scoring.id]) for scoring in of}
+
+
+def read_both_ways(store: Store, of: Sequence[Scoring]) -> dict[int, Reading]:
+    """By scoring ID. Only those with verified sessions are counted twice."""
+    judged = figures_by_scoring(store, of, judge_only=True)
+    verified = judged | figures_by_scoring(store, [each for each in of if judged[each.id].verified])
+    return {key: Reading(judged[key], verified[key]) for key in judged}
 
 
 def figures_by_tag(store: Store, scoring: Scoring, judge_only: bool = False) -> dict[str, Figures]:

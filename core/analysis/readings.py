@@ -4,16 +4,11 @@ from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from core.analysis.comparing.comparison import Change, Conclusion, compare
-from core.analysis.figures import Figures, figures_by_scoring
+from core.analysis.figures import Reading, read_both_ways
 from core.analysis.trends import Point
 from core.store.database import Store
 from core.store.scores.history import verification_edits
 from core.values import Value
-
-
-class Reading(Value, frozen=True):
-    judged: Figures  # by the judge's own scores, which are the ones to compare
-    verified: Figures  # with people's scores where they gave any
 
 
 class Step(Value, frozen=True):
@@ -36,11 +31,8 @@ def readings(store: Store, points: Sequence[Point]) -> dict[int, Reading]:
     kept, revisions = _readings.setdefault(store, {}), _revisions(store, points)
     found = {key: entry[1] for key, now in revisions.items() if (entry := kept.get(key)) and entry[0] == now}
     if stale := [point.scoring for point in points if point.scoring.id not in found]:
-        judged = figures_by_scoring(store, stale, judge_only=True)
-        verified = judged | figures_by_scoring(store, [each for each in stale if judged[each.id].verified])
-        for key in judged:
-            found[key] = Reading(judged[key], verified[key])
-            kept[key] = revisions[key], found[key]
+        for key, reading in read_both_ways(store, stale).items():
+            found[key], kept[key] = reading, (revisions[key], reading)
     return found
 
 

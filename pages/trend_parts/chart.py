@@ -7,7 +7,7 @@ from math import ceil
 
 import plotly.graph_objects as go
 
-from core.analysis.readings import Reading
+from core.analysis.figures import Reading
 from core.analysis.trends import Point
 from core.store.running.records import Task
 from pages.trend_parts.measures import Measure

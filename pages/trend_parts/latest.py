@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from core.analysis.figures import Reading
 from core.analysis.formats import percent_within
-from core.analysis.readings import Reading, readings
+from core.analysis.readings import readings
 from core.analysis.trends import Point, broken_since, latest_points, previous_point
 from core.running import control
 from core.store.running.records import Task

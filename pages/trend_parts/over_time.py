@@ -5,7 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis.readings import Reading, readings
+from core.analysis.figures import Reading
+from core.analysis.readings import readings
 from core.analysis.trends import Point, lines_of
 from core.workspace import shared_store
 from pages import routes

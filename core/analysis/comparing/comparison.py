@@ -52,7 +52,12 @@ class Comparison(Value, frozen=True):
     @property
     def verdict(self) -> Conclusion:
         """On the usable rate. A bot that times out on hard questions has not improved."""
-        return "unclear" if self.usable is None or self.withheld or self.second_try else self.usable.verdict
+        return "unclear" if self.usable is None or self.in_doubt else self.usable.verdict
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whatever the test says, it gives no verdict, on the whole or under a tag."""
+        return self.withheld or self.second_try
 
     @property
     def withheld(self) -> bool:

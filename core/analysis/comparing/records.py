@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from core.analysis.comparing import comparison_text as text
 from core.analysis.comparing.comparison import Change, Comparison, comparable
 from core.analysis.comparing.sides import Side
-from core.analysis.figures import figures_of
+from core.analysis.figures import Reading, read_both_ways
 from core.analysis.summary import judge_name
 from core.i18n import Language
 from core.store.database import Store
@@ -19,11 +19,12 @@ def full_record(
 ) -> dict[str, Any]:
     alike = comparable(side.scoring for side in sides)
     warnings = [*([] if alike else [text.NOT_COMPARABLE]), *text.warnings(comparison, "A", "B")]
+    read = read_both_ways(store, [side.scoring for side in sides])
     return {
         **comparison_summary(comparison),
         "comparable": alike,
         "warnings": [each.text(language) for each in warnings],
-        **{side.letter.lower(): _side(store, side) for side in sides},
+        **{side.letter.lower(): _side(side, read[side.scoring.id]) for side in sides},
     }
 
 
@@ -42,10 +43,10 @@ def comparison_summary(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _side(store: Store, side: Side) -> dict[str, Any]:
+def _side(side: Side, reading: Reading) -> dict[str, Any]:
     """One task of a comparison, over all its sessions."""
     task, scoring = side.task, side.scoring
-    judged, verified = figures_of(store, scoring, judge_only=True), figures_of(store, scoring)
+    judged, verified = reading.judged, reading.verified
     return {
         "task": str(task.id),
         "name": task.name,

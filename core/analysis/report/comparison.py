@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from core.analysis.comparing import comparison_text as text
 from core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, comparable, compare
 from core.analysis.comparing.sides import Side
-from core.analysis.figures import figures_by_scoring
+from core.analysis.figures import read_both_ways
 from core.analysis.formats import EMPTY, percent
 from core.analysis.report.blocks import Block, Cell, Conversations, Facts, Headline, Note, Section, Shift, Stack, Table
 from core.analysis.report.cells import INTERVALS, QUALITY_HEAD, judge_text, quality_cells, scored_cell
@@ -44,11 +44,10 @@ def verdict_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
 
 def side_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
     """Each task over all its sessions, paired or not."""
-    scorings = [side.scoring for side in sides]
-    judged, verified = figures_by_scoring(store, scorings, judge_only=True), figures_by_scoring(store, scorings)
+    read = read_both_ways(store, [side.scoring for side in sides])
     rows: list[list[Cell]] = []
     for side in sides:
-        own, people = judged[side.scoring.id], verified[side.scoring.id]
+        own, people = read[side.scoring.id].judged, read[side.scoring.id].verified
         about = Message(
             "{bot} · {rule} · {judge}",
             bot=side.task.bot.label if side.task.bot else Message("Recorded"),
@@ -67,7 +66,6 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
     changes = comparison.by_tag()
     if not changes:
         return []
-    doubtful = comparison.withheld or comparison.second_try
     reach = max(max(-change.interval.low, change.interval.high) for change in changes.values())
     rows: list[list[Cell]] = [
         [
@@ -76,7 +74,7 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
             percent(change.a),
             percent(change.b),
             Stack(text.signed(change.difference), text.signed_range(change)),
-            Shift(change.difference, change.interval, reach, "unclear" if doubtful else change.verdict),
+            Shift(change.difference, change.interval, reach, "unclear" if comparison.in_doubt else change.verdict),
         ]
         for tag, change in changes.items()
     ]
