@@ -1,6 +1,6 @@
 """The bot, judge and rule that a command or a request names, and the rule where it names none."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from core.i18n import Message, UserError
@@ -20,7 +20,7 @@ CASES_SAMPLED, CHARS_SAMPLED = 50, 200
 
 
 def bot_named(store: Store, reference: str) -> Version:
-    with _offering(version.name for version in list_versions(store, "bot")):
+    with _offering(lambda: [version.name for version in list_versions(store, "bot")]):
         return find_version(store, "bot", reference)
 
 
@@ -28,12 +28,12 @@ def judge_named(store: Store, reference: str | None, default: Version | None) ->
     """The result is None for the key-content judge."""
     if reference is None:
         return default
-    with _offering([KEY_CONTENT, *(version.name for version in list_versions(store, "judge"))]):
+    with _offering(lambda: [KEY_CONTENT, *(version.name for version in list_versions(store, "judge"))]):
         return None if reference.strip().lower() == KEY_CONTENT else find_version(store, "judge", reference)
 
 
 def rule_named(store: Store, reference: str) -> RuleVersion:
-    with _offering(rule.name for rule in list_rules(store)):
+    with _offering(lambda: [rule.name for rule in list_rules(store)]):
         return find_rule(store, reference)
 
 
@@ -51,12 +51,12 @@ def _words(case: Case) -> str:
 
 
 @contextmanager
-def _offering(names: Iterable[str]) -> Iterator[None]:
+def _offering(names: Callable[[], list[str]]) -> Iterator[None]:
     """Adds the names that there are to a refusal, since a terminal has no list to pick from."""
     try:
         yield
     except UserError as error:
-        known = [f"“{name}”" for name in dict.fromkeys(names)]
+        known = [f"“{name}”" for name in dict.fromkeys(names())]
         shown = ", ".join(known[:NAMES_OFFERED] + ["…"] * (len(known) > NAMES_OFFERED))
         advice = Message("Choose from: {names}", names=shown) if known else Message("Add it in the dashboard first.")
         raise UserError("{cause} {advice}", cause=error.message, advice=advice) from None
