@@ -7,18 +7,18 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.routing import Mount, Route
 
-from core import demo
-from core.api.server import create_api, create_otlp, health
-from core.background.lifecycle import interrupt_all, resume_all
-from core.cli import address
-from core.log import log, start_logging
-from core.process import allow_more_open_files
-from core.schedules.scheduler import keeping_time
-from core.store.database import StoreError
-from core.values.authors import acting_as, identify_with, local_person
-from core.workspace import shared_store
-from pages import frame
-from pages.admin import server
+from turnscore.core import demo
+from turnscore.core.api.server import create_api, create_otlp, health
+from turnscore.core.background.lifecycle import interrupt_all, resume_all
+from turnscore.core.cli import address
+from turnscore.core.log import log, start_logging
+from turnscore.core.process import allow_more_open_files
+from turnscore.core.schedules.scheduler import keeping_time
+from turnscore.core.store.database import StoreError
+from turnscore.core.values.authors import acting_as, identify_with, local_person
+from turnscore.core.workspace import shared_store
+from turnscore.pages import frame
+from turnscore.pages.admin import server
 
 
 @asynccontextmanager

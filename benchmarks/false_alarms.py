@@ -3,9 +3,9 @@
 import random
 from itertools import pairwise
 
-from core.analysis.comparing.comparison import compare_outcomes
-from core.schedules.alerts import fall_between
-from core.store.score_pairs import Outcome
+from turnscore.core.analysis.comparing.comparison import compare_outcomes
+from turnscore.core.schedules.alerts import fall_between
+from turnscore.core.store.score_pairs import Outcome
 
 
 def months_with_a_false_alarm(months, cases, seed=0):

@@ -17,14 +17,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.key_content import Row, agreement
-from core.judging.judges import Judge, score
-from core.judging.key_content import KeyContentJudge
-from core.judging.model_judge import ModelJudge
-from core.paths import DATA
-from core.values.endpoints import Endpoint, Target
-from core.values.evidence import Evidence, Passage
-from core.values.scores import Criteria, Grade
-from core.values.sessions import Transcript, Turn
+from turnscore.core.judging.judges import Judge, score
+from turnscore.core.judging.key_content import KeyContentJudge
+from turnscore.core.judging.model_judge import ModelJudge
+from turnscore.core.paths import DATA
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.evidence import Evidence, Passage
+from turnscore.core.values.scores import Criteria, Grade
+from turnscore.core.values.sessions import Transcript, Turn
 
 
 def labelled(what: str, rows: list[Row]) -> list[tuple[Turn, bool]]:

@@ -11,8 +11,8 @@ from pathlib import Path
 from time import perf_counter
 from zlib import crc32
 
-from core.judging.key_content import coverage
-from core.values.scores import Thresholds
+from turnscore.core.judging.key_content import coverage
+from turnscore.core.values.scores import Thresholds
 
 Row = dict[str, str]
 

@@ -20,16 +20,16 @@ from pathlib import Path
 
 from msgspec import to_builtins
 
-from core import paths
-from core.calls.model import Model
-from core.judging.judges import judge_at
-from core.learning.proof import Pair, difference_of, prove
-from core.learning.proposing import Lesson, Proposer
-from core.values.cases import Marks
-from core.values.endpoints import Endpoint, Target
-from core.values.optimisations import Example
-from core.values.scores import Criteria, Verdict
-from core.values.sessions import Transcript, Turn
+from turnscore.core import paths
+from turnscore.core.calls.model import Model
+from turnscore.core.judging.judges import judge_at
+from turnscore.core.learning.proof import Pair, difference_of, prove
+from turnscore.core.learning.proposing import Lesson, Proposer
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.optimisations import Example
+from turnscore.core.values.scores import Criteria, Verdict
+from turnscore.core.values.sessions import Transcript, Turn
 
 
 def labelled(path: Path) -> Iterator[tuple[Turn, Marks]]:

@@ -19,13 +19,13 @@ import psutil
 import urllib3
 from sqlalchemy import text
 
-from core.logs.intake import add_to_log, find_log
-from core.logs.reading import dated
-from core.logs.trend import estimate, weights_of
-from core.store.log_scores import Scored, Traffic
-from core.testsets.importing import conversations, map_files
-from core.workspace import open_store, set_team_zone, team_zone
 from tests.logs.support import score
+from turnscore.core.logs.intake import add_to_log, find_log
+from turnscore.core.logs.reading import dated
+from turnscore.core.logs.trend import estimate, weights_of
+from turnscore.core.store.log_scores import Scored, Traffic
+from turnscore.core.testsets.importing import conversations, map_files
+from turnscore.core.workspace import open_store, set_team_zone, team_zone
 
 START = 1_767_571_200  # 2026-01-05
 # A week's days, each as its conversations, its sample and the bot's true usable rate.

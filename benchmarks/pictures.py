@@ -14,10 +14,10 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from core.paths import ROOT
-from core.values.i18n import Message
 from tests.browser.dashboard import Dashboard, choose, click, grid_rows, settle
 from tests.support import Command, Response, Server
+from turnscore.core.paths import ROOT
+from turnscore.core.values.i18n import Message
 
 EXAMPLE, DOCS = ROOT / "data/example", ROOT / "docs"
 WIDTH = 1440

@@ -13,10 +13,10 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from core.cli.run_flags import FIELD_FLAGS
 from tests.bots import platforms
 from tests.bots.platforms import FAKES, KEY, Fake
 from tests.support import Command, Server, serve_verdict
+from turnscore.core.cli.run_flags import FIELD_FLAGS
 
 
 def children_cpu() -> float:

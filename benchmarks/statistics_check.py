@@ -16,13 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.analysis.comparing.comparison import compare_outcomes
-from core.analysis.figures import Rate
-from core.analysis.statistics.agreement import agreement
-from core.analysis.statistics.corrected import corrected_rate
-from core.analysis.statistics.intervals import Interval, clustered_interval, rate_interval
-from core.analysis.statistics.paired import mean_difference, paired_difference
-from core.store.score_pairs import Outcome
+from turnscore.core.analysis.comparing.comparison import compare_outcomes
+from turnscore.core.analysis.figures import Rate
+from turnscore.core.analysis.statistics.agreement import agreement
+from turnscore.core.analysis.statistics.corrected import corrected_rate
+from turnscore.core.analysis.statistics.intervals import Interval, clustered_interval, rate_interval
+from turnscore.core.analysis.statistics.paired import mean_difference, paired_difference
+from turnscore.core.store.score_pairs import Outcome
 
 SIZES = (30, 100, 1000)
 RATES = (0.005, 0.02, 0.1, 0.5, 0.8, 0.95, 0.99)

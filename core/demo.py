@@ -7,33 +7,33 @@ from itertools import cycle, product
 
 from msgspec.structs import replace
 
-from core.bots.demo import Conversation as DemoBot
-from core.learning import control as optimising
-from core.logs.intake import add_conversations, open_log
-from core.logs.scoring import create_scoring
-from core.paths import DATA
-from core.store import endpoints, rules, sets, tasks
-from core.store.cases import add_cases, get_cases
-from core.store.database import Store
-from core.store.findings import get_findings
-from core.store.generations import generations_of
-from core.store.logs import delete_log, log_size
-from core.store.optimisations import optimisations_of
-from core.store.settings import get_setting, set_setting
-from core.store.tasks import scorings_of
-from core.store.verifications import settled
-from core.store.verified import scorings_by
-from core.tasks import control
-from core.testsets.importing import read_cases
-from core.values.authors import require_admin
-from core.values.cases import Case
-from core.values.endpoints import Endpoint
-from core.values.evidence import Evidence
-from core.values.i18n import Language, Message
-from core.values.logs import Conversation, LogTurn
-from core.values.plans import Plan
-from core.values.records import RuleVersion, Task, Version
-from core.workspace import default_rule, team_zone
+from turnscore.core.bots.demo import Conversation as DemoBot
+from turnscore.core.learning import control as optimising
+from turnscore.core.logs.intake import add_conversations, open_log
+from turnscore.core.logs.scoring import create_scoring
+from turnscore.core.paths import DATA
+from turnscore.core.store import endpoints, rules, sets, tasks
+from turnscore.core.store.cases import add_cases, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.findings import get_findings
+from turnscore.core.store.generations import generations_of
+from turnscore.core.store.logs import delete_log, log_size
+from turnscore.core.store.optimisations import optimisations_of
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.store.tasks import scorings_of
+from turnscore.core.store.verifications import settled
+from turnscore.core.store.verified import scorings_by
+from turnscore.core.tasks import control
+from turnscore.core.testsets.importing import read_cases
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.cases import Case
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import Evidence
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.logs import Conversation, LogTurn
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.records import RuleVersion, Task, Version
+from turnscore.core.workspace import default_rule, team_zone
 
 LANGUAGES: tuple[Language, ...] = ("zh-CN", "en")
 BOT, SET, RULE = Message("Demo shop bot"), Message("Demo shop questions"), Message("Demo rule")

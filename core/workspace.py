@@ -5,14 +5,14 @@ from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
-from core import paths
-from core.store import rules
-from core.store.database import Store
-from core.store.settings import get_setting, set_setting
-from core.values.authors import require_admin
-from core.values.i18n import Language, UserError
-from core.values.records import RuleVersion
-from core.values.scores import Criteria
+from turnscore.core import paths
+from turnscore.core.store import rules
+from turnscore.core.store.database import Store
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.i18n import Language, UserError
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.scores import Criteria
 
 
 def open_store(home: Path) -> Store:

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import streamlit as st
 
-from core import demo
-from core.reports.evidence import STYLE as EVIDENCE_STYLE
-from core.store.database import StoreError
-from core.values.authors import current_person
-from core.values.failures import Cause, Failure
-from core.values.i18n import LANGUAGES, UserError
-from core.workspace import shared_store
-from pages import routes
-from pages.admin.badge import forget_another_person, show_badge
-from pages.widgets.layout import explained, notify
-from pages.widgets.once import note_click
-from pages.widgets.stock_words import translate_stock_words
-from pages.widgets.text import language, say, t
+from turnscore.core import demo
+from turnscore.core.reports.evidence import STYLE as EVIDENCE_STYLE
+from turnscore.core.store.database import StoreError
+from turnscore.core.values.authors import current_person
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import LANGUAGES, UserError
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.admin.badge import forget_another_person, show_badge
+from turnscore.pages.widgets.layout import explained, notify
+from turnscore.pages.widgets.once import note_click
+from turnscore.pages.widgets.stock_words import translate_stock_words
+from turnscore.pages.widgets.text import language, say, t
 
 STYLE = Path(__file__).with_name("style.css")
 

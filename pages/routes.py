@@ -5,10 +5,10 @@ from typing import NamedTuple, NoReturn
 
 import streamlit as st
 
-from core.values.i18n import Message
-from pages.widgets import url
-from pages.widgets.layout import run_script
-from pages.widgets.text import language
+from turnscore.core.values.i18n import Message
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import run_script
+from turnscore.pages.widgets.text import language
 
 
 class View(NamedTuple):
@@ -56,7 +56,7 @@ FOLLOW = """(function follow() {
 def page(name: str) -> st.Page:
     view = VIEWS[name]
     return st.Page(
-        lambda: import_module(f"pages.{view.module}").show(),
+        lambda: import_module(f"turnscore.pages.{view.module}").show(),
         title=view.title.text(language()),
         url_path=name or "root",
         default=not name,

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from core.background.lifecycle import interrupt_all
-from core.workspace import open_store
 from tests.support import Command, Server, fake_endpoint
+from turnscore.core.background.lifecycle import interrupt_all
+from turnscore.core.workspace import open_store
 
 gc.set_threshold(50_000, 20, 100)  # as the command does
 
@@ -18,7 +18,7 @@ def clean_environment(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("TURNSCORE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setattr("core.calls.retrying.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("turnscore.core.calls.retrying.FIRST_WAIT", 0.001)
 
 
 @pytest.fixture

@@ -12,19 +12,19 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from benchmarks.fake_endpoint import answer
-from core.endpoints.profiles import version_for
-from core.paths import ROOT
-from core.store.cases import add_cases
-from core.store.sessions import iter_sessions
-from core.store.sets import create_set
-from core.store.tasks import get_scoring, get_task
-from core.tasks import control
-from core.tasks.planning import create_task
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.plans import Plan
-from core.values.records import KEY_CONTENT_JUDGE
-from core.workspace import default_rule
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.paths import ROOT
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.sessions import iter_sessions
+from turnscore.core.store.sets import create_set
+from turnscore.core.store.tasks import get_scoring, get_task
+from turnscore.core.tasks import control
+from turnscore.core.tasks.planning import create_task
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
+from turnscore.core.workspace import default_rule
 
 
 @dataclass
@@ -159,8 +159,13 @@ class Command:
         self.folder = folder
 
     def start(self, *arguments, output=subprocess.PIPE, stdin=None, **environment):
-        command = [sys.executable, "-c", "from core.cli.main import run_and_exit; run_and_exit()", *map(str, arguments)]
-        env = os.environ | {"PYTHONPATH": str(ROOT), "TURNSCORE_HOME": str(self.folder / "home")} | environment
+        command = [
+            sys.executable,
+            "-c",
+            "from turnscore.core.cli.main import run_and_exit; run_and_exit()",
+            *map(str, arguments),
+        ]
+        env = os.environ | {"TURNSCORE_HOME": str(self.folder / "home")} | environment
         streams = {"stdin": stdin, "stdout": output, "stderr": output}
         return subprocess.Popen(command, cwd=self.folder, env=env, encoding="utf-8", **streams)
 

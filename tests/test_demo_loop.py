@@ -1,23 +1,23 @@
 import pytest
 from msgspec.structs import replace
 
-from core import demo
-from core.endpoints.profiles import version_for
-from core.learning import control as optimising
-from core.learning.proof import conclusion_of
-from core.store.cases import add_cases
-from core.store.endpoints import list_profiles, save_draft
-from core.store.optimisations import get_optimisation
-from core.store.rules import list_rules, save_rule
-from core.store.sets import describe_set, list_sets
-from core.store.tasks import get_task, list_tasks
-from core.store.verifications import verify
-from core.tasks import control
-from core.values.cases import Marks
-from core.values.endpoints import Endpoint
-from core.values.plans import Plan
-from core.values.records import KEY_CONTENT_JUDGE
 from tests.support import scoring_of, scripts, sessions_of, until
+from turnscore.core import demo
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.learning import control as optimising
+from turnscore.core.learning.proof import conclusion_of
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.endpoints import list_profiles, save_draft
+from turnscore.core.store.optimisations import get_optimisation
+from turnscore.core.store.rules import list_rules, save_rule
+from turnscore.core.store.sets import describe_set, list_sets
+from turnscore.core.store.tasks import get_task, list_tasks
+from turnscore.core.store.verifications import verify
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
 
 
 @pytest.mark.parametrize(("partial", "zh_task", "en_task"), [(0, 1, 5), (2, 2, 4)])

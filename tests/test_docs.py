@@ -8,17 +8,17 @@ import subprocess
 
 import pytest
 
-from core.cli.main import execute
-from core.cli.parsing import parse
-from core.cli.terminal import Terminal
-from core.endpoints.profiles import version_for
-from core.files.writing import write_table
-from core.paths import ROOT
-from core.values.endpoints import Endpoint
 from tests.api.hosting import hosted, token_of
 from tests.knowledge import documents
 from tests.support import make_task, run_task, scripts
 from tests.tasks import simulating
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.parsing import parse
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.files.writing import write_table
+from turnscore.core.paths import ROOT
+from turnscore.core.values.endpoints import Endpoint
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # These stay up, or need a cluster or a platform's own service, and are only parsed here.

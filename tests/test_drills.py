@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from benchmarks.drills import endpoints, kills, limits, upgrades
-from core.store.tables.schedules import scheduled_tasks
+from turnscore.core.store.tables.schedules import scheduled_tasks
 
 
 def test_a_killed_run_goes_on_with_nothing_lost_or_paid_for_twice(turnscore):

@@ -9,7 +9,7 @@ import zipfile
 
 from hatchling.builders.wheel import WheelBuilder
 
-from core.paths import ROOT
+from turnscore.core.paths import ROOT
 
 
 def test_the_wheel_is_one_package_that_runs_the_demo(tmp_path):
@@ -20,13 +20,22 @@ def test_the_wheel_is_one_package_that_runs_the_demo(tmp_path):
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"turnscore"}
     assert {"turnscore/app.py", "turnscore/.streamlit/config.toml", "turnscore/pages/style.css"} <= set(names)
 
-    launch = "import turnscore; turnscore.main()"
+    launch = "from turnscore.core.cli.main import run_and_exit; run_and_exit()"
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     done = subprocess.run(
         [sys.executable, "-v", "-c", launch, "demo", "--json"], cwd=tmp_path, env=env, capture_output=True
     )
     assert [task["status"] for task in json.loads(done.stdout)] == ["done"] * 6
     assert str(ROOT / "core").encode() not in done.stderr
+
+
+def test_a_project_keeps_its_own_core_and_pages(tmp_path):
+    (tmp_path / "core.py").write_text("OWN = True")
+    code = (
+        "import sys; from importlib.util import find_spec; before = list(sys.path);"
+        "import turnscore.core.cli.main, core; print(core.OWN, find_spec('pages'), sys.path == before)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "True None True\n"
 
 
 def test_the_tests_run_on_the_versions_that_users_get():

@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.pictures import example, tutorial_commands
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.paths import ROOT
-from core.store.tasks import list_tasks
-from core.store.verifications import verify
-from core.values.cases import Marks
 from tests.support import sessions_of
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.paths import ROOT
+from turnscore.core.store.tasks import list_tasks
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Marks
 
 OTHER_FAULTS = ("tool: get_order", "grounded", "latency: 3000")
 

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 import httpx2
 
 from benchmarks import workload
-from core.workspace import open_store
 from tests.support import Command, until
+from turnscore.core.workspace import open_store
 
 TURNS = 3
 

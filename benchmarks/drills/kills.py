@@ -9,11 +9,11 @@ import httpx2
 
 from benchmarks.drills.common import TURNS, killed, serving, store_of, write_cases
 from benchmarks.fake_endpoint import score_of, tag_of
-from core.store.cases import get_cases
-from core.store.sets import set_named
-from core.store.tasks import list_tasks
-from core.store.verifications import history
 from tests.support import Command, Server, endpoint_flags, sessions_of, until
+from turnscore.core.store.cases import get_cases
+from turnscore.core.store.sets import set_named
+from turnscore.core.store.tasks import list_tasks
+from turnscore.core.store.verifications import history
 
 
 def kill_a_run(command: Command, pick: random.Random, count: int = 300) -> str:

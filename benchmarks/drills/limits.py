@@ -12,10 +12,10 @@ import psutil
 from benchmarks.drills.common import serving, store_of
 from benchmarks.drills.oversized import MB, cell, questions, repeating, table, word, workbook
 from benchmarks.drills.upgrades import contents
-from core.demo import add_to_new_store
-from core.store.sets import set_named
 from tests.knowledge.documents import pdf, write_cases
 from tests.support import Command, Response, Server, endpoint_flags
+from turnscore.core.demo import add_to_new_store
+from turnscore.core.store.sets import set_named
 
 CAP_MB = 1024
 

@@ -11,16 +11,16 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from benchmarks.drills.common import store_of, write_cases
-from core.paths import ROOT
-from core.store.archive import DATABASE, unpack
-from core.store.migrations import latest_format
 from tests.support import Command, Server, endpoint_flags
+from turnscore.core.paths import ROOT
+from turnscore.core.store.archive import DATABASE, unpack
+from turnscore.core.store.migrations import latest_format
 
 # The first step shows if it is taken twice, or without the others.
 LATER_RELEASE = """
 import pathlib, sys
-from core.store.migrations import STEPS
-from core.workspace import open_store
+from turnscore.core.store.migrations import STEPS
+from turnscore.core.workspace import open_store
 STATEMENTS = [
     "UPDATE tasks SET name = name || '+'",
     f"CREATE TABLE slow AS SELECT md5(range::TEXT) AS text FROM range({sys.argv[2]})",

@@ -11,16 +11,16 @@ from playwright.sync_api import Browser, expect, sync_playwright
 from benchmarks import logs
 from benchmarks.scale import commands, large_store, pages, routes
 from benchmarks.scale.timing import Stopwatch
-from core.endpoints.profiles import version_for
-from core.schedules.scheduler import add_schedule, set_paused
-from core.store.schedules import get_schedule
-from core.store.verifications import verify
-from core.values.cases import Marks
-from core.values.endpoints import Endpoint
-from core.values.gates import Gates
-from core.workspace import open_store
 from tests.browser.dashboard import Dashboard
 from tests.support import Command, Server, error, fake_endpoint, sessions_of, tagged
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.schedules.scheduler import add_schedule, set_paused
+from turnscore.core.store.schedules import get_schedule
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.gates import Gates
+from turnscore.core.workspace import open_store
 
 # {b} is a task, and {a} the one before it on the same test set.
 IDS = {

@@ -6,9 +6,9 @@ from pathlib import Path
 from benchmarks import workload
 from benchmarks.logs import posted
 from benchmarks.scale.timing import Stopwatch
-from core.cli.parsing import COMMANDS
 from tests.knowledge.documents import write_cases
 from tests.support import Command, Server
+from turnscore.core.cli.parsing import COMMANDS
 
 SESSIONS = 100
 ANYWHERE = """

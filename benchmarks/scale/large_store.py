@@ -3,22 +3,22 @@
 import random
 from pathlib import Path
 
-from core.endpoints.profiles import version_for
-from core.store import endpoints
-from core.store.cases import add_cases
-from core.store.database import Store
-from core.store.queue import Recorder
-from core.store.sets import create_set
-from core.store.tasks import complete_scoring, record_status, scorings_of, update_task
-from core.store.verifications import verify
-from core.tasks.planning import create_task
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.plans import Plan
-from core.values.records import Scoring
-from core.values.scores import Grade, Verdict
-from core.values.sessions import Transcript, Turn, Usage
-from core.workspace import default_rule, open_store
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.store import endpoints
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.queue import Recorder
+from turnscore.core.store.sets import create_set
+from turnscore.core.store.tasks import complete_scoring, record_status, scorings_of, update_task
+from turnscore.core.store.verifications import verify
+from turnscore.core.tasks.planning import create_task
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import Grade, Verdict
+from turnscore.core.values.sessions import Transcript, Turn, Usage
+from turnscore.core.workspace import default_rule, open_store
 
 SETS, TASKS_A_SET, SESSIONS, TURNS = 4, 50, 500, 5
 WORDS = ("order", "refund", "parcel", "days", "return", "please", "the", "your", "we", "is", "退货", "运费", "可以")

@@ -8,9 +8,9 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks import workload
 from benchmarks.scale.timing import ROUNDS, Stopwatch
-from pages.routes import VIEWS
 from tests.browser.dashboard import Dashboard
 from tests.support import Command, until
+from turnscore.pages.routes import VIEWS
 
 _PATHS = """
     trends logs logs?tab=split logs?add=1 schedules schedules?task={b}

@@ -3,13 +3,13 @@
 import secrets
 import threading
 
-from core.access.passwords import hash_password
-from core.access.roster import Roster, changing, roster
-from core.store.accounts import Account, delete_account, delete_credentials, insert_account, update_account
-from core.store.database import Store
-from core.store.names import tidy_name
-from core.values.authors import ForbiddenError, acting_as, local_person, require_admin
-from core.values.i18n import UserError
+from turnscore.core.access.passwords import hash_password
+from turnscore.core.access.roster import Roster, changing, roster
+from turnscore.core.store.accounts import Account, delete_account, delete_credentials, insert_account, update_account
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import tidy_name
+from turnscore.core.values.authors import ForbiddenError, acting_as, local_person, require_admin
+from turnscore.core.values.i18n import UserError
 
 
 def list_accounts(store: Store) -> list[Account]:

@@ -8,13 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import BinaryIO, NamedTuple
 
-from core.store.archive import DATABASE, backups_folder, database_files, pack, unpack
-from core.store.database import Store, StoreError
-from core.store.keys import SECRET_FILE
-from core.store.locking import holding, in_use
-from core.store.migrations import check_backup
-from core.values.authors import require_admin
-from core.values.i18n import UserError
+from turnscore.core.store.archive import DATABASE, backups_folder, database_files, pack, unpack
+from turnscore.core.store.database import Store, StoreError
+from turnscore.core.store.keys import SECRET_FILE
+from turnscore.core.store.locking import holding, in_use
+from turnscore.core.store.migrations import check_backup
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.i18n import UserError
 
 
 class Restored(NamedTuple):

@@ -13,16 +13,16 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import request_response
 from starlette.types import ASGIApp
 
-from core.access import passwords
-from core.access.accounts import check_code, make_first_admin
-from core.access.logins import ThrottledError, log_in, log_out, mark_of, start_login
-from core.access.origins import address_of, is_over_tls, language_of, own_path
-from core.access.roster import LOGIN_LASTS, roster
-from core.store.accounts import Account
-from core.store.database import Store, StoreError
-from core.values.authors import ForbiddenError
-from core.values.failures import Cause, Failure
-from core.values.i18n import LANGUAGES, Language, Message, UserError
+from turnscore.core.access import passwords
+from turnscore.core.access.accounts import check_code, make_first_admin
+from turnscore.core.access.logins import ThrottledError, log_in, log_out, mark_of, start_login
+from turnscore.core.access.origins import address_of, is_over_tls, language_of, own_path
+from turnscore.core.access.roster import LOGIN_LASTS, roster
+from turnscore.core.store.accounts import Account
+from turnscore.core.store.database import Store, StoreError
+from turnscore.core.values.authors import ForbiddenError
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import LANGUAGES, Language, Message, UserError
 
 LOGIN_COOKIE, MARK_COOKIE = "turnscore_login", "turnscore_browser"
 MARK_SECONDS = 365 * 86400

@@ -14,14 +14,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 from starlette.websockets import WebSocketClose
 
-from core.access.forms import LOGIN_COOKIE, Forms, notice
-from core.access.local import local_token
-from core.access.origins import is_cross_site, is_from_this_machine, language_of
-from core.access.roster import roster
-from core.loopback import is_loopback
-from core.store.database import Store
-from core.values.authors import Person, acting_as, local_person
-from core.values.i18n import Message
+from turnscore.core.access.forms import LOGIN_COOKIE, Forms, notice
+from turnscore.core.access.local import local_token
+from turnscore.core.access.origins import is_cross_site, is_from_this_machine, language_of
+from turnscore.core.access.roster import roster
+from turnscore.core.loopback import is_loopback
+from turnscore.core.store.database import Store
+from turnscore.core.values.authors import Person, acting_as, local_person
+from turnscore.core.values.i18n import Message
 
 HEALTH = "/health"
 HEADERS = {

@@ -7,12 +7,12 @@ import time
 from collections.abc import Hashable, Mapping
 from weakref import WeakKeyDictionary
 
-from core.access.passwords import hash_password, matches
-from core.access.roster import changing, folded, is_expired, issue, roster
-from core.store.accounts import Account, delete_credentials, update_account
-from core.store.database import Store
-from core.values.authors import current_author
-from core.values.i18n import UserError
+from turnscore.core.access.passwords import hash_password, matches
+from turnscore.core.access.roster import changing, folded, is_expired, issue, roster
+from turnscore.core.store.accounts import Account, delete_credentials, update_account
+from turnscore.core.store.database import Store
+from turnscore.core.values.authors import current_author
+from turnscore.core.values.i18n import UserError
 
 WINDOW_SECONDS = 900
 

@@ -5,8 +5,8 @@ from ipaddress import IPv6Address, ip_address, ip_network
 
 from starlette.requests import HTTPConnection
 
-from core.loopback import is_loopback
-from core.values.i18n import Language, language_of_locale
+from turnscore.core.loopback import is_loopback
+from turnscore.core.values.i18n import Language, language_of_locale
 
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")  # browsers read a backslash as a slash, and skip tabs and line breaks

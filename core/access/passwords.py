@@ -8,8 +8,8 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from core.values.base import storable
-from core.values.i18n import UserError
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import UserError
 
 SHORTEST, LONGEST = 8, 256
 AT_ONCE = 2  # a hash takes 64 MB

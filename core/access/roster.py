@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from weakref import WeakKeyDictionary
 
-from core.store.accounts import Account, Credential, Kind, all_accounts, all_credentials, insert_credential
-from core.store.database import Store
-from core.values.authors import Person
-from core.values.base import storable
-from core.values.i18n import UserError
+from turnscore.core.store.accounts import Account, Credential, Kind, all_accounts, all_credentials, insert_credential
+from turnscore.core.store.database import Store
+from turnscore.core.values.authors import Person
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import UserError
 
 LOGIN_LASTS = timedelta(days=30)
 

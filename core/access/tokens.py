@@ -1,11 +1,11 @@
 """API tokens. One acts as its account, with that account's role, until it is revoked."""
 
-from core.access.roster import Roster, changing, folded, issue, roster
-from core.store.accounts import Account, Credential, delete_credentials
-from core.store.database import Store
-from core.store.names import tidy_name
-from core.values.authors import current_author, require_admin
-from core.values.i18n import UserError
+from turnscore.core.access.roster import Roster, changing, folded, issue, roster
+from turnscore.core.store.accounts import Account, Credential, delete_credentials
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import tidy_name
+from turnscore.core.values.authors import current_author, require_admin
+from turnscore.core.values.i18n import UserError
 
 MOST_TOKENS = 50
 

@@ -2,16 +2,16 @@
 
 from itertools import takewhile
 
-from core.analysis.statistics.agreement import Agreement, agreement
-from core.analysis.statistics.corrected import CorrectedRate, corrected_rate, in_order
-from core.store.database import Store
-from core.store.opinions import Opinion, list_opinions
-from core.store.optimisations import learned_from
-from core.store.review_queues import draw_size, drawn
-from core.store.tallies import tallies
-from core.store.verifications import score_pairs
-from core.values.base import Value
-from core.values.records import Scoring
+from turnscore.core.analysis.statistics.agreement import Agreement, agreement
+from turnscore.core.analysis.statistics.corrected import CorrectedRate, corrected_rate, in_order
+from turnscore.core.store.database import Store
+from turnscore.core.store.opinions import Opinion, list_opinions
+from turnscore.core.store.optimisations import learned_from
+from turnscore.core.store.review_queues import draw_size, drawn
+from turnscore.core.store.tallies import tallies
+from turnscore.core.store.verifications import score_pairs
+from turnscore.core.values.base import Value
+from turnscore.core.values.records import Scoring
 
 
 class Audit(Value, frozen=True):

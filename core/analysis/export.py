@@ -6,15 +6,15 @@ from typing import Any, Literal
 from msgspec import json
 from msgspec.structs import asdict
 
-from core.analysis.summary import session_record
-from core.files.fields import CASE_HEADER, Field
-from core.files.writing import stream_table
-from core.store.database import Store
-from core.store.sessions import Filter, Session, iter_sessions
-from core.testsets.appending import unanswered
-from core.testsets.writing import EVIDENCE_HEADERS, tags_cell, turn_cells
-from core.values.i18n import Language, Message
-from core.values.records import Scoring
+from turnscore.core.analysis.summary import session_record
+from turnscore.core.files.fields import CASE_HEADER, Field
+from turnscore.core.files.writing import stream_table
+from turnscore.core.store.database import Store
+from turnscore.core.store.sessions import Filter, Session, iter_sessions
+from turnscore.core.testsets.appending import unanswered
+from turnscore.core.testsets.writing import EVIDENCE_HEADERS, tags_cell, turn_cells
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.records import Scoring
 
 Format = Literal["xlsx", "csv", "jsonl"]
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from math import comb
 
-from core.analysis.statistics.intervals import Interval, clustered_interval
-from core.store.database import Store
-from core.store.tallies import Tally, tallies
-from core.values.base import Value
-from core.values.records import Scoring
+from turnscore.core.analysis.statistics.intervals import Interval, clustered_interval
+from turnscore.core.store.database import Store
+from turnscore.core.store.tallies import Tally, tallies
+from turnscore.core.values.base import Value
+from turnscore.core.values.records import Scoring
 
 Cluster = tuple[int, int, int]  # hits in a case, items in it, and how many cases are like that
 

@@ -2,8 +2,8 @@
 
 from math import floor, log10
 
-from core.analysis.statistics.intervals import Interval
-from core.values.i18n import Message
+from turnscore.core.analysis.statistics.intervals import Interval
+from turnscore.core.values.i18n import Message
 
 EMPTY = "–"
 

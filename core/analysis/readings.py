@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from core.analysis.comparing.comparison import Change, Conclusion, compare
-from core.analysis.comparing.comparison_text import EARLIER_AND_LATER, breaches, warnings
-from core.analysis.figures import Reading, read_both_ways
-from core.analysis.trends import Point, previous_point
-from core.store.database import Store
-from core.store.history import verification_edits
-from core.values.base import Value
-from core.values.i18n import Message
+from turnscore.core.analysis.comparing.comparison import Change, Conclusion, compare
+from turnscore.core.analysis.comparing.comparison_text import EARLIER_AND_LATER, breaches, warnings
+from turnscore.core.analysis.figures import Reading, read_both_ways
+from turnscore.core.analysis.trends import Point, previous_point
+from turnscore.core.store.database import Store
+from turnscore.core.store.history import verification_edits
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message
 
 
 class Step(Value, frozen=True):

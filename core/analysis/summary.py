@@ -6,19 +6,26 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from core.analysis.figures import Figures, Quality, figures_of
-from core.analysis.formats import percent_range
-from core.analysis.statistics.intervals import Interval
-from core.store.database import Store
-from core.store.planning import simulator_usage
-from core.store.sessions import Session
-from core.store.tallies import Costs, cause_counts, check_counts, costs_of, count_by_checks_alone, failure_counts
-from core.values.base import Value, digest
-from core.values.cases import Case
-from core.values.i18n import Message
-from core.values.records import Fingerprint, Scoring, Task, Version
-from core.values.scores import Criteria, Grade, LowCause
-from core.values.sessions import Usage
+from turnscore.core.analysis.figures import Figures, Quality, figures_of
+from turnscore.core.analysis.formats import percent_range
+from turnscore.core.analysis.statistics.intervals import Interval
+from turnscore.core.store.database import Store
+from turnscore.core.store.planning import simulator_usage
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.tallies import (
+    Costs,
+    cause_counts,
+    check_counts,
+    costs_of,
+    count_by_checks_alone,
+    failure_counts,
+)
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Fingerprint, Scoring, Task, Version
+from turnscore.core.values.scores import Criteria, Grade, LowCause
+from turnscore.core.values.sessions import Usage
 
 KEY_CONTENT = Message("Key-content judge")
 CAUSES: dict[LowCause, Message] = {

@@ -6,14 +6,14 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from core.judging.judges import fingerprint_of
-from core.store.database import Store
-from core.store.endpoints import list_profiles
-from core.store.history import CaseResult, case_results, complete_scorings, partly_played, scorings_with_case
-from core.store.tasks import list_tasks
-from core.values.base import Value
-from core.values.i18n import Message
-from core.values.records import Scoring, Task, Version
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import list_profiles
+from turnscore.core.store.history import CaseResult, case_results, complete_scorings, partly_played, scorings_with_case
+from turnscore.core.store.tasks import list_tasks
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Scoring, Task, Version
 
 
 class Point(Value, frozen=True):

@@ -8,12 +8,12 @@ from anyio import CapacityLimiter, from_thread, to_thread
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from msgspec import convert
 
-from core.access.local import local_token
-from core.cli import address, wire
-from core.cli.main import LOCAL_ONLY, execute
-from core.cli.terminal import INTERRUPTED, Terminal
-from core.log import log
-from core.values.i18n import UserError
+from turnscore.core.access.local import local_token
+from turnscore.core.cli import address, wire
+from turnscore.core.cli.main import LOCAL_ONLY, execute
+from turnscore.core.cli.terminal import INTERRUPTED, Terminal
+from turnscore.core.log import log
+from turnscore.core.values.i18n import UserError
 
 router = APIRouter()
 THREADS = CapacityLimiter(64)  # of their own, so that long commands hold up no request

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.access.origins import language_of
-from core.store.database import Store
-from core.values.i18n import Language
+from turnscore.core.access.origins import language_of
+from turnscore.core.store.database import Store
+from turnscore.core.values.i18n import Language
 
 T = TypeVar("T")
 

@@ -9,17 +9,17 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from core.access.origins import language_of
-from core.api.common import Model, PathId, TheStore
-from core.store.database import StoreError
-from core.store.rules import get_rule
-from core.store.sets import CaseSet, get_set
-from core.store.tasks import get_scoring, get_task
-from core.values.authors import ForbiddenError
-from core.values.base import storable
-from core.values.failures import Cause, Failure
-from core.values.i18n import Message, UserError
-from core.values.records import RuleVersion, Scoring, Task
+from turnscore.core.access.origins import language_of
+from turnscore.core.api.common import Model, PathId, TheStore
+from turnscore.core.store.database import StoreError
+from turnscore.core.store.rules import get_rule
+from turnscore.core.store.sets import CaseSet, get_set
+from turnscore.core.store.tasks import get_scoring, get_task
+from turnscore.core.values.authors import ForbiddenError
+from turnscore.core.values.base import storable
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.records import RuleVersion, Scoring, Task
 
 
 class Refusal(Model):

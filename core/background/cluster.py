@@ -14,14 +14,14 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 from platformdirs import user_config_path
 
-from core.background.window import POOL
-from core.files.replacing import replacing
-from core.loopback import is_loopback
-from core.store.database import Store
-from core.store.settings import get_setting, set_setting
-from core.values.authors import require_admin
-from core.values.failures import Cause, Failure
-from core.values.i18n import UserError
+from turnscore.core.background.window import POOL
+from turnscore.core.files.replacing import replacing
+from turnscore.core.loopback import is_loopback
+from turnscore.core.store.database import Store
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import UserError
 
 if TYPE_CHECKING:
     from distributed import Security
@@ -66,7 +66,7 @@ def executor_for(address: str, stop: threading.Event) -> Iterator[Executor]:
         return
     address = full_address(address)
     security = security_for(address)
-    from core.background.dask.executor import DaskExecutor
+    from turnscore.core.background.dask.executor import DaskExecutor
 
     with DaskExecutor(address, security, stop) as executor:
         yield executor

@@ -11,16 +11,16 @@ from functools import partial
 from importlib import import_module
 from itertools import takewhile
 
-from core.background.cluster import ClusterError
-from core.background.work import Work
-from core.log import log, where
-from core.paths import ROOT
-from core.store.database import Store, StoreError
-from core.store.work import set_status, unfinished
-from core.values.authors import acting_as, current_person
-from core.values.failures import Cause, Failure
-from core.values.i18n import Message, UserError
-from core.values.records import Status
+from turnscore.core.background.cluster import ClusterError
+from turnscore.core.background.work import Work
+from turnscore.core.log import log, where
+from turnscore.core.paths import ROOT
+from turnscore.core.store.database import Store, StoreError
+from turnscore.core.store.work import set_status, unfinished
+from turnscore.core.values.authors import acting_as, current_person
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.records import Status
 
 Run = Callable[[Work], bool]  # returns whether it got to the end
 
@@ -117,7 +117,7 @@ def stop_group(store: Store, group: object) -> None:
 def resume_all(store: Store) -> None:
     """Goes on with the work that was running when the process ended."""
     for runner in sorted(ROOT.glob("core/*/runner.py")):
-        import_module(f"core.{runner.parent.name}.runner").KIND.resume_interrupted(store)
+        import_module(f"turnscore.core.{runner.parent.name}.runner").KIND.resume_interrupted(store)
 
 
 def interrupt_all(store: Store) -> None:

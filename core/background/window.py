@@ -9,11 +9,11 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
-from core.calls.stopping import StoppedError
-from core.log import log, where
-from core.values.failures import Cause, Failure
-from core.values.scores import Verdict
-from core.values.sessions import Transcript
+from turnscore.core.calls.stopping import StoppedError
+from turnscore.core.log import log, where
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.scores import Verdict
+from turnscore.core.values.sessions import Transcript
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from core.calls.stopping import StoppedError
-from core.store.database import StoreError
-from core.values.endpoints import Target
-from core.values.failures import Cause, Failure
-from core.values.i18n import Message
+from turnscore.core.calls.stopping import StoppedError
+from turnscore.core.store.database import StoreError
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import Message
 
 
 class Work:

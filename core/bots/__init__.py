@@ -4,12 +4,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from core.values.endpoints import Endpoint
-from core.values.i18n import UserError
-from core.values.sessions import Reply
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.sessions import Reply
 
 if TYPE_CHECKING:
-    from core.bots.kit.platform import Platform
+    from turnscore.core.bots.kit.platform import Platform
 
 _MODULES = {path.stem for path in Path(__file__).parent.glob("[!_]*.py")} - {"demo"}
 KINDS = sorted(_MODULES, key=lambda kind: (kind != "openai", kind == "http", kind))  # the default first, "other" last
@@ -23,14 +23,14 @@ class Conversation(Protocol):
 
 
 def conversation_type(kind: str) -> type[Conversation]:
-    found: type[Conversation] = import_module(f"core.bots.{kind}").Conversation
+    found: type[Conversation] = import_module(f"turnscore.core.bots.{kind}").Conversation
     return found
 
 
 def platform_of(kind: str) -> "Platform":
     if kind not in KINDS:
         raise UserError("The platform must be one of: {kinds}", kinds=", ".join(KINDS))
-    found: Platform = import_module(f"core.bots.{kind}").PLATFORM
+    found: Platform = import_module(f"turnscore.core.bots.{kind}").PLATFORM
     return found
 
 

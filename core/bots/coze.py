@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
-from core.bots.kit.answers import Answer, error_in
-from core.bots.kit.hosted import Hosted
-from core.bots.kit.platform import HAND_OVER_TOOL, VARIABLES, Platform, bot_id
-from core.calls.sse import Event
-from core.values.failures import Cause
-from core.values.i18n import Message
+from turnscore.core.bots.kit.answers import Answer, error_in
+from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, VARIABLES, Platform, bot_id
+from turnscore.core.calls.sse import Event
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import Message
 
 PLATFORM = Platform(
     Message("Coze"),

@@ -7,10 +7,10 @@ from functools import cache
 
 from msgspec import Struct, convert
 
-from core.paths import DATA
-from core.values.endpoints import Endpoint
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.sessions import Reply
+from turnscore.core.paths import DATA
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.sessions import Reply
 
 NOTHING = Evidence((), (), handed_over=False)
 

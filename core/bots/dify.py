@@ -6,18 +6,18 @@ from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
-from core.bots.kit.answers import Answer, error_in
-from core.bots.kit.hosted import Hosted
-from core.bots.kit.platform import HAND_OVER_TOOL, VARIABLES, Platform
-from core.calls import http
-from core.calls.refusals import RefusalError
-from core.calls.settings import url_under
-from core.calls.sse import CLOSE, Event
-from core.values.base import digest
-from core.values.evidence import as_text
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message
-from core.values.sessions import Reply
+from turnscore.core.bots.kit.answers import Answer, error_in
+from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, VARIABLES, Platform
+from turnscore.core.calls import http
+from turnscore.core.calls.refusals import RefusalError
+from turnscore.core.calls.settings import url_under
+from turnscore.core.calls.sse import CLOSE, Event
+from turnscore.core.values.base import digest
+from turnscore.core.values.evidence import as_text
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.sessions import Reply
 
 PLATFORM = Platform(
     Message("Dify"),

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from core.bots.kit.answers import Answer, read_chunk
-from core.bots.kit.hosted import Hosted
-from core.bots.kit.platform import HAND_OVER_TOOL, VARIABLES, Platform, bot_id
-from core.calls.refusals import refusal
-from core.calls.sse import PLAIN, Event
-from core.values.evidence import as_text
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message
+from turnscore.core.bots.kit.answers import Answer, read_chunk
+from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, VARIABLES, Platform, bot_id
+from turnscore.core.calls.refusals import refusal
+from turnscore.core.calls.sse import PLAIN, Event
+from turnscore.core.values.evidence import as_text
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message
 
 PLATFORM = Platform(
     Message("FastGPT"),

@@ -10,16 +10,16 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
-from core.bots.kit.answers import ENDED_EARLY, Answer, error_in
-from core.bots.kit.hosted import Hosted
-from core.bots.kit.platform import HAND_OVER_TOOL, Field, Platform
-from core.calls.settings import read_object
-from core.calls.sse import PLAIN, Event
-from core.values.endpoints import Endpoint
-from core.values.evidence import read_tools
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message, UserError
-from core.values.sessions import Reply
+from turnscore.core.bots.kit.answers import ENDED_EARLY, Answer, error_in
+from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, Field, Platform
+from turnscore.core.calls.settings import read_object
+from turnscore.core.calls.sse import PLAIN, Event
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import read_tools
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.sessions import Reply
 
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 

@@ -2,13 +2,13 @@
 
 from urllib.parse import quote
 
-from core.bots.kit.answers import Answer, error_in
-from core.bots.kit.hosted import Hosted
-from core.bots.kit.platform import Platform, bot_id
-from core.calls.http import authorised
-from core.calls.settings import url_under
-from core.calls.sse import PLAIN, Event
-from core.values.i18n import Message
+from turnscore.core.bots.kit.answers import Answer, error_in
+from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.platform import Platform, bot_id
+from turnscore.core.calls.http import authorised
+from turnscore.core.calls.settings import url_under
+from turnscore.core.calls.sse import PLAIN, Event
+from turnscore.core.values.i18n import Message
 
 PLATFORM = Platform(
     Message("MaiAgent"),

@@ -6,18 +6,18 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from core.bots.kit.answers import Answer, read_chunk, receive
-from core.bots.kit.platform import HAND_OVER_TOOL, ON, Field, Platform
-from core.calls.completions import NO_THINKING, wants_no_thinking
-from core.calls.http import model_headers
-from core.calls.retrying import DETAIL_CHARS
-from core.calls.settings import read_object, read_typed_json, url_under
-from core.calls.sse import Event
-from core.values.endpoints import Endpoint
-from core.values.evidence import Evidence, as_text
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message, UserError
-from core.values.sessions import Reply, Usage
+from turnscore.core.bots.kit.answers import Answer, read_chunk, receive
+from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, ON, Field, Platform
+from turnscore.core.calls.completions import NO_THINKING, wants_no_thinking
+from turnscore.core.calls.http import model_headers
+from turnscore.core.calls.retrying import DETAIL_CHARS
+from turnscore.core.calls.settings import read_object, read_typed_json, url_under
+from turnscore.core.calls.sse import Event
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import Evidence, as_text
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.sessions import Reply, Usage
 
 STREAM = Field("stream", Message("Stream replies"), Message("Measures the time to the first token."), "toggle")
 TOOLS = Field(

@@ -7,15 +7,15 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from core.bots.kit.answers import Answer, error_in
-from core.bots.kit.hosted import Hosted
-from core.bots.kit.platform import Platform, bot_id
-from core.calls.refusals import RefusalError, refusal
-from core.calls.settings import url_under
-from core.calls.sse import PLAIN, Event
-from core.values.failures import Cause
-from core.values.i18n import Message
-from core.values.sessions import Reply
+from turnscore.core.bots.kit.answers import Answer, error_in
+from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.platform import Platform, bot_id
+from turnscore.core.calls.refusals import RefusalError, refusal
+from turnscore.core.calls.settings import url_under
+from turnscore.core.calls.sse import PLAIN, Event
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.sessions import Reply
 
 PLATFORM = Platform(
     Message("RAGFlow"),

@@ -4,13 +4,13 @@ import json
 import re
 from contextlib import suppress
 
-from core.bots.kit.answers import Answer
-from core.bots.kit.hosted import Hosted
-from core.bots.kit.platform import Platform
-from core.calls import http
-from core.calls.sse import Event
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message
+from turnscore.core.bots.kit.answers import Answer
+from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.platform import Platform
+from turnscore.core.calls import http
+from turnscore.core.calls.sse import Event
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message
 
 PLATFORM = Platform(
     Message("Rasa"),

@@ -9,15 +9,15 @@ from typing import Any
 import httpx2
 import openai
 
-from core.calls import http
-from core.calls.completions import check_finish, still_thinking, text_of, without_thinking
-from core.calls.connections import Deadline
-from core.calls.refusals import WAIT_HEADERS, RefusalError, explained, refusal
-from core.calls.settings import url_under
-from core.values.base import Value, storable
-from core.values.endpoints import Target
-from core.values.failures import CallError, Cause
-from core.values.sessions import Usage
+from turnscore.core.calls import http
+from turnscore.core.calls.completions import check_finish, still_thinking, text_of, without_thinking
+from turnscore.core.calls.connections import Deadline
+from turnscore.core.calls.refusals import WAIT_HEADERS, RefusalError, explained, refusal
+from turnscore.core.calls.settings import url_under
+from turnscore.core.values.base import Value, storable
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.sessions import Usage
 
 
 class Completion(Value, frozen=True):

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from core.values.failures import CallError, Cause
+from turnscore.core.values.failures import CallError, Cause
 
 # The finish reasons with which a text is not the model's whole answer, as the providers spell them.
 UNFINISHED = {

@@ -9,11 +9,11 @@ from contextvars import ContextVar
 import urllib3
 from urllib3 import exceptions
 
-from core.calls.connections import Deadline, next_deadline
-from core.calls.pools import connections_to, proxy_for
-from core.calls.refusals import refusal
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message
+from turnscore.core.calls.connections import Deadline, next_deadline
+from turnscore.core.calls.pools import connections_to, proxy_for
+from turnscore.core.calls.refusals import refusal
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message
 
 MAX_RESPONSE_BYTES, CHUNK_BYTES = 8_000_000, 65_536
 CONNECT_SECONDS = 15

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from core.values.base import storable
-from core.values.i18n import Message
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import Message
 
 T = TypeVar("T")
 

@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from core.calls.completions import NO_THINKING, wants_no_thinking
-from core.calls.json_replies import UnreadableError, read_json
-from core.calls.retrying import reply_without_key, retrying
-from core.calls.stopping import Signal
-from core.values.endpoints import Target
-from core.values.failures import CallError, Cause
-from core.values.sessions import Usage
+from turnscore.core.calls.completions import NO_THINKING, wants_no_thinking
+from turnscore.core.calls.json_replies import UnreadableError, read_json
+from turnscore.core.calls.retrying import reply_without_key, retrying
+from turnscore.core.calls.stopping import Signal
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.sessions import Usage
 
 if TYPE_CHECKING:
-    from core.calls.chat import Completion
+    from turnscore.core.calls.chat import Completion
 
 T = TypeVar("T")
 
@@ -94,7 +94,7 @@ class Model:
                 return completion
 
     def _send(self, messages: list[dict[str, str]], parameters: dict[str, Any]) -> "Completion":
-        from core.calls.chat import complete  # imported late, since the SDK is slow to load
+        from turnscore.core.calls.chat import complete  # imported late, since the SDK is slow to load
 
         return retrying(self.target, self._stop, lambda: complete(self.target, messages, parameters))
 

@@ -3,7 +3,7 @@
 import logging
 import re
 
-from core.values.i18n import UserError
+from turnscore.core.values.i18n import UserError
 
 # The addresses that services hand out and Apprise does not know as they are. The first that matches decides.
 SPELLINGS = {

@@ -12,8 +12,8 @@ import time
 from collections import deque
 from typing import Literal
 
-from core.calls.stopping import Signal, pause
-from core.values.endpoints import Endpoint
+from turnscore.core.calls.stopping import Signal, pause
+from turnscore.core.values.endpoints import Endpoint
 
 HEADROOM = 1.05
 LEAST_RATE = 0.5

@@ -11,8 +11,8 @@ from urllib.request import getproxies, proxy_bypass
 import urllib3
 from urllib3.contrib.socks import SOCKSProxyManager
 
-from core.calls.connections import POOLS, SOCKS_POOLS
-from core.loopback import is_loopback
+from turnscore.core.calls.connections import POOLS, SOCKS_POOLS
+from turnscore.core.loopback import is_loopback
 
 KEPT_CONNECTIONS, FEW_CONNECTIONS = 256, 4
 IDLE_SECONDS = 10

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from core.calls.json_replies import letters
-from core.values.base import storable
-from core.values.failures import CallError, Cause
+from turnscore.core.calls.json_replies import letters
+from turnscore.core.values.base import storable
+from turnscore.core.values.failures import CallError, Cause
 
 # What servers write for each cause. The first pattern that matches decides.
 WORDING = {

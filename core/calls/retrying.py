@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import quote
 
-from core.calls.pacing import pacer_for
-from core.calls.stopping import Signal, StoppedError, pause
-from core.values.endpoints import Endpoint, Target
-from core.values.failures import CallError, Cause
+from turnscore.core.calls.pacing import pacer_for
+from turnscore.core.calls.stopping import Signal, StoppedError, pause
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.failures import CallError, Cause
 
 T = TypeVar("T")
 

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
-from core.values.base import storable
-from core.values.endpoints import Endpoint, Price
-from core.values.i18n import Message, UserError
-from core.values.plans import MOST_CONCURRENCY
+from turnscore.core.values.base import storable
+from turnscore.core.values.endpoints import Endpoint, Price
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.plans import MOST_CONCURRENCY
 
 LONGEST_TIMEOUT, MOST_RETRIES = 3600, 20
 LEAST_ROOM, MOST_ROOM = 500, 5_000_000

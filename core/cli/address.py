@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from core.access.local import local_token
-from core.files.replacing import replacing
+from turnscore.core.access.local import local_token
+from turnscore.core.files.replacing import replacing
 
 FILE_NAME = "server.json"
 # The server says this first, and only to the holder of its local token. Whatever takes a dead server's port cannot.

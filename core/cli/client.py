@@ -12,12 +12,12 @@ from urllib.parse import SplitResult, urlsplit
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, reconnect
 
-from core.cli import wire
-from core.cli.address import Address
-from core.cli.parsing import ReadsFile, WritesFile, declared, parse
-from core.cli.terminal import Terminal
-from core.loopback import is_loopback
-from core.values.i18n import UserError
+from turnscore.core.cli import wire
+from turnscore.core.cli.address import Address
+from turnscore.core.cli.parsing import ReadsFile, WritesFile, declared, parse
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.loopback import is_loopback
+from turnscore.core.values.i18n import UserError
 
 
 class Client:

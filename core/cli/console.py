@@ -9,18 +9,18 @@ from typing import Any
 
 from msgspec import json
 
-from core import paths
-from core.background.work import Work
-from core.cli import address
-from core.cli.parsing import NeedsAdmin, declared
-from core.cli.terminal import CONTROL_CHARACTERS, Terminal
-from core.endpoints.keys import Keys, bringing, brought_key
-from core.store.archive import database_files
-from core.store.database import Store, StoreError
-from core.values.authors import ForbiddenError, current_person
-from core.values.i18n import Message, UserError
-from core.values.records import Scoring, Task
-from core.workspace import open_store, shared_store
+from turnscore.core import paths
+from turnscore.core.background.work import Work
+from turnscore.core.cli import address
+from turnscore.core.cli.parsing import NeedsAdmin, declared
+from turnscore.core.cli.terminal import CONTROL_CHARACTERS, Terminal
+from turnscore.core.endpoints.keys import Keys, bringing, brought_key
+from turnscore.core.store.archive import database_files
+from turnscore.core.store.database import Store, StoreError
+from turnscore.core.values.authors import ForbiddenError, current_person
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import open_store, shared_store
 
 
 class Console:
@@ -81,8 +81,8 @@ class Console:
 
     def alert_on(self, task: Task, scoring: Scoring, gates: Mapping[str, Any]) -> None:
         """Of a result that failed its gates."""
-        from core.schedules.alerts import alert_on
-        from core.schedules.channels import dashboard_address
+        from turnscore.core.schedules.alerts import alert_on
+        from turnscore.core.schedules.channels import dashboard_address
 
         _, alert = alert_on(self.store, task.name, task, scoring, gates)
         self._terminal.alert(str(alert.title), alert.body(dashboard_address(self.store), "en"))

@@ -9,21 +9,21 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from core.background.cluster import tried
-from core.calls.settings import read_parameters, read_price, tidy_endpoint
-from core.cli.console import Console
-from core.cli.parsing import NeedsAdmin, ReadsFile, WritesFile
-from core.endpoints.profiles import version_for
-from core.judging.checks import canonical
-from core.learning.rule_files import MOST_BYTES, import_rule, is_rule_file
-from core.store.database import Store
-from core.store.endpoints import Role
-from core.tasks.choosing import judge_named, rule_named
-from core.values.endpoints import Endpoint
-from core.values.failures import PARTIES
-from core.values.i18n import UserError
-from core.values.plans import DEFAULT_CONCURRENCY, JUDGE_CONCURRENCY, Limits
-from core.values.records import RuleVersion, Version
+from turnscore.core.background.cluster import tried
+from turnscore.core.calls.settings import read_parameters, read_price, tidy_endpoint
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.parsing import NeedsAdmin, ReadsFile, WritesFile
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.judging.checks import canonical
+from turnscore.core.learning.rule_files import MOST_BYTES, import_rule, is_rule_file
+from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import Role
+from turnscore.core.tasks.choosing import judge_named, rule_named
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.failures import PARTIES
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import DEFAULT_CONCURRENCY, JUDGE_CONCURRENCY, Limits
+from turnscore.core.values.records import RuleVersion, Version
 
 F = TypeVar("F", bound=str)
 

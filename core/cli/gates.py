@@ -2,16 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from core.analysis.comparing.baseline import MOST_MEGABYTES, Baseline, FileBaseline, TaskBaseline
-from core.analysis.comparing.gates import Gate, UsableGate, check_gates, finished_gate, parse_rate
-from core.cli.console import Console
-from core.cli.flags import count, format_of
-from core.cli.parsing import ReadsFile, WritesFile
-from core.store.sessions import iter_sessions
-from core.store.tasks import get_task
-from core.values import gates
-from core.values.i18n import UserError
-from core.values.records import RuleVersion, Scoring, Version
+from turnscore.core.analysis.comparing.baseline import MOST_MEGABYTES, Baseline, FileBaseline, TaskBaseline
+from turnscore.core.analysis.comparing.gates import Gate, UsableGate, check_gates, finished_gate, parse_rate
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.flags import count, format_of
+from turnscore.core.cli.parsing import ReadsFile, WritesFile
+from turnscore.core.store.sessions import iter_sessions
+from turnscore.core.store.tasks import get_task
+from turnscore.core.values import gates
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import RuleVersion, Scoring, Version
 
 
 def add_gates(parser: ArgumentParser) -> None:
@@ -57,7 +57,7 @@ class Gates:
         return results
 
     def _write_junit(self, results: dict[str, Gate], scoring: Scoring | None) -> None:
-        from core.analysis.comparing.junit import junit_report
+        from turnscore.core.analysis.comparing.junit import junit_report
 
         sessions = iter_sessions(self._console.store, scoring) if scoring else ()
         self._console.write(self._options.junit, [junit_report(results, sessions)])

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from core.cli.console import Console
-from core.files.fields import Field
-from core.files.sheet import MAX_MEGABYTES
-from core.testsets.importing import Imported, Mapped, Report, assemble, map_files
-from core.testsets.mapping.choices import Choices
+from turnscore.core.cli.console import Console
+from turnscore.core.files.fields import Field
+from turnscore.core.files.sheet import MAX_MEGABYTES
+from turnscore.core.testsets.importing import Imported, Mapped, Report, assemble, map_files
+from turnscore.core.testsets.mapping.choices import Choices
 
 
 def add_mapping(parser: ArgumentParser) -> None:

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import date
 
-from core.cli import flags
-from core.cli.console import Console
-from core.logs.intake import find_log
-from core.logs.reading import days_between, label_of
-from core.values.logs import Log, Selection
-from core.values.times import day_first_in, read_time
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.logs.intake import find_log
+from turnscore.core.logs.reading import days_between, label_of
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.times import day_first_in, read_time
 
 
 def add_selection(parser: ArgumentParser, where: bool = True) -> None:

@@ -9,15 +9,15 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
-from core import paths
-from core.cli import address
-from core.cli.parsing import COMMANDS, HelpWantedError, parse, server_flags
-from core.cli.terminal import INTERRUPTED, Terminal
-from core.process import allow_more_open_files, treat_sigterm_as_ctrl_c
-from core.values.i18n import UserError
+from turnscore.core import paths
+from turnscore.core.cli import address
+from turnscore.core.cli.parsing import COMMANDS, HelpWantedError, parse, server_flags
+from turnscore.core.cli.terminal import INTERRUPTED, Terminal
+from turnscore.core.process import allow_more_open_files, treat_sigterm_as_ctrl_c
+from turnscore.core.values.i18n import UserError
 
 if TYPE_CHECKING:
-    from core.store.database import Store
+    from turnscore.core.store.database import Store
 LOCAL_ONLY = ("serve", "restore", "cluster")  # these need the store, or the process, to themselves
 
 
@@ -31,7 +31,7 @@ def execute(arguments: Sequence[str], terminal: Terminal, store: "Store | None" 
     except UserError as error:
         terminal.complain(error, "--json" in arguments)
         return 2
-    from core.cli.console import Console
+    from turnscore.core.cli.console import Console
 
     return Console(options, terminal, store).execute()
 
@@ -71,11 +71,11 @@ def _through_server(where: Namespace, arguments: Sequence[str]) -> int | None:
     if arguments[0] in LOCAL_ONLY or arguments[0] not in COMMANDS or {"-h", "--help"} & set(arguments):
         return None
     if where.server is not None:
-        from core.cli.client import run_at
+        from turnscore.core.cli.client import run_at
 
         return run_at(where.server, where.allow_http, arguments)
     if nearby := address.find(paths.home()):
-        from core.cli.client import run_nearby
+        from turnscore.core.cli.client import run_nearby
 
         return run_nearby(nearby, arguments)
     return None
@@ -85,7 +85,7 @@ def _load(command: str) -> None:
     """Modules stay for good, so the garbage collector is kept off them."""
     if command in COMMANDS:
         gc.disable()
-        import_module(f"core.cli.commands.{command}")
+        import_module(f"turnscore.core.cli.commands.{command}")
         gc.freeze()
         gc.enable()
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from core.analysis.comparing.gates import failed_gates
-from core.analysis.formats import decimal, money, percent, percent_range
-from core.analysis.summary import task_summary
-from core.cli.console import Console
-from core.cli.gates import Gates
-from core.store.tasks import get_task, scoring_run
-from core.tasks import control
-from core.values.i18n import PluralFormatter
+from turnscore.core.analysis.comparing.gates import failed_gates
+from turnscore.core.analysis.formats import decimal, money, percent, percent_range
+from turnscore.core.analysis.summary import task_summary
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.gates import Gates
+from turnscore.core.store.tasks import get_task, scoring_run
+from turnscore.core.tasks import control
+from turnscore.core.values.i18n import PluralFormatter
 
 
 def await_tasks(console: Console, *task_ids: int) -> list[dict[str, Any]]:

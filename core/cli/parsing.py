@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, NoReturn
 
-from core.values.i18n import Message, UserError
+from turnscore.core.values.i18n import Message, UserError
 
 
 class HelpWantedError(Exception):
@@ -102,7 +102,7 @@ def parse(arguments: Sequence[str], columns: int) -> Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == arguments[0]:
-            module = import_module(f"core.cli.commands.{name}")
+            module = import_module(f"turnscore.core.cli.commands.{name}")
             if hasattr(module, "run"):
                 module.configure(command)
                 command.set_defaults(run=module.run)

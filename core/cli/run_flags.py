@@ -4,17 +4,17 @@ from argparse import ArgumentParser, Namespace
 
 from msgspec.structs import replace
 
-from core.bots import KINDS, platform_of, tidy_bot
-from core.calls.settings import read_parameters, read_price, tidy_endpoint
-from core.cli.flags import about, filled, version_at
-from core.cli.parsing import NeedsAdmin
-from core.store.database import Store
-from core.tasks.choosing import bot_named
-from core.values.base import storable
-from core.values.endpoints import Endpoint
-from core.values.i18n import UserError
-from core.values.plans import DEFAULT_DRAWN, DEFAULT_TURNS, MOST_DRAWN, Business
-from core.values.records import TaskType, Version
+from turnscore.core.bots import KINDS, platform_of, tidy_bot
+from turnscore.core.calls.settings import read_parameters, read_price, tidy_endpoint
+from turnscore.core.cli.flags import about, filled, version_at
+from turnscore.core.cli.parsing import NeedsAdmin
+from turnscore.core.store.database import Store
+from turnscore.core.tasks.choosing import bot_named
+from turnscore.core.values.base import storable
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import DEFAULT_DRAWN, DEFAULT_TURNS, MOST_DRAWN, Business
+from turnscore.core.values.records import TaskType, Version
 
 # By the name of the platform's field: its flag, what the flag takes, and its help.
 FIELD_FLAGS = {
@@ -72,7 +72,7 @@ def _flags_set(options: Namespace, *names: str) -> list[str]:
 
 
 def _endpoint(options: Namespace, given: dict[str, str]) -> Endpoint:
-    from core.bots.kit.platform import ON
+    from turnscore.core.bots.kit.platform import ON
 
     kind = options.bot_kind or KINDS[0]
     fields = {field.name: field for field in platform_of(kind).fields}

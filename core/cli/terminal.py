@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from getpass import getpass
 from pathlib import Path
 
-from core.calls.notifying import send
-from core.files.replacing import overwriting, replacing
-from core.values.i18n import UserError
+from turnscore.core.calls.notifying import send
+from turnscore.core.files.replacing import overwriting, replacing
+from turnscore.core.values.i18n import UserError
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a server's words must not steer the terminal
 VARIABLES = ("TURNSCORE_BOT_KEY", "TURNSCORE_JUDGE_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL")

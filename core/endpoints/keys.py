@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from urllib.parse import urlsplit
 
-from core.calls.settings import tidy_key
-from core.store.database import Store
-from core.store.endpoints import Role, get_key, get_profile, key_is_lost
-from core.values.base import Value
-from core.values.endpoints import Endpoint, Target
-from core.values.failures import Cause
-from core.values.records import Version
+from turnscore.core.calls.settings import tidy_key
+from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import Role, get_key, get_profile, key_is_lost
+from turnscore.core.values.base import Value
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.records import Version
 
 OPENAI = "https://api.openai.com/v1"
 

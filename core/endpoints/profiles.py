@@ -3,19 +3,19 @@
 from msgspec import json
 from msgspec.structs import replace
 
-from core.bots import tidy_bot
-from core.calls.settings import tidy_judge, tidy_key
-from core.endpoints.keys import brought_key
-from core.store import endpoints
-from core.store.database import Store
-from core.store.endpoints import Profile, get_key, set_key, versions_of
-from core.store.logs import delete_log
-from core.store.settings import get_setting, set_setting
-from core.values.authors import require_admin
-from core.values.base import digest
-from core.values.endpoints import Endpoint, same_address
-from core.values.i18n import UserError
-from core.values.records import KEY_CONTENT_JUDGE, Version
+from turnscore.core.bots import tidy_bot
+from turnscore.core.calls.settings import tidy_judge, tidy_key
+from turnscore.core.endpoints.keys import brought_key
+from turnscore.core.store import endpoints
+from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import Profile, get_key, set_key, versions_of
+from turnscore.core.store.logs import delete_log
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.base import digest
+from turnscore.core.values.endpoints import Endpoint, same_address
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, Version
 
 SHORTEST_SECRET = 12  # local servers take any word as a key, such as their own name
 NAMED_BY_KEY = ("dify", "fastgpt")  # with no ID, only the key says which app is called

@@ -8,17 +8,17 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from core.bots.kit.talking import Dialogue
-from core.calls import http
-from core.calls.retrying import reply_without_key, without_key
-from core.calls.settings import url_under
-from core.values.authors import require_admin
-from core.values.base import storable
-from core.values.cases import ScriptTurn
-from core.values.endpoints import Target
-from core.values.failures import CallError, Cause, Failure
-from core.values.i18n import UserError
-from core.values.sessions import Turn
+from turnscore.core.bots.kit.talking import Dialogue
+from turnscore.core.calls import http
+from turnscore.core.calls.retrying import reply_without_key, without_key
+from turnscore.core.calls.settings import url_under
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.base import storable
+from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import CallError, Cause, Failure
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.sessions import Turn
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from core.files.fields import KNOWN, plain
-from core.files.sheet import MAX_ROWS, TOO_WIDE, TOP_ROWS, Row, Sheet, filled, refusal, too_large
-from core.values.i18n import Message
+from turnscore.core.files.fields import KNOWN, plain
+from turnscore.core.files.sheet import MAX_ROWS, TOO_WIDE, TOP_ROWS, Row, Sheet, filled, refusal, too_large
+from turnscore.core.values.i18n import Message
 
 MAX_LINES = 10 * MAX_ROWS  # blank rows included
 FAR_TOO_MANY = 1_000_000  # characters in a cell, or cells in a line: parsing more takes many times their size in memory

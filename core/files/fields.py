@@ -5,7 +5,7 @@ import unicodedata
 from enum import StrEnum
 from functools import lru_cache
 
-from core.values.i18n import Message
+from turnscore.core.values.i18n import Message
 
 
 class Field(StrEnum):

@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from core.files.fields import Field, field_of, plain
-from core.files.records import (
+from turnscore.core.files.fields import Field, field_of, plain
+from turnscore.core.files.records import (
     DECODER,
     ENVELOPES,
     TURN_LISTS,
@@ -23,9 +23,9 @@ from core.files.records import (
     rows_of,
     unwrap,
 )
-from core.files.sheet import MAX_CELLS, MAX_ROWS, Row, Sheet, filled, mark, refusal, too_large, unmark
-from core.values.base import storable
-from core.values.i18n import Message, UserError
+from turnscore.core.files.sheet import MAX_CELLS, MAX_ROWS, Row, Sheet, filled, mark, refusal, too_large, unmark
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import Message, UserError
 
 Numbered = list[tuple[int, Record]]
 _GAP = re.compile(r"(?:[\s,\ufeff]|(?://|#|```).*)*+")

@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from core.files.delimited import read_delimited
-from core.files.jsonl import read_jsonl, unfold
-from core.files.sheet import (
+from turnscore.core.files.delimited import read_delimited
+from turnscore.core.files.jsonl import read_jsonl, unfold
+from turnscore.core.files.sheet import (
     MAX_CELLS,
     MAX_COLUMNS,
     MAX_EVIDENCE_CHARS,
@@ -20,8 +20,8 @@ from core.files.sheet import (
     too_large,
     too_long,
 )
-from core.files.workbooks import OLE, ZIP, read_workbook
-from core.values.i18n import Message
+from turnscore.core.files.workbooks import OLE, ZIP, read_workbook
+from turnscore.core.values.i18n import Message
 
 EXTENSIONS = ("csv", "tsv", "txt", "xls", "xlsx", "jsonl", "ndjson", "json")
 GUESSED = {"gb18030": "GBK", "cp950": "Big5", "cp1252": "Windows-1252"}  # nothing in a file tells these apart for sure

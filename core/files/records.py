@@ -7,9 +7,9 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
-from core.files.fields import BOTS, CASE_HEADER, NAMES, SILENT, USERS, Field, field_of, plain
-from core.values.evidence import LONGEST_LITERAL
-from core.values.i18n import UserError
+from turnscore.core.files.fields import BOTS, CASE_HEADER, NAMES, SILENT, USERS, Field, field_of, plain
+from turnscore.core.values.evidence import LONGEST_LITERAL
+from turnscore.core.values.i18n import UserError
 
 Record = dict[str, Any]
 TURN_LISTS = ("turns", "messages", "conversation", "conversations", "dialogue", "dialog", "contents", "input")

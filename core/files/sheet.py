@@ -4,8 +4,8 @@ import re
 
 from msgspec import field
 
-from core.values.base import Value
-from core.values.i18n import Message, UserError
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message, UserError
 
 MAX_MEGABYTES = 50
 MAX_UNPACKED_MEGABYTES = 300

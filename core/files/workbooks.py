@@ -13,9 +13,18 @@ from xml.etree.ElementTree import Element, fromstring
 
 from xlfmt import format_value
 
-from core.files.sheet import MAX_CELLS, MAX_ROWS, MAX_UNPACKED_MEGABYTES, Row, Sheet, filled, refusal, too_large
-from core.values.base import storable
-from core.values.i18n import Message
+from turnscore.core.files.sheet import (
+    MAX_CELLS,
+    MAX_ROWS,
+    MAX_UNPACKED_MEGABYTES,
+    Row,
+    Sheet,
+    filled,
+    refusal,
+    too_large,
+)
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import Message
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

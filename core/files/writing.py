@@ -8,7 +8,7 @@ from itertools import chain
 from tempfile import TemporaryFile
 from typing import Literal
 
-from core.files.sheet import FORMULA_STARTS
+from turnscore.core.files.sheet import FORMULA_STARTS
 
 TableFormat = Literal["xlsx", "csv"]
 Cell = str | int | float | bool | None

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from core.calls.json_replies import UnreadableError, entries, text_in
-from core.calls.model import Model
-from core.calls.stopping import Signal
-from core.judging.shortening import excerpt
-from core.store.sessions import Session
-from core.values.endpoints import Target
-from core.values.failures import CallError, Failure
-from core.values.i18n import LANGUAGES, Language, Message
-from core.values.records import Problem
-from core.values.sessions import Turn
+from turnscore.core.calls.json_replies import UnreadableError, entries, text_in
+from turnscore.core.calls.model import Model
+from turnscore.core.calls.stopping import Signal
+from turnscore.core.judging.shortening import excerpt
+from turnscore.core.store.sessions import Session
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import CallError, Failure
+from turnscore.core.values.i18n import LANGUAGES, Language, Message
+from turnscore.core.values.records import Problem
+from turnscore.core.values.sessions import Turn
 
 MOST_PROBLEMS = 8
 NAME_CHARS, SUGGESTION_CHARS = 80, 500

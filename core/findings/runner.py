@@ -3,20 +3,20 @@
 import random
 from functools import partial
 
-from core.background.lifecycle import Kind
-from core.background.window import Window
-from core.background.work import Budget, Work
-from core.endpoints.keys import target_of
-from core.findings import asking
-from core.store import findings
-from core.store.database import Store
-from core.store.findings import Findings
-from core.store.sessions import LOW, get_sessions, session_numbers
-from core.store.tasks import get_scoring
-from core.tasks.control import readers_of
-from core.values.failures import Cause, Failure
-from core.values.i18n import Language, UserError
-from core.values.records import Problem, Scoring, Version
+from turnscore.core.background.lifecycle import Kind
+from turnscore.core.background.window import Window
+from turnscore.core.background.work import Budget, Work
+from turnscore.core.endpoints.keys import target_of
+from turnscore.core.findings import asking
+from turnscore.core.store import findings
+from turnscore.core.store.database import Store
+from turnscore.core.store.findings import Findings
+from turnscore.core.store.sessions import LOW, get_sessions, session_numbers
+from turnscore.core.store.tasks import get_scoring
+from turnscore.core.tasks.control import readers_of
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import Language, UserError
+from turnscore.core.values.records import Problem, Scoring, Version
 
 MOST_CALLS = 60  # of which a naming call and the batches take 26, and the rest is for retries
 MOST_BATCHES, LARGEST_BATCH, MOST_NAMED = 25, 40, 120

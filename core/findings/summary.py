@@ -1,11 +1,11 @@
 """Findings as the page and the report show them. Every count is of sessions assigned, never a model's own figure."""
 
-from core.store.database import Store
-from core.store.findings import Findings, problem_counts
-from core.store.sessions import LOW, session_numbers
-from core.values.base import Value
-from core.values.i18n import Message
-from core.values.records import Scoring
+from turnscore.core.store.database import Store
+from turnscore.core.store.findings import Findings, problem_counts
+from turnscore.core.store.sessions import LOW, session_numbers
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Scoring
 
 OTHER = Message("Other problems")
 

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from core.calls.json_replies import UnreadableError, entries, text_in
-from core.calls.model import Model
-from core.generation.checks import LEANING, Drop, find_quote, in_another_language, questions_of
-from core.knowledge.searching import Index
-from core.store.generations import Kind, Passage
-from core.values.cases import Case, Scenario, ScriptTurn, Source
-from core.values.i18n import Message
-from core.values.language import language_of
+from turnscore.core.calls.json_replies import UnreadableError, entries, text_in
+from turnscore.core.calls.model import Model
+from turnscore.core.generation.checks import LEANING, Drop, find_quote, in_another_language, questions_of
+from turnscore.core.knowledge.searching import Index
+from turnscore.core.store.generations import Kind, Passage
+from turnscore.core.values.cases import Case, Scenario, ScriptTurn, Source
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.language import language_of
 
 WRITING = """\
 You write tests for a chatbot that answers from a company's documents. The <data> holds a "passage" of one "file". \

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from core.values.cases import Case
-from core.values.language import HAN, alike, folded, language_of, terms, words
+from turnscore.core.values.cases import Case
+from turnscore.core.values.language import HAN, alike, folded, language_of, terms, words
 
 Drop = Literal["quote", "leaning", "language", "repeat", "answered", "unanswered"]
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from itertools import islice, zip_longest
 
-from core.generation.asking import STYLES
-from core.generation.checks import resting_on
-from core.knowledge.passages import spread_passages
-from core.store.cases import CaseFilter, case_ids, get_cases
-from core.store.database import Store
-from core.store.generations import Kind, Material, Passage, SourceFile, add_generation, fruitless_passages
-from core.store.knowledge import Document, get_documents, text_of
-from core.store.sets import get_set
-from core.values.cases import Case
-from core.values.i18n import UserError
-from core.values.records import Version
+from turnscore.core.generation.asking import STYLES
+from turnscore.core.generation.checks import resting_on
+from turnscore.core.knowledge.passages import spread_passages
+from turnscore.core.store.cases import CaseFilter, case_ids, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.generations import Kind, Material, Passage, SourceFile, add_generation, fruitless_passages
+from turnscore.core.store.knowledge import Document, get_documents, text_of
+from turnscore.core.store.sets import get_set
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Version
 
 MOST_CASES, MOST_FILES, MOST_DRAFTS = 200, 50, 500
 RETRY_CALLS = 20

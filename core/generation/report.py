@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from core.store.database import Store
-from core.store.generations import Generation, Material, SourceFile, Status, materials_of
-from core.store.work import UNFINISHED
-from core.values.base import Value
-from core.values.i18n import Language, Message
+from turnscore.core.store.database import Store
+from turnscore.core.store.generations import Generation, Material, SourceFile, Status, materials_of
+from turnscore.core.store.work import UNFINISHED
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Language, Message
 
 FileState = Literal["waiting", "running", "done", "partial", "failed", "empty", "unused"]
 

@@ -7,27 +7,27 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from core.background.lifecycle import Kind
-from core.background.window import Window
-from core.background.work import Budget, Work
-from core.calls.model import Model
-from core.endpoints.keys import target_of
-from core.generation.asking import answer_from, rephrase, write_from
-from core.generation.checks import Drop, NewWording, Novelty, questions_of, resting_on
-from core.generation.plans import SPARE_CALLS, cases_of_kind, most_calls
-from core.generation.report import file_results, final_status
-from core.knowledge.searching import Index
-from core.store import generations
-from core.store.cases import add_cases, change_cases
-from core.store.database import Store
-from core.store.generations import Generation, Material, get_generation
-from core.store.knowledge import text_of
-from core.store.work import UNFINISHED
-from core.values.authors import Person, acting_as
-from core.values.cases import Case, DraftAnswer
-from core.values.failures import CallError, Cause, Failure
-from core.values.i18n import UserError
-from core.values.records import Status
+from turnscore.core.background.lifecycle import Kind
+from turnscore.core.background.window import Window
+from turnscore.core.background.work import Budget, Work
+from turnscore.core.calls.model import Model
+from turnscore.core.endpoints.keys import target_of
+from turnscore.core.generation.asking import answer_from, rephrase, write_from
+from turnscore.core.generation.checks import Drop, NewWording, Novelty, questions_of, resting_on
+from turnscore.core.generation.plans import SPARE_CALLS, cases_of_kind, most_calls
+from turnscore.core.generation.report import file_results, final_status
+from turnscore.core.knowledge.searching import Index
+from turnscore.core.store import generations
+from turnscore.core.store.cases import add_cases, change_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.generations import Generation, Material, get_generation
+from turnscore.core.store.knowledge import text_of
+from turnscore.core.store.work import UNFINISHED
+from turnscore.core.values.authors import Person, acting_as
+from turnscore.core.values.cases import Case, DraftAnswer
+from turnscore.core.values.failures import CallError, Cause, Failure
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Status
 
 AT_ONCE = 6
 MOST_A_CALL = 5

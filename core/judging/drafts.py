@@ -4,19 +4,19 @@ import threading
 from functools import partial
 from itertools import chain, zip_longest
 
-from core.background.window import POOL
-from core.endpoints.keys import target_of
-from core.endpoints.trials import impatient
-from core.judging.judges import judge_at, score
-from core.store.database import Store
-from core.store.rules import tidy_criteria
-from core.store.sessions import Filter, Session, get_sessions, session_numbers
-from core.values.authors import require_admin
-from core.values.endpoints import Target
-from core.values.i18n import UserError
-from core.values.records import Scoring, Version
-from core.values.scores import SCORES, Criteria, Verdict
-from core.values.sessions import Transcript, Turn
+from turnscore.core.background.window import POOL
+from turnscore.core.endpoints.keys import target_of
+from turnscore.core.endpoints.trials import impatient
+from turnscore.core.judging.judges import judge_at, score
+from turnscore.core.store.database import Store
+from turnscore.core.store.rules import tidy_criteria
+from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring, Version
+from turnscore.core.values.scores import SCORES, Criteria, Verdict
+from turnscore.core.values.sessions import Transcript, Turn
 
 FEW = 6
 

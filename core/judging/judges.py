@@ -5,14 +5,14 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from core.background.window import guarded
-from core.calls.stopping import Signal
-from core.judging.checks import parse
-from core.judging.checks.enforcing import enforce, undecidable
-from core.values.endpoints import Target
-from core.values.records import KEY_CONTENT, Fingerprint, Version
-from core.values.scores import Criteria, Grade, Verdict
-from core.values.sessions import Transcript, Usage
+from turnscore.core.background.window import guarded
+from turnscore.core.calls.stopping import Signal
+from turnscore.core.judging.checks import parse
+from turnscore.core.judging.checks.enforcing import enforce, undecidable
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.records import KEY_CONTENT, Fingerprint, Version
+from turnscore.core.values.scores import Criteria, Grade, Verdict
+from turnscore.core.values.sessions import Transcript, Usage
 
 
 class Judge(Protocol):
@@ -28,10 +28,10 @@ class Judge(Protocol):
 def judge_at(target: Target) -> Judge:
     """Each is imported on use, to keep start-up short."""
     if target.endpoint.kind == KEY_CONTENT:
-        from core.judging.key_content import KeyContentJudge
+        from turnscore.core.judging.key_content import KeyContentJudge
 
         return KeyContentJudge()
-    from core.judging.model_judge import ModelJudge
+    from turnscore.core.judging.model_judge import ModelJudge
 
     return ModelJudge(target)
 
@@ -62,7 +62,7 @@ def _checked(criteria: Criteria, transcript: Transcript, own_verdict: Callable[[
 def _with_causes(transcript: Transcript, verdict: Verdict) -> Verdict:
     if not any(turn.shows_passages for turn in transcript.turns):
         return verdict
-    from core.judging.key_content.passages import low_cause
+    from turnscore.core.judging.key_content.passages import low_cause
 
     replies = (
         replace(grade, cause=low_cause(turn)) if _wants_cause(grade) else grade

@@ -7,20 +7,20 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from core.calls.model import Model, as_data, prompt_chars
-from core.calls.stopping import Signal
-from core.judging.checks import Check
-from core.judging.checks.enforcing import for_judge
-from core.judging.prompt import Instructions, asked, examples_text, present, read_session, read_verdict
-from core.judging.shortening import excerpt, shortened
-from core.values.base import Value
-from core.values.endpoints import Target
-from core.values.evidence import Evidence
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message
-from core.values.records import Fingerprint
-from core.values.scores import Criteria, Grade, Ruling, Verdict
-from core.values.sessions import Transcript
+from turnscore.core.calls.model import Model, as_data, prompt_chars
+from turnscore.core.calls.stopping import Signal
+from turnscore.core.judging.checks import Check
+from turnscore.core.judging.checks.enforcing import for_judge
+from turnscore.core.judging.prompt import Instructions, asked, examples_text, present, read_session, read_verdict
+from turnscore.core.judging.shortening import excerpt, shortened
+from turnscore.core.values.base import Value
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.evidence import Evidence
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Fingerprint
+from turnscore.core.values.scores import Criteria, Grade, Ruling, Verdict
+from turnscore.core.values.sessions import Transcript
 
 T = TypeVar("T")
 Prompt = tuple[str, dict[str, object]]  # the instructions and the data

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from core.calls.json_replies import UnreadableError, entries
-from core.calls.model import as_data
-from core.judging.checks import Check
-from core.judging.shortening import CUT, excerpt, fair_share, shortened
-from core.values.base import storable
-from core.values.i18n import Message
-from core.values.scores import Criteria, Grade, VerifiedExample
-from core.values.sessions import Transcript
+from turnscore.core.calls.json_replies import UnreadableError, entries
+from turnscore.core.calls.model import as_data
+from turnscore.core.judging.checks import Check
+from turnscore.core.judging.shortening import CUT, excerpt, fair_share, shortened
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.scores import Criteria, Grade, VerifiedExample
+from turnscore.core.values.sessions import Transcript
 
 RULE = """\
 You judge a chatbot. {job} by this rule:

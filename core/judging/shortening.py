@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from core.values.language import terms
-from core.values.sessions import Turn
+from turnscore.core.values.language import terms
+from turnscore.core.values.sessions import Turn
 
 CUT = "[…]"
 SENTENCE = re.compile(r"[^\n。!?！？;；.}]{1,120}[\n。!?！？;；.}]{0,3}|.", re.DOTALL)

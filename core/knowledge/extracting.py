@@ -6,14 +6,14 @@ from hashlib import blake2b
 from pathlib import PurePath
 from typing import NamedTuple
 
-from core.files.reading import decode
-from core.files.sheet import MAX_MEGABYTES
-from core.knowledge.reading import check_length, damaged, read_spreadsheet
-from core.store.database import Store
-from core.store.knowledge import add_document
-from core.store.tables.knowledge import Wording
-from core.values.base import storable
-from core.values.i18n import LANGUAGES, UserError
+from turnscore.core.files.reading import decode
+from turnscore.core.files.sheet import MAX_MEGABYTES
+from turnscore.core.knowledge.reading import check_length, damaged, read_spreadsheet
+from turnscore.core.store.database import Store
+from turnscore.core.store.knowledge import add_document
+from turnscore.core.store.tables.knowledge import Wording
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import LANGUAGES, UserError
 
 PLAIN, WEB, SPREADSHEETS = ("md", "markdown", "txt"), ("html", "htm"), ("xlsx", "xls", "csv", "tsv")
 EXTENSIONS = ("pdf", "docx", *PLAIN, *WEB, *SPREADSHEETS)
@@ -47,15 +47,15 @@ def _read(name: str, data: bytes) -> str:
     """The readers' libraries are slow to import."""
     extension = PurePath(name).suffix[1:].lower()
     if extension == "pdf" or data.startswith(b"%PDF-"):
-        from core.knowledge.pdf import read_pdf
+        from turnscore.core.knowledge.pdf import read_pdf
 
         return read_pdf(data)
     if extension == "docx":
-        from core.knowledge.word import read_docx
+        from turnscore.core.knowledge.word import read_docx
 
         return read_docx(data)
     if extension in WEB:
-        from core.knowledge.html import read_html
+        from turnscore.core.knowledge.html import read_html
 
         return read_html(_text(data))
     if extension in SPREADSHEETS:

@@ -5,7 +5,7 @@ from itertools import count
 
 from lxml import etree  # type: ignore[import-untyped]
 
-from core.knowledge.reading import check_length
+from turnscore.core.knowledge.reading import check_length
 
 UNSEEN = {"script", "style", "noscript", "template", "svg", "iframe", "nav"}
 BREAKS = dict.fromkeys(["br", "div", "dt", "dd", "caption", "summary", "section", "article", "header", "footer"], "\n")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from core.store.generations import Passage
+from turnscore.core.store.generations import Passage
 
 PASSAGE_BYTES = 1_500  # of UTF-8, which measures English and Chinese about alike
 CONTEXT_CHARS = 300

@@ -6,8 +6,8 @@ import logging
 from pypdf import PdfReader
 from pypdf.errors import FileNotDecryptedError
 
-from core.knowledge.reading import MOST_PAGES, check_length, damaged, locked
-from core.values.i18n import UserError
+from turnscore.core.knowledge.reading import MOST_PAGES, check_length, damaged, locked
+from turnscore.core.values.i18n import UserError
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it narrates every flaw that it works around
 

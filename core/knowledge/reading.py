@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from core.files.reading import read_file
-from core.values.i18n import UserError
+from turnscore.core.files.reading import read_file
+from turnscore.core.values.i18n import UserError
 
 MOST_CHARS = 2_000_000
 MOST_PAGES = 2_000

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from core.knowledge.passages import all_passages
-from core.store.generations import Passage
-from core.values.language import FILLERS, HAN, simplified, words
+from turnscore.core.knowledge.passages import all_passages
+from turnscore.core.store.generations import Passage
+from turnscore.core.values.language import FILLERS, HAN, simplified, words
 
 SATURATION = 1.2  # BM25's k1. Passages are about one size, so their length needs no correction
 STEM = 5  # letters

@@ -9,10 +9,17 @@ from typing import Any
 import docx
 from docx.oxml.ns import qn
 
-from core.files.sheet import MAX_COLUMNS
-from core.files.workbooks import OLE
-from core.knowledge.reading import MOST_UNPACKED_MEGABYTES, MOST_XML_MEGABYTES, check_length, damaged, locked, row_text
-from core.values.i18n import UserError
+from turnscore.core.files.sheet import MAX_COLUMNS
+from turnscore.core.files.workbooks import OLE
+from turnscore.core.knowledge.reading import (
+    MOST_UNPACKED_MEGABYTES,
+    MOST_XML_MEGABYTES,
+    check_length,
+    damaged,
+    locked,
+    row_text,
+)
+from turnscore.core.values.i18n import UserError
 
 PARAGRAPH, TABLE, ROW, CELL, TEXT = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:t"))
 SIGNS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}

@@ -1,17 +1,17 @@
 """What people do with optimisations: start, stop and resume them, and re-score with the result."""
 
-from core.background.work import Work
-from core.endpoints.profiles import default_judge
-from core.learning.runner import KIND
-from core.learning.split import allowance, readiness, take_sessions
-from core.store import optimisations, rules
-from core.store.database import Store
-from core.store.tasks import current_scorings, list_tasks
-from core.store.verified import list_verified, scorings_by
-from core.tasks.planning import with_saved_limit
-from core.values.i18n import UserError
-from core.values.optimisations import Optimisation
-from core.values.records import RuleVersion, Task, Version
+from turnscore.core.background.work import Work
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.learning.runner import KIND
+from turnscore.core.learning.split import allowance, readiness, take_sessions
+from turnscore.core.store import optimisations, rules
+from turnscore.core.store.database import Store
+from turnscore.core.store.tasks import current_scorings, list_tasks
+from turnscore.core.store.verified import list_verified, scorings_by
+from turnscore.core.tasks.planning import with_saved_limit
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.optimisations import Optimisation
+from turnscore.core.values.records import RuleVersion, Task, Version
 
 DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET = 3_000, 100, 20_000
 

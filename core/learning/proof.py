@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Any, Literal
 
-from core.analysis.comparing.rule_comparison import beats_chance
-from core.analysis.statistics.agreement import Agreement, Matrix, agreement
-from core.analysis.statistics.paired import PairedDifference, paired_difference
-from core.store.database import Store
-from core.store.optimisations import Side, examples_of, learned_from, trial_key, trials_of
-from core.store.verified import scores_by_version
-from core.values.base import Value
-from core.values.i18n import Message
-from core.values.optimisations import Example, Optimisation, Proof
-from core.values.records import RuleVersion
-from core.values.scores import SCORES, Grade, Verdict
+from turnscore.core.analysis.comparing.rule_comparison import beats_chance
+from turnscore.core.analysis.statistics.agreement import Agreement, Matrix, agreement
+from turnscore.core.analysis.statistics.paired import PairedDifference, paired_difference
+from turnscore.core.store.database import Store
+from turnscore.core.store.optimisations import Side, examples_of, learned_from, trial_key, trials_of
+from turnscore.core.store.verified import scores_by_version
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.optimisations import Example, Optimisation, Proof
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.scores import SCORES, Grade, Verdict
 
 Conclusion = Literal["better", "unclear", "worse"]
 Lean = Literal["lenient", "strict", "even"]

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from core.calls.json_replies import UnreadableError
-from core.calls.model import Model, as_data, prompt_chars
-from core.store.rules import MOST_EXAMPLE_CHARS, MOST_EXAMPLES, example_chars, texts_of, tidy_example
-from core.values.base import storable
-from core.values.failures import CallError, Cause
-from core.values.i18n import Language, Message, UserError
-from core.values.language import language_of
-from core.values.optimisations import Example, Proposal
-from core.values.scores import SCORES, Criteria, Thresholds, Verdict, VerifiedExample
+from turnscore.core.calls.json_replies import UnreadableError
+from turnscore.core.calls.model import Model, as_data, prompt_chars
+from turnscore.core.store.rules import MOST_EXAMPLE_CHARS, MOST_EXAMPLES, example_chars, texts_of, tidy_example
+from turnscore.core.values.base import storable
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Language, Message, UserError
+from turnscore.core.values.language import language_of
+from turnscore.core.values.optimisations import Example, Proposal
+from turnscore.core.values.scores import SCORES, Criteria, Thresholds, Verdict, VerifiedExample
 
 INSTRUCTIONS = """\
 A judge scores chatbot sessions by a rule: 2 usable, 1 basic, 0 unusable. A team scored these sessions too. Revise \

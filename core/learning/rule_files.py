@@ -7,14 +7,14 @@ from typing import Any
 from msgspec import ValidationError, convert, to_builtins
 from msgspec.structs import replace
 
-from core.files.reading import decode
-from core.judging.checks import canonical
-from core.store import rules
-from core.store.database import Store
-from core.store.names import LONGEST_NAME, tidy_name
-from core.values.i18n import UserError
-from core.values.records import RuleVersion
-from core.values.scores import Criteria
+from turnscore.core.files.reading import decode
+from turnscore.core.judging.checks import canonical
+from turnscore.core.store import rules
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import LONGEST_NAME, tidy_name
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.scores import Criteria
 
 MOST_BYTES = 2**20
 BESIDE = " (file)"

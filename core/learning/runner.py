@@ -9,25 +9,25 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from core.background.lifecycle import Kind
-from core.background.window import Window
-from core.background.work import Budget, Work
-from core.calls.model import Model
-from core.calls.stopping import StoppedError
-from core.endpoints.keys import target_of
-from core.judging.judges import judge_at, score
-from core.learning.proof import pairs_of, prove
-from core.learning.proposing import Lesson, Proposer, tune
-from core.learning.split import folds_of
-from core.store import optimisations
-from core.store.database import Store
-from core.store.optimisations import Side, trial_key
-from core.store.rules import tidy_example
-from core.values.base import digest
-from core.values.failures import CallError, Cause, Failure
-from core.values.optimisations import Example, Proposal
-from core.values.plans import calls_at_once
-from core.values.scores import Criteria, Verdict, VerifiedExample
+from turnscore.core.background.lifecycle import Kind
+from turnscore.core.background.window import Window
+from turnscore.core.background.work import Budget, Work
+from turnscore.core.calls.model import Model
+from turnscore.core.calls.stopping import StoppedError
+from turnscore.core.endpoints.keys import target_of
+from turnscore.core.judging.judges import judge_at, score
+from turnscore.core.learning.proof import pairs_of, prove
+from turnscore.core.learning.proposing import Lesson, Proposer, tune
+from turnscore.core.learning.split import folds_of
+from turnscore.core.store import optimisations
+from turnscore.core.store.database import Store
+from turnscore.core.store.optimisations import Side, trial_key
+from turnscore.core.store.rules import tidy_example
+from turnscore.core.values.base import digest
+from turnscore.core.values.failures import CallError, Cause, Failure
+from turnscore.core.values.optimisations import Example, Proposal
+from turnscore.core.values.plans import calls_at_once
+from turnscore.core.values.scores import Criteria, Verdict, VerifiedExample
 
 
 class OptimiserRun:

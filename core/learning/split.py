@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from itertools import accumulate
 from math import ceil
 
-from core.store.database import Store
-from core.store.settings import get_setting, set_setting
-from core.store.verified import count_verified, list_verified, load_examples
-from core.values.base import Value, digest
-from core.values.endpoints import Endpoint
-from core.values.i18n import UserError
-from core.values.optimisations import Example
-from core.values.records import Version
+from turnscore.core.store.database import Store
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.store.verified import count_verified, list_verified, load_examples
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.optimisations import Example
+from turnscore.core.values.records import Version
 
 FOLDS, FEWEST_CASES, MOST_SESSIONS = 5, 4, 2_000
 CALLS_A_SESSION = 3  # one under each rule, and one towards proposals and retries

@@ -6,13 +6,13 @@ from math import hypot, sqrt
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
-from core.analysis.statistics.intervals import TAIL, Interval
-from core.logs.ratings import rating_field
-from core.logs.trend import Counts, Estimate, Period, weights_of
-from core.store.database import Store
-from core.store.log_scores import Scored, Trait, scored
-from core.values.base import Value
-from core.values.logs import Log, Selection
+from turnscore.core.analysis.statistics.intervals import TAIL, Interval
+from turnscore.core.logs.ratings import rating_field
+from turnscore.core.logs.trend import Counts, Estimate, Period, weights_of
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import Scored, Trait, scored
+from turnscore.core.values.base import Value
+from turnscore.core.values.logs import Log, Selection
 
 FEWEST_SCORED = 5  # under a label, in the two periods together
 LEAST_SHARE = 0.2  # of a change, for something to be said to account for it

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 from msgspec import json
 from msgspec.structs import asdict
 
-from core.files.writing import Cell, stream_table
-from core.logs.scoring import conversations_of
-from core.store.database import Store
-from core.store.log_scores import Listed
-from core.values.logs import TAG, Conversation, Log
+from turnscore.core.files.writing import Cell, stream_table
+from turnscore.core.logs.scoring import conversations_of
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import Listed
+from turnscore.core.values.logs import TAG, Conversation, Log
 
 Format = Literal["jsonl", "csv", "xlsx"]
 COLUMNS = ("session_id", "turn", "time", "question", "reply", "tags", "usability")

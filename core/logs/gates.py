@@ -1,11 +1,11 @@
 """The usable-rate gate for a log, whose samples must be weighed by traffic."""
 
-from core.analysis.comparing.gates import Gate
-from core.analysis.formats import percent
-from core.logs.trend import period_of
-from core.store.database import Store
-from core.store.log_scores import day_range
-from core.values.logs import Log, Selection
+from turnscore.core.analysis.comparing.gates import Gate
+from turnscore.core.analysis.formats import percent
+from turnscore.core.logs.trend import period_of
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import day_range
+from turnscore.core.values.logs import Log, Selection
 
 
 def usable_gate(store: Store, log: Log, task_id: int | None, limit: float, days: Selection = Selection()) -> Gate:

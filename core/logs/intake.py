@@ -8,20 +8,20 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import asdict, replace
 
-from core.files.sheet import MAX_TURNS
-from core.logs.masking import masked, secrets_in
-from core.logs.ratings import WORDS, rating_in
-from core.store import logs
-from core.store.database import Store
-from core.store.endpoints import save_draft
-from core.store.logs import Kept
-from core.values.base import Value, digest
-from core.values.cases import ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.evidence import Evidence
-from core.values.i18n import UserError
-from core.values.logs import TAG, Conversation, Log, LogTurn
-from core.workspace import team_zone
+from turnscore.core.files.sheet import MAX_TURNS
+from turnscore.core.logs.masking import masked, secrets_in
+from turnscore.core.logs.ratings import WORDS, rating_in
+from turnscore.core.store import logs
+from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import save_draft
+from turnscore.core.store.logs import Kept
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import Evidence
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.logs import TAG, Conversation, Log, LogTurn
+from turnscore.core.workspace import team_zone
 
 MOST_FIELDS, FIELD_CHARS = 200, 500
 EARLIEST = datetime.min.replace(tzinfo=UTC)

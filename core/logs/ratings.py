@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from core.files.fields import plain
+from turnscore.core.files.fields import plain
 
 NAMES = """rating userrating csat satisfaction stars thumbs thumb vote feedback userfeedback liked 评分 評分 用户评分
     用戶評分 使用者評分 满意度 滿意度 用户满意度 评价 評價 用户评价 用戶評價 星级 星級 反馈 回饋 点赞 按讚"""

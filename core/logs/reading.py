@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from core.testsets import importing
-from core.values.i18n import Message, UserError
-from core.values.logs import TAG, Conversation, Log, LogTurn, Selection
-from core.values.times import TIME_OF_DAY, day_first_in, read_time
+from turnscore.core.testsets import importing
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.logs import TAG, Conversation, Log, LogTurn, Selection
+from turnscore.core.values.times import TIME_OF_DAY, day_first_in, read_time
 
 NAME_CHARS = 60
 SCORE_COLUMN = "usability"  # of an export. As a field it would go stale

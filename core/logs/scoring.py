@@ -6,25 +6,25 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from core.background.lifecycle import stop_group
-from core.logs.intake import in_team_zone
-from core.logs.masking import masked, secrets_in
-from core.store import logs
-from core.store.database import Store
-from core.store.log_scores import day_range, listed, log_scorings, record_draw, to_score
-from core.store.names import LONGEST_NAME
-from core.store.rules import versions_of
-from core.store.sessions import BATCH
-from core.store.tasks import delete_task, hash_cases, update_task
-from core.tasks import control
-from core.tasks.planning import create_log_task
-from core.values.cases import Case
-from core.values.i18n import Message, UserError
-from core.values.language import language_of
-from core.values.logs import Conversation, Log, Selection
-from core.values.plans import Plan, shortened
-from core.values.records import RuleVersion
-from core.workspace import default_rule
+from turnscore.core.background.lifecycle import stop_group
+from turnscore.core.logs.intake import in_team_zone
+from turnscore.core.logs.masking import masked, secrets_in
+from turnscore.core.store import logs
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import day_range, listed, log_scorings, record_draw, to_score
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.store.rules import versions_of
+from turnscore.core.store.sessions import BATCH
+from turnscore.core.store.tasks import delete_task, hash_cases, update_task
+from turnscore.core.tasks import control
+from turnscore.core.tasks.planning import create_log_task
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.language import language_of
+from turnscore.core.values.logs import Conversation, Log, Selection
+from turnscore.core.values.plans import Plan, shortened
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.workspace import default_rule
 
 MOST_A_TASK = 200_000
 LOOKED_AT = 50  # conversations, to tell a log's language

@@ -5,12 +5,12 @@ from datetime import date, timedelta
 from statistics import median_low
 from typing import Literal
 
-from core.logs.intake import in_team_zone
-from core.store.database import Store
-from core.store.log_scores import traffic
-from core.values.base import Value
-from core.values.i18n import Message
-from core.values.logs import Log, Selection
+from turnscore.core.logs.intake import in_team_zone
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import traffic
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.logs import Log, Selection
 
 USUAL_DAYS = 28  # before a silence, which tell what is usual
 FEWEST_MISSED = 10  # conversations that would usually have come

@@ -7,13 +7,13 @@ from typing import Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
-from core.analysis.statistics.intervals import Interval, rate_interval
-from core.logs.intake import in_team_zone
-from core.logs.ratings import is_pleased, least_pleased
-from core.store.database import Store
-from core.store.log_scores import Scored, Traffic, log_scorings, scored, traffic
-from core.values.base import Value
-from core.values.logs import Log, Selection
+from turnscore.core.analysis.statistics.intervals import Interval, rate_interval
+from turnscore.core.logs.intake import in_team_zone
+from turnscore.core.logs.ratings import is_pleased, least_pleased
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import Scored, Traffic, log_scorings, scored, traffic
+from turnscore.core.values.base import Value
+from turnscore.core.values.logs import Log, Selection
 
 K = TypeVar("K", bound=Hashable)
 By = Literal["day", "week"]

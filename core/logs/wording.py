@@ -2,10 +2,10 @@
 
 from itertools import compress
 
-from core.analysis.formats import percent_within
-from core.analysis.summary import checks_only, gaps_allow
-from core.logs.trend import Period
-from core.values.i18n import Message
+from turnscore.core.analysis.formats import percent_within
+from turnscore.core.analysis.summary import checks_only, gaps_allow
+from turnscore.core.logs.trend import Period
+from turnscore.core.values.i18n import Message
 
 
 def traffic_rates(period: Period) -> Message:

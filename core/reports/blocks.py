@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from core.analysis.comparing.comparison import Conclusion
-from core.analysis.figures import Figures, Quality, Rate
-from core.analysis.formats import EMPTY, decimal, duration, money, percent, percent_range
-from core.analysis.statistics.intervals import Interval
-from core.analysis.summary import KEY_CONTENT, Spent
-from core.store.rules import texts_of
-from core.store.sessions import Session
-from core.store.tallies import CheckCount, Timing
-from core.values.base import Value
-from core.values.i18n import Message
-from core.values.records import Scoring
-from core.values.scores import SCORES
+from turnscore.core.analysis.comparing.comparison import Conclusion
+from turnscore.core.analysis.figures import Figures, Quality, Rate
+from turnscore.core.analysis.formats import EMPTY, decimal, duration, money, percent, percent_range
+from turnscore.core.analysis.statistics.intervals import Interval
+from turnscore.core.analysis.summary import KEY_CONTENT, Spent
+from turnscore.core.store.rules import texts_of
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.tallies import CheckCount, Timing
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import SCORES
 
 Text = str | Message
 

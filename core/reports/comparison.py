@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from core.analysis.comparing import comparison_text as text
-from core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, Side, comparable, compare
-from core.analysis.figures import read_both_ways
-from core.analysis.formats import EMPTY, percent
-from core.analysis.summary import spending
-from core.judging.checks import label
-from core.reports.blocks import (
+from turnscore.core.analysis.comparing import comparison_text as text
+from turnscore.core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, Side, comparable, compare
+from turnscore.core.analysis.figures import read_both_ways
+from turnscore.core.analysis.formats import EMPTY, percent
+from turnscore.core.analysis.summary import spending
+from turnscore.core.judging.checks import label
+from turnscore.core.reports.blocks import (
     INTERVALS,
     QUALITY_HEAD,
     Block,
@@ -29,11 +29,11 @@ from core.reports.blocks import (
     spent_cell,
     time_cell,
 )
-from core.reports.render import moment, render_report
-from core.store.database import Store
-from core.store.sessions import Session, get_sessions
-from core.store.tallies import CheckCount, check_counts, costs_of
-from core.values.i18n import Language, Message
+from turnscore.core.reports.render import moment, render_report
+from turnscore.core.store.database import Store
+from turnscore.core.store.sessions import Session, get_sessions
+from turnscore.core.store.tallies import CheckCount, check_counts, costs_of
+from turnscore.core.values.i18n import Language, Message
 
 MOST_CASES = 20  # of each kind of change
 

@@ -4,13 +4,13 @@ import json
 from html import escape
 from pathlib import Path
 
-from core.analysis.summary import CAUSES
-from core.judging.checks import label
-from core.judging.key_content.passages import key_spans
-from core.values.evidence import Passage, ToolCall
-from core.values.i18n import Language, Message
-from core.values.scores import Grade
-from core.values.sessions import Turn
+from turnscore.core.analysis.summary import CAUSES
+from turnscore.core.judging.checks import label
+from turnscore.core.judging.key_content.passages import key_spans
+from turnscore.core.values.evidence import Passage, ToolCall
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.scores import Grade
+from turnscore.core.values.sessions import Turn
 
 STYLE = Path(__file__).with_suffix(".css")
 MOST_ITEMS, MOST_CHARACTERS = 20, 4_000  # of a reply's passages or calls, and of each

@@ -6,10 +6,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.reports.blocks import Block, Section, Text
-from core.reports.evidence import checks_html, evidence_html
-from core.values.i18n import Language, Message
-from core.values.scores import SCORES
+from turnscore.core.reports.blocks import Block, Section, Text
+from turnscore.core.reports.evidence import checks_html, evidence_html
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.scores import SCORES
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from core.analysis.comparing.rule_comparison import RuleComparison, Side
-from core.analysis.formats import EMPTY, decimal, money, percent, percent_range
-from core.reports.blocks import (
+from turnscore.core.analysis.comparing.rule_comparison import RuleComparison, Side
+from turnscore.core.analysis.formats import EMPTY, decimal, money, percent, percent_range
+from turnscore.core.reports.blocks import (
     INTERVALS,
     QUALITY_HEAD,
     Block,
@@ -17,10 +17,10 @@ from core.reports.blocks import (
     criteria_facts,
     quality_cells,
 )
-from core.reports.render import render_report
-from core.store.score_pairs import Pairing
-from core.values.i18n import Language, Message
-from core.values.scores import SCORES
+from turnscore.core.reports.render import render_report
+from turnscore.core.store.score_pairs import Pairing
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.scores import SCORES
 
 COST = Message("Cost of 1,000 sessions")
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from core.analysis.audit import corrected_rates
-from core.analysis.comparing import comparison_text as text
-from core.analysis.comparing.comparison import MOST_TAGS, compare
-from core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
-from core.analysis.formats import money, percent, percent_range, percent_within
-from core.analysis.summary import CAUSES, PASS_K, how_counted, spending
-from core.analysis.trends import Point, all_points, previous_point
-from core.findings.summary import grouped
-from core.judging.checks import label
-from core.reports.blocks import (
+from turnscore.core.analysis.audit import corrected_rates
+from turnscore.core.analysis.comparing import comparison_text as text
+from turnscore.core.analysis.comparing.comparison import MOST_TAGS, compare
+from turnscore.core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
+from turnscore.core.analysis.formats import money, percent, percent_range, percent_within
+from turnscore.core.analysis.summary import CAUSES, PASS_K, how_counted, spending
+from turnscore.core.analysis.trends import Point, all_points, previous_point
+from turnscore.core.findings.summary import grouped
+from turnscore.core.judging.checks import label
+from turnscore.core.reports.blocks import (
     INTERVALS,
     QUALITY_HEAD,
     Bar,
@@ -35,11 +35,11 @@ from core.reports.blocks import (
     scored_cell,
     time_cell,
 )
-from core.reports.render import moment, render_report
-from core.store.database import Store
-from core.store.findings import get_findings
-from core.store.sessions import Filter, Session, get_sessions, session_numbers
-from core.store.tallies import (
+from turnscore.core.reports.render import moment, render_report
+from turnscore.core.store.database import Store
+from turnscore.core.store.findings import get_findings
+from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
+from turnscore.core.store.tallies import (
     CheckCount,
     cause_counts,
     check_counts,
@@ -49,8 +49,8 @@ from core.store.tallies import (
     unsteady_cases,
     worst_sessions,
 )
-from core.values.i18n import Language, Message
-from core.values.records import Scope, Scoring, Task
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.records import Scope, Scoring, Task
 
 MOST_SESSIONS = 30
 COSTS = {"bot": Message("Bot cost"), "judge": Message("Judge cost"), "simulator": Message("Simulated user cost")}

@@ -5,15 +5,15 @@ import time
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from core.store import opinions, verifications
-from core.store.database import Store
-from core.store.review_queues import Sign, doubts, draw_size, drawn
-from core.store.sessions import Filter, Session, session_numbers
-from core.store.tasks import get_scoring, get_task
-from core.values.base import Value
-from core.values.cases import Marks
-from core.values.i18n import Message, UserError
-from core.values.records import Scoring
+from turnscore.core.store import opinions, verifications
+from turnscore.core.store.database import Store
+from turnscore.core.store.review_queues import Sign, doubts, draw_size, drawn
+from turnscore.core.store.sessions import Filter, Session, session_numbers
+from turnscore.core.store.tasks import get_scoring, get_task
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.records import Scoring
 
 Queue = Literal["unverified", "low", "doubtful", "audit", "second", "conflicts"]
 

@@ -3,25 +3,25 @@
 from collections.abc import Container, Iterator, Mapping
 from datetime import datetime, timedelta
 
-from core.analysis.comparing.comparison import Comparison, compare
-from core.analysis.comparing.gates import Gate, failed_gates
-from core.analysis.figures import figures_of
-from core.analysis.formats import percent
-from core.analysis.summary import gap_range
-from core.analysis.trends import Point, all_points, latest_points, previous_point
-from core.logs.changes import Change, change_between
-from core.logs.silence import Silence, silence_in
-from core.logs.trend import period_of, trend
-from core.logs.wording import caveats, traffic_rates
-from core.schedules.channels import Alert
-from core.store.database import Store
-from core.store.log_scores import day_range
-from core.store.logs import get_log, list_logs
-from core.values.failures import Failure
-from core.values.i18n import Message
-from core.values.logs import Log, Selection
-from core.values.records import Scoring, Task
-from core.values.schedules import Trouble
+from turnscore.core.analysis.comparing.comparison import Comparison, compare
+from turnscore.core.analysis.comparing.gates import Gate, failed_gates
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.analysis.formats import percent
+from turnscore.core.analysis.summary import gap_range
+from turnscore.core.analysis.trends import Point, all_points, latest_points, previous_point
+from turnscore.core.logs.changes import Change, change_between
+from turnscore.core.logs.silence import Silence, silence_in
+from turnscore.core.logs.trend import period_of, trend
+from turnscore.core.logs.wording import caveats, traffic_rates
+from turnscore.core.schedules.channels import Alert
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import day_range
+from turnscore.core.store.logs import get_log, list_logs
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.values.schedules import Trouble
 
 FALSE_ALARMS = 0.05  # of months, for a bot that has not changed
 RATES = Message("Usable rate"), Message("High-usable rate")

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from urllib.parse import urlencode, urlsplit
 
-from core.calls.notifying import send, understood
-from core.log import log
-from core.store import schedules
-from core.store.database import Store, StoreError
-from core.store.settings import get_setting, set_setting
-from core.store.tables.columns import now
-from core.values.authors import require_admin
-from core.values.base import Value
-from core.values.i18n import Language, Message, UserError
-from core.values.schedules import Channel
+from turnscore.core.calls.notifying import send, understood
+from turnscore.core.log import log
+from turnscore.core.store import schedules
+from turnscore.core.store.database import Store, StoreError
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.store.tables.columns import now
+from turnscore.core.values.authors import require_admin
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Language, Message, UserError
+from turnscore.core.values.schedules import Channel
 
 
 class Alert(Value, frozen=True):

@@ -8,33 +8,33 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from core.analysis.comparing.gates import check_gates
-from core.analysis.trends import Point
-from core.log import log, where
-from core.logs.gates import usable_gate
-from core.logs.scoring import create_scoring
-from core.logs.silence import Silence, last_due, silence_in
-from core.schedules.alerts import alert_on, fall_of, fall_of_log, title_of, weekly_summary
-from core.schedules.channels import Alert, deliver
-from core.schedules.timing import next_run, runs_a_month, tidy_cron
-from core.store import schedules
-from core.store.database import Store, StoreError
-from core.store.log_scores import day_range
-from core.store.logs import get_log
-from core.store.names import tidy_name
-from core.store.settings import get_setting, set_setting
-from core.store.tasks import get_task, scoring_run
-from core.tasks import control
-from core.tasks.planning import check_present, plan_again, plan_like
-from core.values.authors import Person, acting_as
-from core.values.failures import Cause, Failure
-from core.values.gates import Gates
-from core.values.i18n import LANGUAGES, Message, UserError
-from core.values.logs import Log, Selection
-from core.values.plans import Plan
-from core.values.records import Task
-from core.values.schedules import Schedule, Trouble
-from core.workspace import team_zone
+from turnscore.core.analysis.comparing.gates import check_gates
+from turnscore.core.analysis.trends import Point
+from turnscore.core.log import log, where
+from turnscore.core.logs.gates import usable_gate
+from turnscore.core.logs.scoring import create_scoring
+from turnscore.core.logs.silence import Silence, last_due, silence_in
+from turnscore.core.schedules.alerts import alert_on, fall_of, fall_of_log, title_of, weekly_summary
+from turnscore.core.schedules.channels import Alert, deliver
+from turnscore.core.schedules.timing import next_run, runs_a_month, tidy_cron
+from turnscore.core.store import schedules
+from turnscore.core.store.database import Store, StoreError
+from turnscore.core.store.log_scores import day_range
+from turnscore.core.store.logs import get_log
+from turnscore.core.store.names import tidy_name
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.store.tasks import get_task, scoring_run
+from turnscore.core.tasks import control
+from turnscore.core.tasks.planning import check_present, plan_again, plan_like
+from turnscore.core.values.authors import Person, acting_as
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import LANGUAGES, Message, UserError
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.records import Task
+from turnscore.core.values.schedules import Schedule, Trouble
+from turnscore.core.workspace import team_zone
 
 TICK_SECONDS = 2
 LATE_DAYS = 7  # how far back a log's run looks, at the least, for conversations that came late

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
-from core.values.i18n import UserError
+from turnscore.core.values.i18n import UserError
 
 MONTH = timedelta(days=31)
 LEAST_GAP_SECONDS = 15 * 60

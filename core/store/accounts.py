@@ -5,10 +5,10 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from core.store.database import Store
-from core.store.tables.accounts import accounts, credentials
-from core.values.authors import Person
-from core.values.base import Value
+from turnscore.core.store.database import Store
+from turnscore.core.store.tables.accounts import accounts, credentials
+from turnscore.core.values.authors import Person
+from turnscore.core.values.base import Value
 
 Kind = Literal["login", "token"]
 

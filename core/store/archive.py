@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from core.files.replacing import replacing
-from core.values.i18n import UserError
+from turnscore.core.files.replacing import replacing
+from turnscore.core.values.i18n import UserError
 
 DATABASE = "turnscore.duckdb"
 

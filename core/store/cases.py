@@ -8,15 +8,15 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, literal_column, select
 
-from core.store.database import Store
-from core.store.names import has_any, id_of, matching, texts_at
-from core.store.results import among
-from core.store.tables.columns import now
-from core.store.tables.sets import cases, sets
-from core.values.authors import current_author
-from core.values.base import Value
-from core.values.cases import Case
-from core.values.i18n import UserError
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import has_any, id_of, matching, texts_at
+from turnscore.core.store.results import among
+from turnscore.core.store.tables.columns import now
+from turnscore.core.store.tables.sets import cases, sets
+from turnscore.core.values.authors import current_author
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import UserError
 
 Origin = Literal["typed", "imported", "generated", "session"]
 CHECKS = "$.turns[*].checks[*]", "$.checks[*]"

@@ -17,12 +17,12 @@ from sqlalchemy.dialects import registry
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 
-from core.store.archive import DATABASE, database_files
-from core.store.locking import holding
-from core.store.memory import MemoryLimit
-from core.store.migrations import CONFIG, is_current, migrate, prepare
-from core.store.tables.accounts import settings
-from core.values.i18n import UserError
+from turnscore.core.store.archive import DATABASE, database_files
+from turnscore.core.store.locking import holding
+from turnscore.core.store.memory import MemoryLimit
+from turnscore.core.store.migrations import CONFIG, is_current, migrate, prepare
+from turnscore.core.store.tables.accounts import settings
+from turnscore.core.values.i18n import UserError
 
 T = TypeVar("T")
 

@@ -5,15 +5,15 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, func, or_, select
 
-from core.store.database import Store
-from core.store.keys import seal, unseal
-from core.store.names import by_reference, free_name, named, unique_name
-from core.store.tables.endpoints import endpoint_versions, endpoints, keys
-from core.store.tables.tasks import scorings, tasks
-from core.values.base import Value, storable
-from core.values.endpoints import Endpoint, same_address
-from core.values.i18n import UserError
-from core.values.records import Version
+from turnscore.core.store.database import Store
+from turnscore.core.store.keys import seal, unseal
+from turnscore.core.store.names import by_reference, free_name, named, unique_name
+from turnscore.core.store.tables.endpoints import endpoint_versions, endpoints, keys
+from turnscore.core.store.tables.tasks import scorings, tasks
+from turnscore.core.values.base import Value, storable
+from turnscore.core.values.endpoints import Endpoint, same_address
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Version
 
 Role = Literal["bot", "judge"]
 

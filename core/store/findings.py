@@ -8,13 +8,13 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select
 
-from core.store.database import Store
-from core.store.results import among, results
-from core.store.tables.reviews import assignments, findings
-from core.values.base import Value
-from core.values.failures import Failure
-from core.values.i18n import Language
-from core.values.records import Problem, Scoring, Status, Version
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import among, results
+from turnscore.core.store.tables.reviews import assignments, findings
+from turnscore.core.values.base import Value
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import Language
+from turnscore.core.values.records import Problem, Scoring, Status, Version
 
 
 class Findings(Value, frozen=True):

@@ -7,15 +7,15 @@ from typing import Literal
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, select
 
-from core.store.database import Store
-from core.store.tables.knowledge import Passage as Passage
-from core.store.tables.knowledge import SourceFile as SourceFile
-from core.store.tables.knowledge import generations, materials
-from core.store.tables.sets import sets
-from core.values.base import Value
-from core.values.cases import Case
-from core.values.failures import Failure
-from core.values.records import Version
+from turnscore.core.store.database import Store
+from turnscore.core.store.tables.knowledge import Passage as Passage
+from turnscore.core.store.tables.knowledge import SourceFile as SourceFile
+from turnscore.core.store.tables.knowledge import generations, materials
+from turnscore.core.store.tables.sets import sets
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import Version
 
 Kind = Literal["questions", "conversations", "unanswerable", "false-premises", "scenarios", "phrasings", "drafts"]
 Status = Literal["waiting", "running", "done", "partial", "failed"]

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from core.store.database import Store
-from core.store.results import State, results
-from core.store.tables.reviews import verifications
-from core.store.tables.sets import cases
-from core.store.tables.tasks import scorings, sessions, tasks, transcripts
-from core.values.base import Value
-from core.values.records import Scoring
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import State, results
+from turnscore.core.store.tables.reviews import verifications
+from turnscore.core.store.tables.sets import cases
+from turnscore.core.store.tables.tasks import scorings, sessions, tasks, transcripts
+from turnscore.core.values.base import Value
+from turnscore.core.values.records import Scoring
 
 
 class CaseResult(Value, frozen=True):

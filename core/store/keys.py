@@ -6,9 +6,9 @@ from datetime import datetime
 from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import func, select
 
-from core.log import log
-from core.store.database import Store
-from core.store.tables.endpoints import keys
+from turnscore.core.log import log
+from turnscore.core.store.database import Store
+from turnscore.core.store.tables.endpoints import keys
 
 SECRET_FILE = "secret.key"
 

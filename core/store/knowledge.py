@@ -7,12 +7,12 @@ from pathlib import PurePath
 
 from sqlalchemy import ColumnElement, func, select
 
-from core.store.database import Store
-from core.store.names import matching, named, unique_name
-from core.store.results import among
-from core.store.tables.knowledge import Wording, bases, documents
-from core.values.base import Value, storable
-from core.values.i18n import UserError
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import matching, named, unique_name
+from turnscore.core.store.results import among
+from turnscore.core.store.tables.knowledge import Wording, bases, documents
+from turnscore.core.values.base import Value, storable
+from turnscore.core.values.i18n import UserError
 
 
 class Base(Value, frozen=True):

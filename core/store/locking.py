@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from core.values.i18n import UserError
+from turnscore.core.values.i18n import UserError
 
 WAIT_SECONDS = 10
 

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, String, Subquery, cast, func, literal, literal_column, null, select
 
-from core.store.database import Store
-from core.store.logs import selected, stored
-from core.store.results import among, by_checks_alone, results
-from core.store.tables.logs import log_conversations, log_sessions
-from core.store.tables.tasks import scorings, tasks
-from core.values.base import Value
-from core.values.logs import Log, Selection
-from core.values.records import Scoring
+from turnscore.core.store.database import Store
+from turnscore.core.store.logs import selected, stored
+from turnscore.core.store.results import among, by_checks_alone, results
+from turnscore.core.store.tables.logs import log_conversations, log_sessions
+from turnscore.core.store.tables.tasks import scorings, tasks
+from turnscore.core.values.base import Value
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.records import Scoring
 
 Trait = Literal["labels", "causes", "failed_checks"]
 

@@ -6,17 +6,17 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Date, Integer, Table, cast, func, select, tuple_
 
-from core.store.database import Store
-from core.store.names import has_any, named
-from core.store.results import among
-from core.store.tables import all_tables
-from core.store.tables.endpoints import endpoints
-from core.store.tables.logs import log_conversations, log_sessions, log_traces, logs
-from core.store.tables.reviews import opinions, verifications
-from core.store.tables.rules import examples, trials
-from core.store.tables.tasks import sessions, tasks
-from core.values.base import Value
-from core.values.logs import Conversation, Log, Selection, Trace
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import has_any, named
+from turnscore.core.store.results import among
+from turnscore.core.store.tables import all_tables
+from turnscore.core.store.tables.endpoints import endpoints
+from turnscore.core.store.tables.logs import log_conversations, log_sessions, log_traces, logs
+from turnscore.core.store.tables.reviews import opinions, verifications
+from turnscore.core.store.tables.rules import examples, trials
+from turnscore.core.store.tables.tasks import sessions, tasks
+from turnscore.core.values.base import Value
+from turnscore.core.values.logs import Conversation, Log, Selection, Trace
 
 stored = log_conversations.c
 

@@ -8,11 +8,11 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateColumn
 
-from core.store.archive import DATABASE, backups_folder, database_files, not_a_backup, pack
-from core.store.format_2 import to_format_2
-from core.store.memory import THREADS
-from core.store.tables import all_tables
-from core.values.i18n import UserError
+from turnscore.core.store.archive import DATABASE, backups_folder, database_files, not_a_backup, pack
+from turnscore.core.store.format_2 import to_format_2
+from turnscore.core.store.memory import THREADS
+from turnscore.core.store.tables import all_tables
+from turnscore.core.values.i18n import UserError
 
 # STEPS[n] takes format n + 1 to the next. Append only. New tables and columns are added after the steps.
 STEPS: list[Callable[[Connection], object]] = [to_format_2]

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Table, func, or_, select, true
 
-from core.store.database import Store
-from core.values.base import storable
-from core.values.i18n import UserError
-from core.values.records import RuleVersion, Version
+from turnscore.core.store.database import Store
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import RuleVersion, Version
 
 V = TypeVar("V", Version, RuleVersion)
 

@@ -4,14 +4,14 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select, tuple_
 
-from core.store.database import Store
-from core.store.tables.reviews import opinions, verifications
-from core.store.verifications import completed, session_to_verify, standing
-from core.values.authors import current_author
-from core.values.base import Value
-from core.values.cases import Marks
-from core.values.i18n import UserError
-from core.values.records import Scoring
+from turnscore.core.store.database import Store
+from turnscore.core.store.tables.reviews import opinions, verifications
+from turnscore.core.store.verifications import completed, session_to_verify, standing
+from turnscore.core.values.authors import current_author
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring
 
 
 class Opinion(Value, frozen=True):

@@ -5,13 +5,13 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, select
 
-from core.store.database import Store
-from core.store.rules import save_rule, tidy_criteria
-from core.store.tables.rules import examples, learned_cases, lineage, optimisations, proposals, trials
-from core.values.i18n import UserError
-from core.values.optimisations import Example, Optimisation, Proof, Proposal
-from core.values.records import RuleVersion, Version
-from core.values.scores import Criteria, Verdict
+from turnscore.core.store.database import Store
+from turnscore.core.store.rules import save_rule, tidy_criteria
+from turnscore.core.store.tables.rules import examples, learned_cases, lineage, optimisations, proposals, trials
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.optimisations import Example, Optimisation, Proof, Proposal
+from turnscore.core.values.records import RuleVersion, Version
+from turnscore.core.values.scores import Criteria, Verdict
 
 Side = Literal["old", "new"]
 

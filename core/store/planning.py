@@ -5,24 +5,24 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import asdict
 from sqlalchemy import Select, String, cast, func, literal, select
 
-from core.store.cases import ANSWERED, CHECKS, add_cases, any_turn
-from core.store.database import Store
-from core.store.generations import generations_of
-from core.store.names import has_any
-from core.store.results import results
-from core.store.sets import delete_set, get_set
-from core.store.tables.columns import now
-from core.store.tables.reviews import verifications
-from core.store.tables.sets import cases
-from core.store.tables.tasks import sessions, simulator_calls, tasks, transcripts
-from core.store.tasks import get_scoring, hash_cases
-from core.store.usage import total_usage
-from core.values.authors import current_author
-from core.values.base import digest
-from core.values.cases import Case
-from core.values.plans import TRIAL_CASES, Plan, Size
-from core.values.records import Task
-from core.values.sessions import Usage
+from turnscore.core.store.cases import ANSWERED, CHECKS, add_cases, any_turn
+from turnscore.core.store.database import Store
+from turnscore.core.store.generations import generations_of
+from turnscore.core.store.names import has_any
+from turnscore.core.store.results import results
+from turnscore.core.store.sets import delete_set, get_set
+from turnscore.core.store.tables.columns import now
+from turnscore.core.store.tables.reviews import verifications
+from turnscore.core.store.tables.sets import cases
+from turnscore.core.store.tables.tasks import sessions, simulator_calls, tasks, transcripts
+from turnscore.core.store.tasks import get_scoring, hash_cases
+from turnscore.core.store.usage import total_usage
+from turnscore.core.values.authors import current_author
+from turnscore.core.values.base import digest
+from turnscore.core.values.cases import Case
+from turnscore.core.values.plans import TRIAL_CASES, Plan, Size
+from turnscore.core.values.records import Task
+from turnscore.core.values.sessions import Usage
 
 
 def size_of(store: Store, plan: Plan) -> Size:

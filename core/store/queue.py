@@ -8,13 +8,13 @@ from typing import Self
 from msgspec.structs import asdict
 from sqlalchemy import func, select
 
-from core.store.database import Store
-from core.store.results import among
-from core.store.tables.columns import now
-from core.store.tables.tasks import scorings, sessions, simulator_calls, transcripts, verdicts
-from core.values.records import Scoring
-from core.values.scores import Verdict
-from core.values.sessions import Transcript, Usage
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import among
+from turnscore.core.store.tables.columns import now
+from turnscore.core.store.tables.tasks import scorings, sessions, simulator_calls, transcripts, verdicts
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import Verdict
+from turnscore.core.values.sessions import Transcript, Usage
 
 FLUSH_SECONDS = 0.2
 MOST_UNWRITTEN = 200  # rows. Past that the run waits for the disk, so that memory stays bounded

@@ -18,9 +18,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import distinct_on
 
-from core.store.tables.reviews import verifications
-from core.store.tables.tasks import scorings, sessions, transcripts, verdicts
-from core.values.records import Scoring
+from turnscore.core.store.tables.reviews import verifications
+from turnscore.core.store.tables.tasks import scorings, sessions, transcripts, verdicts
+from turnscore.core.values.records import Scoring
 
 # to_play: no transcript yet. failed: not played to the end. to_score: no verdict yet. unscored: no valid verdict.
 State = Literal["to_play", "failed", "to_score", "unscored", "scored"]

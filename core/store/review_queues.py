@@ -5,15 +5,15 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Double, Subquery, cast, func, or_, select
 
-from core.store.database import Store
-from core.store.results import results
-from core.store.tables.columns import now
-from core.store.tables.reviews import audits, verifications
-from core.store.tables.tasks import verdicts
-from core.store.verifications import standing
-from core.values.base import Value
-from core.values.i18n import UserError
-from core.values.records import Scoring
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import results
+from turnscore.core.store.tables.columns import now
+from turnscore.core.store.tables.reviews import audits, verifications
+from turnscore.core.store.tables.tasks import verdicts
+from turnscore.core.store.verifications import standing
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring
 
 MOST_IN_A_DRAW = 10_000
 

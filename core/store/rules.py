@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, literal, select
 
-from core.store.database import Store
-from core.store.names import by_reference, free_name, named, unique_name
-from core.store.tables.rules import examples, lineage, optimisations, proposals, rule_versions, rules, trials
-from core.store.tables.tasks import verdicts
-from core.store.usage import total_usage
-from core.values.base import storable
-from core.values.i18n import UserError
-from core.values.records import RuleOrigin, RuleVersion, Scoring
-from core.values.scores import SCORES, Criteria, VerifiedExample
-from core.values.sessions import Turn, Usage
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import by_reference, free_name, named, unique_name
+from turnscore.core.store.tables.rules import examples, lineage, optimisations, proposals, rule_versions, rules, trials
+from turnscore.core.store.tables.tasks import verdicts
+from turnscore.core.store.usage import total_usage
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import RuleOrigin, RuleVersion, Scoring
+from turnscore.core.values.scores import SCORES, Criteria, VerifiedExample
+from turnscore.core.values.sessions import Turn, Usage
 
 LONGEST_CRITERION, MOST_CHECKS = 4_000, 100
 MOST_EXAMPLES, MOST_EXAMPLE_CHARS = 12, 20_000  # every call to the judge carries them

@@ -2,11 +2,11 @@
 
 from sqlalchemy import select
 
-from core.store.database import Store
-from core.store.keys import seal, unseal
-from core.store.names import unique_name
-from core.store.tables.schedules import channels, scheduled_tasks, schedules
-from core.values.schedules import Channel, Schedule
+from turnscore.core.store.database import Store
+from turnscore.core.store.keys import seal, unseal
+from turnscore.core.store.names import unique_name
+from turnscore.core.store.tables.schedules import channels, scheduled_tasks, schedules
+from turnscore.core.values.schedules import Channel, Schedule
 
 
 def list_schedules(store: Store) -> list[Schedule]:

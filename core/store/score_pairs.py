@@ -3,11 +3,11 @@
 from sqlalchemy import Subquery, func, select
 from sqlalchemy.dialects.postgresql import distinct_on
 
-from core.store.database import Store
-from core.store.results import results
-from core.store.tables.tasks import verdicts
-from core.values.base import Value
-from core.values.records import Scoring
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import results
+from turnscore.core.store.tables.tasks import verdicts
+from turnscore.core.values.base import Value
+from turnscore.core.values.records import Scoring
 
 
 class Pairing(Value, frozen=True):

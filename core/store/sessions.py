@@ -6,17 +6,17 @@ from datetime import datetime
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Subquery, func, literal_column, select, tuple_
 
-from core.store.database import Store
-from core.store.names import matching, texts_at
-from core.store.results import State, results
-from core.store.tables.reviews import assignments, findings
-from core.store.tables.tasks import sessions
-from core.values.base import Value
-from core.values.cases import Case
-from core.values.failures import Failure
-from core.values.records import Scoring
-from core.values.scores import Grade, Verdict
-from core.values.sessions import Transcript, Turn
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import matching, texts_at
+from turnscore.core.store.results import State, results
+from turnscore.core.store.tables.reviews import assignments, findings
+from turnscore.core.store.tables.tasks import sessions
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import Grade, Verdict
+from turnscore.core.values.sessions import Transcript, Turn
 
 BATCH = 500
 SEARCH_BYTES = 6 * 2**20  # DuckDB takes many times as much to parse it as JSON

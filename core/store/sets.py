@@ -6,13 +6,13 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 
-from core.store.cases import add_cases, get_cases
-from core.store.database import Store
-from core.store.names import free_name, id_of, matching, named, unique_name
-from core.store.tables.sets import cases, sets
-from core.values.base import Value, storable
-from core.values.cases import Case
-from core.values.i18n import UserError
+from turnscore.core.store.cases import add_cases, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import free_name, id_of, matching, named, unique_name
+from turnscore.core.store.tables.sets import cases, sets
+from turnscore.core.values.base import Value, storable
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import UserError
 
 LONGEST_DESCRIPTION = 2_000
 

@@ -3,8 +3,8 @@ from typing import TypeVar
 from msgspec import json
 from sqlalchemy import select
 
-from core.store.database import Store
-from core.store.tables.accounts import settings
+from turnscore.core.store.database import Store
+from turnscore.core.store.tables.accounts import settings
 
 T = TypeVar("T")
 

@@ -6,16 +6,16 @@ from typing import get_args
 
 from sqlalchemy import ColumnElement, case, func, literal_column, null, or_, select
 
-from core.store.database import Store
-from core.store.results import State, by_checks_alone, results
-from core.store.sessions import Session
-from core.store.tables.tasks import sessions, tasks, transcripts, verdicts
-from core.store.usage import total_usage
-from core.values.base import Value
-from core.values.failures import Failure
-from core.values.records import Scoring
-from core.values.scores import LowCause
-from core.values.sessions import Usage
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import State, by_checks_alone, results
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.tables.tasks import sessions, tasks, transcripts, verdicts
+from turnscore.core.store.usage import total_usage
+from turnscore.core.values.base import Value
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import LowCause
+from turnscore.core.values.sessions import Usage
 
 
 class Tally(Value, frozen=True):

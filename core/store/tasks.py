@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from sqlalchemy import String, cast, func, select
 
-from core.store.database import Store
-from core.store.names import id_of, matching, named
-from core.store.results import State, results
-from core.store.tables import all_tables
-from core.store.tables.columns import now
-from core.store.tables.tasks import scorings, sessions, tasks, verdicts
-from core.values.failures import Cause, Failure
-from core.values.i18n import UserError
-from core.values.records import Fingerprint, RuleVersion, Scoring, Status, Task, Version
+from turnscore.core.store.database import Store
+from turnscore.core.store.names import id_of, matching, named
+from turnscore.core.store.results import State, results
+from turnscore.core.store.tables import all_tables
+from turnscore.core.store.tables.columns import now
+from turnscore.core.store.tables.tasks import scorings, sessions, tasks, verdicts
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Fingerprint, RuleVersion, Scoring, Status, Task, Version
 
 
 def add_task(store: Store, **fields: object) -> int:

@@ -2,11 +2,11 @@
 
 from sqlalchemy import ColumnElement, Table, func, select
 
-from core.store.database import Store
-from core.store.tables.tasks import scorings, simulator_calls, tasks, transcripts, verdicts
-from core.values.failures import Party
-from core.values.plans import Plan
-from core.values.sessions import Usage
+from turnscore.core.store.database import Store
+from turnscore.core.store.tables.tasks import scorings, simulator_calls, tasks, transcripts, verdicts
+from turnscore.core.values.failures import Party
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.sessions import Usage
 
 
 def total_usage(store: Store, table: Table, where: ColumnElement[bool]) -> Usage:

@@ -5,16 +5,16 @@ from datetime import datetime
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, func, select
 
-from core.store.database import Store
-from core.store.results import results
-from core.store.sessions import Session, get_sessions
-from core.store.tables.reviews import verifications
-from core.store.tasks import get_scoring, get_task
-from core.values.base import Value, storable
-from core.values.cases import Marks
-from core.values.i18n import UserError
-from core.values.records import Scoring
-from core.values.scores import SCORES
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import results
+from turnscore.core.store.sessions import Session, get_sessions
+from turnscore.core.store.tables.reviews import verifications
+from turnscore.core.store.tasks import get_scoring, get_task
+from turnscore.core.values.base import Value, storable
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import SCORES
 
 LONGEST_REASON = 5_000
 

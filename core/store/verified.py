@@ -6,15 +6,15 @@ from itertools import groupby
 from sqlalchemy import Boolean, ColumnElement, Integer, Select, Subquery, case, cast, func, literal_column, select
 from sqlalchemy.dialects.postgresql import distinct_on
 
-from core.store.database import Store
-from core.store.results import results
-from core.store.sessions import get_sessions
-from core.store.tables.reviews import opinions
-from core.store.tables.tasks import scorings
-from core.store.tasks import scorings_of
-from core.values.cases import Marks
-from core.values.optimisations import Example, Verified
-from core.values.records import RuleVersion, Scoring
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import results
+from turnscore.core.store.sessions import get_sessions
+from turnscore.core.store.tables.reviews import opinions
+from turnscore.core.store.tables.tasks import scorings
+from turnscore.core.store.tasks import scorings_of
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.optimisations import Example, Verified
+from turnscore.core.values.records import RuleVersion, Scoring
 
 
 def scorings_by(store: Store, rule_id: int) -> list[Scoring]:

@@ -2,10 +2,10 @@
 
 from sqlalchemy import select
 
-from core.store.database import Store
-from core.store.tables import all_tables
-from core.values.failures import Failure
-from core.values.records import Status
+from turnscore.core.store.database import Store
+from turnscore.core.store.tables import all_tables
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import Status
 
 UNFINISHED = ("waiting", "running")
 

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from core.endpoints.profiles import default_judge
-from core.store.cases import case_ids, get_cases
-from core.store.database import Store
-from core.store.endpoints import find_version, get_profile, list_versions
-from core.store.rules import find_rule, list_rules, versions_of
-from core.store.tasks import get_scoring, list_tasks
-from core.tasks.planning import model_after, scoring_to_repeat
-from core.values.cases import Case
-from core.values.i18n import Language, Message, UserError
-from core.values.language import language_of
-from core.values.plans import Business
-from core.values.records import KEY_CONTENT, KEY_CONTENT_JUDGE, RuleVersion, Task, Version
-from core.workspace import default_rule
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.store.cases import case_ids, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import find_version, get_profile, list_versions
+from turnscore.core.store.rules import find_rule, list_rules, versions_of
+from turnscore.core.store.tasks import get_scoring, list_tasks
+from turnscore.core.tasks.planning import model_after, scoring_to_repeat
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import Language, Message, UserError
+from turnscore.core.values.language import language_of
+from turnscore.core.values.plans import Business
+from turnscore.core.values.records import KEY_CONTENT, KEY_CONTENT_JUDGE, RuleVersion, Task, Version
+from turnscore.core.workspace import default_rule
 
 NAMES_OFFERED = 10
 CASES_SAMPLED, CHARS_SAMPLED = 50, 200

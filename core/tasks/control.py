@@ -3,21 +3,21 @@
 import math
 from collections.abc import Sequence
 
-from core.background.lifecycle import stop_group
-from core.background.work import Work
-from core.endpoints.keys import Keys
-from core.judging.judges import fingerprint_of
-from core.store import tasks
-from core.store.database import Store
-from core.store.findings import drop_unfinished_findings
-from core.store.planning import drop_unfilled_set
-from core.store.queue import requeue_failed, requeue_unscored
-from core.store.sessions import Filter, session_numbers
-from core.tasks.planning import check_limits, check_method, create_task, own_limit, with_saved_limit
-from core.tasks.runner import KIND
-from core.values.i18n import UserError
-from core.values.plans import Limits, Plan, calls_at_once, parties_of
-from core.values.records import RuleVersion, Scoring, Version
+from turnscore.core.background.lifecycle import stop_group
+from turnscore.core.background.work import Work
+from turnscore.core.endpoints.keys import Keys
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.store import tasks
+from turnscore.core.store.database import Store
+from turnscore.core.store.findings import drop_unfinished_findings
+from turnscore.core.store.planning import drop_unfilled_set
+from turnscore.core.store.queue import requeue_failed, requeue_unscored
+from turnscore.core.store.sessions import Filter, session_numbers
+from turnscore.core.tasks.planning import check_limits, check_method, create_task, own_limit, with_saved_limit
+from turnscore.core.tasks.runner import KIND
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import Limits, Plan, calls_at_once, parties_of
+from turnscore.core.values.records import RuleVersion, Scoring, Version
 
 work_on, stop = KIND.work_on, KIND.stop
 

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from core.store.database import Store
-from core.store.planning import simulator_usage, size_of
-from core.store.tallies import costs_of
-from core.store.usage import usual_usage
-from core.values.failures import CallError, Cause, Failure, Party
-from core.values.i18n import Message
-from core.values.plans import Parties, Plan, parties_of
-from core.values.records import Scoring, Task
-from core.values.sessions import Usage
+from turnscore.core.store.database import Store
+from turnscore.core.store.planning import simulator_usage, size_of
+from turnscore.core.store.tallies import costs_of
+from turnscore.core.store.usage import usual_usage
+from turnscore.core.values.failures import CallError, Cause, Failure, Party
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.plans import Parties, Plan, parties_of
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.values.sessions import Usage
 
 NO_TOKENS = Message("it gives no token counts, so the spending cap cannot be kept")
 

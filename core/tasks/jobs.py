@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from core.background.window import guarded
-from core.bots.kit.talking import talk
-from core.calls.stopping import Signal
-from core.values.base import Value
-from core.values.cases import Case, Scenario, ScriptTurn
-from core.values.endpoints import Target
-from core.values.failures import Cause, Failure
-from core.values.sessions import Transcript, Turn, Usage
+from turnscore.core.background.window import guarded
+from turnscore.core.bots.kit.talking import talk
+from turnscore.core.calls.stopping import Signal
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case, Scenario, ScriptTurn
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.sessions import Transcript, Turn, Usage
 
 
 class Participants(Value, frozen=True):
@@ -38,8 +38,8 @@ def play(participants: Participants, case: Case, stop: Signal) -> Transcript:
 def simulate(
     bot: Target, simulator: Target, scenario: Scenario, max_turns: int, stop: Signal
 ) -> tuple[Transcript, Usage]:
-    from core.calls.model import Model
-    from core.tasks.simulating.user import SimulatedUser
+    from turnscore.core.calls.model import Model
+    from turnscore.core.tasks.simulating.user import SimulatedUser
 
     model = Model(simulator, stop)
     user = SimulatedUser(model, scenario, max_turns)

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from core.judging.checks import parse
-from core.judging.judges import fingerprint_of
-from core.store import rules
-from core.store.cases import tags_of
-from core.store.database import Store
-from core.store.endpoints import versions_of
-from core.store.names import LONGEST_NAME, free_name, tidy_name
-from core.store.planning import (
+from turnscore.core.judging.checks import parse
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.store import rules
+from turnscore.core.store.cases import tags_of
+from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import versions_of
+from turnscore.core.store.names import LONGEST_NAME, free_name, tidy_name
+from turnscore.core.store.planning import (
     add_blanks,
     add_sessions,
     copy_cases,
@@ -21,15 +21,15 @@ from core.store.planning import (
     repeat_sessions,
     size_of,
 )
-from core.store.schedules import list_schedules, task_ids_of
-from core.store.sessions import Filter, session_numbers
-from core.store.sets import create_set, get_set
-from core.store.tables.sets import sets
-from core.store.tasks import add_scoring, add_task, hash_cases, scorings_of, update_task
-from core.values.cases import Case
-from core.values.failures import PARTIES
-from core.values.i18n import UserError
-from core.values.plans import (
+from turnscore.core.store.schedules import list_schedules, task_ids_of
+from turnscore.core.store.sessions import Filter, session_numbers
+from turnscore.core.store.sets import create_set, get_set
+from turnscore.core.store.tables.sets import sets
+from turnscore.core.store.tasks import add_scoring, add_task, hash_cases, scorings_of, update_task
+from turnscore.core.values.cases import Case
+from turnscore.core.values.failures import PARTIES
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import (
     DRAWN_A_CALL,
     MOST_CONCURRENCY,
     MOST_DRAWN,
@@ -41,7 +41,7 @@ from core.values.plans import (
     Plan,
     shortened,
 )
-from core.values.records import RuleVersion, Scoring, Task, Version
+from turnscore.core.values.records import RuleVersion, Scoring, Task, Version
 
 # What a task keeps of its plan as it is.
 KEPT = ("type", "set_id", "max_turns", "concurrency", "judge_concurrency", "max_cost", "repeats", "tag")

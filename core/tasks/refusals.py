@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from core.values.failures import DOUBTFUL, Cause, Failure
+from turnscore.core.values.failures import DOUBTFUL, Cause, Failure
 
 SUSPICIOUS = 10
 REFUSALS = {*DOUBTFUL, Cause.REJECTED, Cause.SERVER, Cause.UNAVAILABLE, Cause.MALFORMED}

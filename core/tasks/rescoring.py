@@ -1,13 +1,13 @@
 """When a new scoring takes an old one's place."""
 
-from core.analysis.summary import KEY_CONTENT, judge_name
-from core.judging.judges import fingerprint_of
-from core.store import tasks
-from core.store.database import Store
-from core.store.sessions import Filter, get_sessions, session_numbers
-from core.values.failures import Failure
-from core.values.i18n import Message
-from core.values.records import Scoring, Task, method_of
+from turnscore.core.analysis.summary import KEY_CONTENT, judge_name
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.store import tasks
+from turnscore.core.store.database import Store
+from turnscore.core.store.sessions import Filter, get_sessions, session_numbers
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Scoring, Task, method_of
 
 SCORED = Filter(states=("scored",), excluded=False)
 

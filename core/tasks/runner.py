@@ -6,28 +6,28 @@ from functools import partial
 from importlib import import_module
 from typing import TypeVar
 
-from core.background.cluster import executor_for, get_cluster
-from core.background.lifecycle import Kind
-from core.background.window import POOL, Window
-from core.background.work import Work
-from core.endpoints.keys import Keys, target_of
-from core.judging.judges import Judge, judge_at, reuse, score
-from core.log import log
-from core.store import queue
-from core.store.database import Store
-from core.store.planning import count_sessions
-from core.store.results import State
-from core.store.sessions import Filter, Session, get_sessions, session_numbers
-from core.store.tasks import get_task, record_status, scoring_run, scorings_of
-from core.tasks import jobs, rescoring
-from core.tasks.costs import spending_on
-from core.tasks.refusals import Refusals
-from core.values.endpoints import Target
-from core.values.failures import DOUBTFUL, Cause, Failure, Party
-from core.values.plans import DEFAULT_CONCURRENCY, calls_at_once
-from core.values.records import Scoring, Task, Version
-from core.values.scores import Verdict
-from core.values.sessions import Transcript, Usage
+from turnscore.core.background.cluster import executor_for, get_cluster
+from turnscore.core.background.lifecycle import Kind
+from turnscore.core.background.window import POOL, Window
+from turnscore.core.background.work import Work
+from turnscore.core.endpoints.keys import Keys, target_of
+from turnscore.core.judging.judges import Judge, judge_at, reuse, score
+from turnscore.core.log import log
+from turnscore.core.store import queue
+from turnscore.core.store.database import Store
+from turnscore.core.store.planning import count_sessions
+from turnscore.core.store.results import State
+from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
+from turnscore.core.store.tasks import get_task, record_status, scoring_run, scorings_of
+from turnscore.core.tasks import jobs, rescoring
+from turnscore.core.tasks.costs import spending_on
+from turnscore.core.tasks.refusals import Refusals
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import DOUBTFUL, Cause, Failure, Party
+from turnscore.core.values.plans import DEFAULT_CONCURRENCY, calls_at_once
+from turnscore.core.values.records import Scoring, Task, Version
+from turnscore.core.values.scores import Verdict
+from turnscore.core.values.sessions import Transcript, Usage
 
 T = TypeVar("T")
 
@@ -95,7 +95,7 @@ class Run:
         ):
             self._fill()
             if self._scoring.judge.is_model and not cluster:  # the SDK takes a second to import, while the bot answers
-                POOL.submit(import_module, "core.calls.chat")
+                POOL.submit(import_module, "turnscore.core.calls.chat")
             while self._window.settle():
                 self._fill()
         return self._conclude() and to_play == unplayed
@@ -114,7 +114,7 @@ class Run:
 
     def _draw(self) -> None:
         if self._task.business and self._participants.simulator and not self._task.rescoring:
-            from core.tasks.simulating.scenarios import draw_missing
+            from turnscore.core.tasks.simulating.scenarios import draw_missing
 
             self._work.fail_if_fatal(
                 draw_missing(self._store, self._task, self._scoring, self._participants.simulator, self._work)

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from core.store.cases import Origin, StoredCase, add_cases, change_cases, get_cases
-from core.store.database import Store
-from core.store.sessions import BATCH, Session, get_sessions
-from core.store.sets import create_set, set_named
-from core.testsets.managing import tidy_case
-from core.testsets.matching import Addition as Addition
-from core.testsets.matching import plan_addition, questions_key
-from core.values.base import Value
-from core.values.cases import Case, ScriptTurn
-from core.values.i18n import UserError
-from core.values.records import Scoring
+from turnscore.core.store.cases import Origin, StoredCase, add_cases, change_cases, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.sessions import BATCH, Session, get_sessions
+from turnscore.core.store.sets import create_set, set_named
+from turnscore.core.testsets.managing import tidy_case
+from turnscore.core.testsets.matching import Addition as Addition
+from turnscore.core.testsets.matching import plan_addition, questions_key
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring
 
 
 def append(store: Store, set_id: int, incoming: Sequence[Case], origin: Origin) -> Addition:

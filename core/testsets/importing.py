@@ -4,18 +4,26 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from core.files.fields import Field, field_of, plain
-from core.files.reading import read_tables
-from core.files.sheet import MAX_CELL_CHARS, Sheet, unmark
-from core.testsets.mapping.assembling import FILLED_DOWN, Assembly
-from core.testsets.mapping.choices import Choices as Choices
-from core.testsets.mapping.choices import choose, with_paths
-from core.testsets.mapping.columns import Mapping, body, cell_at, column_names, find_header, header, is_call_log
-from core.testsets.mapping.entries import assertion_columns
-from core.testsets.matching import content_of
-from core.values.base import Value
-from core.values.cases import Case
-from core.values.i18n import Message, UserError
+from turnscore.core.files.fields import Field, field_of, plain
+from turnscore.core.files.reading import read_tables
+from turnscore.core.files.sheet import MAX_CELL_CHARS, Sheet, unmark
+from turnscore.core.testsets.mapping.assembling import FILLED_DOWN, Assembly
+from turnscore.core.testsets.mapping.choices import Choices as Choices
+from turnscore.core.testsets.mapping.choices import choose, with_paths
+from turnscore.core.testsets.mapping.columns import (
+    Mapping,
+    body,
+    cell_at,
+    column_names,
+    find_header,
+    header,
+    is_call_log,
+)
+from turnscore.core.testsets.mapping.entries import assertion_columns
+from turnscore.core.testsets.matching import content_of
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import Message, UserError
 
 ROWS_NAMED = 10
 

@@ -6,16 +6,16 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from core.files.sheet import MAX_CELL_CHARS, MAX_TURNS
-from core.judging.checks import canonical
-from core.store.cases import StoredCase, add_cases, change_cases, get_cases
-from core.store.database import Store
-from core.store.generations import clear_generations
-from core.store.sets import CaseSet, delete_set, describe_set, get_set
-from core.testsets.writing import write_cases
-from core.values.base import storable
-from core.values.cases import Case, Scenario, ScriptTurn
-from core.values.i18n import Message, UserError
+from turnscore.core.files.sheet import MAX_CELL_CHARS, MAX_TURNS
+from turnscore.core.judging.checks import canonical
+from turnscore.core.store.cases import StoredCase, add_cases, change_cases, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.generations import clear_generations
+from turnscore.core.store.sets import CaseSet, delete_set, describe_set, get_set
+from turnscore.core.testsets.writing import write_cases
+from turnscore.core.values.base import storable
+from turnscore.core.values.cases import Case, Scenario, ScriptTurn
+from turnscore.core.values.i18n import Message, UserError
 
 Format = Literal["jsonl", "xlsx", "csv"]
 Flag = Literal["enabled", "flaky", "must_pass"]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Sequence
 
 from msgspec.structs import replace
 
-from core.store.cases import StoredCase, get_cases
-from core.store.database import Store
-from core.values.base import Value, digest
-from core.values.cases import Case, ScriptTurn
-from core.values.evidence import Evidence
+from turnscore.core.store.cases import StoredCase, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.evidence import Evidence
 
 TAKEN = ("scenario", "flaky", "marks", "source", "checks", "must_pass", "outcome")
 Key = Callable[[Case], Hashable]

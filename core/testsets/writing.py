@@ -6,13 +6,13 @@ from typing import Literal
 from msgspec import json
 from msgspec.structs import asdict, astuple
 
-from core.files.fields import CASE_HEADER, Field
-from core.files.sheet import mark
-from core.files.writing import Cell, TableFormat, write_table
-from core.testsets.mapping.entries import PLAINLY_A_CHECK, split_tags
-from core.values.cases import Case, Scenario, ScriptTurn
-from core.values.i18n import Language, Message
-from core.values.sessions import Turn
+from turnscore.core.files.fields import CASE_HEADER, Field
+from turnscore.core.files.sheet import mark
+from turnscore.core.files.writing import Cell, TableFormat, write_table
+from turnscore.core.testsets.mapping.entries import PLAINLY_A_CHECK, split_tags
+from turnscore.core.values.cases import Case, Scenario, ScriptTurn
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.sessions import Turn
 
 SCRIPT_HEADERS = ["session_id", "turn", "question", "ground_truth", "historical_reply", "tags"]
 SCENARIO_HEADERS = ["scenario", "expected_outcome", "persona"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from core.values.i18n import UserError
+from turnscore.core.values.i18n import UserError
 
 
 class Person(NamedTuple):

@@ -1,7 +1,7 @@
 """A test case: a script or a scenario."""
 
-from core.values.base import Value, digest
-from core.values.evidence import Evidence
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.evidence import Evidence
 
 
 class Marks(Value, frozen=True):

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from core.values.base import Value
-from core.values.failures import Cause
-from core.values.sessions import Usage
+from turnscore.core.values.base import Value
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.sessions import Usage
 
 USUAL_ROOM = 60_000
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from core.values.base import Value, storable
+from turnscore.core.values.base import Value, storable
 
 
 class Passage(Value, frozen=True):

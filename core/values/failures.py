@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from core.values.i18n import Language, Message
+from turnscore.core.values.i18n import Language, Message
 
 Party = Literal["bot", "judge", "simulator", "model", "cluster", "turnscore"]
 

@@ -1,6 +1,6 @@
 """What a result has to meet."""
 
-from core.values.base import Value
+from turnscore.core.values.base import Value
 
 
 class Gates(Value, frozen=True):

@@ -6,7 +6,7 @@ from functools import cache
 from string import Formatter
 from typing import Literal
 
-from core.paths import DATA
+from turnscore.core.paths import DATA
 
 Language = Literal["en", "zh-CN", "zh-TW"]
 LANGUAGES: dict[Language, str] = {"en": "English", "zh-CN": "简体中文", "zh-TW": "繁體中文"}

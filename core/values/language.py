@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
-from core.values.i18n import Language
+from turnscore.core.values.i18n import Language
 
 HAN = "\u3400-\u9fff"
 

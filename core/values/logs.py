@@ -2,9 +2,9 @@
 
 from datetime import date, datetime
 
-from core.values.base import Value
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.evidence import Evidence
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.evidence import Evidence
 
 TAG = "tag"  # the field under which a conversation's tags are filtered and grouped
 

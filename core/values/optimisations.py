@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
-from core.values.base import Value
-from core.values.cases import Marks
-from core.values.failures import Failure
-from core.values.records import RuleVersion, Status, Version
-from core.values.scores import Criteria
-from core.values.sessions import Transcript
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import RuleVersion, Status, Version
+from turnscore.core.values.scores import Criteria
+from turnscore.core.values.sessions import Transcript
 
 
 class Verified(Value, frozen=True):

@@ -2,9 +2,9 @@
 
 from typing import TypedDict
 
-from core.values.base import Value
-from core.values.failures import Party
-from core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scope, TaskType, Version
+from turnscore.core.values.base import Value
+from turnscore.core.values.failures import Party
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scope, TaskType, Version
 
 DEFAULT_CONCURRENCY, JUDGE_CONCURRENCY, MOST_CONCURRENCY = 16, 64, 256
 MOST_REPEATS = 20

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from msgspec import field
 from msgspec.structs import replace
 
-from core.values.base import Value, digest
-from core.values.endpoints import Endpoint
-from core.values.failures import Failure
-from core.values.scores import Criteria
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.scores import Criteria
 
 TaskType = Literal["replay", "simulation", "recorded"]
 Status = Literal["ready", "running", "stopped", "failed", "done"]

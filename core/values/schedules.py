@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from core.values.base import Value
-from core.values.gates import Gates
-from core.values.i18n import Language
+from turnscore.core.values.base import Value
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import Language
 
 Trouble = Literal["run", "gate", "fall", "no_traffic", "no_replies"]
 

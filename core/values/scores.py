@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from core.values.base import Value, digest
-from core.values.failures import Failure
-from core.values.i18n import Message
-from core.values.sessions import Turn, Usage
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.sessions import Turn, Usage
 
 SCORES = {2: Message("Usable"), 1: Message("Basically usable"), 0: Message("Unusable")}
 

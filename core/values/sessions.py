@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from msgspec.structs import asdict
 
-from core.values.base import Value, digest
-from core.values.evidence import Evidence
-from core.values.failures import Failure
-from core.values.i18n import Language
-from core.values.language import language_of
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.evidence import Evidence
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import Language
+from turnscore.core.values.language import language_of
 
 
 class Usage(Value, frozen=True):

@@ -4,17 +4,24 @@ from functools import partial
 
 import streamlit as st
 
-from core.access.accounts import add_account, list_accounts, remove_account, reset_password, set_role, setup_path
-from core.access.logins import change_password
-from core.access.passwords import SHORTEST, confirmed
-from core.access.tokens import list_tokens, make_token, revoke_token
-from core.store.accounts import Account
-from core.values.authors import current_author, current_person
-from core.workspace import shared_store
-from pages.admin.server import own_login, personal
-from pages.widgets.layout import confirm_delete, explained, heading, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import escape, language, t, t_plain, when
+from turnscore.core.access.accounts import (
+    add_account,
+    list_accounts,
+    remove_account,
+    reset_password,
+    set_role,
+    setup_path,
+)
+from turnscore.core.access.logins import change_password
+from turnscore.core.access.passwords import SHORTEST, confirmed
+from turnscore.core.access.tokens import list_tokens, make_token, revoke_token
+from turnscore.core.store.accounts import Account
+from turnscore.core.values.authors import current_author, current_person
+from turnscore.core.workspace import shared_store
+from turnscore.pages.admin.server import own_login, personal
+from turnscore.pages.widgets.layout import confirm_delete, explained, heading, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import escape, language, t, t_plain, when
 
 
 def show() -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.values.authors import current_person
-from pages.admin.server import personal
-from pages.widgets.text import t_plain
+from turnscore.core.values.authors import current_person
+from turnscore.pages.admin.server import personal
+from turnscore.pages.widgets.text import t_plain
 
 WATCH = Path(__file__).with_name("watch.js").read_text("utf-8")
 

@@ -6,12 +6,12 @@ import streamlit as st
 from starlette.types import ASGIApp
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from core.access.accounts import setup_path
-from core.access.forms import LOGIN_COOKIE
-from core.access.gate import Gate, browser_person, is_personal
-from core.access.roster import roster
-from core.values.authors import ForbiddenError, Person, local_person
-from core.workspace import shared_store
+from turnscore.core.access.accounts import setup_path
+from turnscore.core.access.forms import LOGIN_COOKIE
+from turnscore.core.access.gate import Gate, browser_person, is_personal
+from turnscore.core.access.roster import roster
+from turnscore.core.values.authors import ForbiddenError, Person, local_person
+from turnscore.core.workspace import shared_store
 
 THE_SERVER = Person("turnscore", admin=False)
 

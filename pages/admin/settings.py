@@ -4,12 +4,12 @@ from zoneinfo import available_timezones
 
 import streamlit as st
 
-from core.background.cluster import get_cluster, set_cluster
-from core.values.authors import require_admin
-from core.workspace import set_team_zone, shared_store, team_zone
-from pages.widgets import fields
-from pages.widgets.layout import explained, heading, notify, row
-from pages.widgets.text import t
+from turnscore.core.background.cluster import get_cluster, set_cluster
+from turnscore.core.values.authors import require_admin
+from turnscore.core.workspace import set_team_zone, shared_store, team_zone
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import explained, heading, notify, row
+from turnscore.pages.widgets.text import t
 
 
 def show() -> None:

@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from core.bots import KINDS, platform_of, tidy_bot
-from core.bots.kit.platform import ON, Field
-from core.endpoints.profiles import publish_bot, save_bot
-from core.store.endpoints import Profile, versions_of
-from core.values.authors import current_person
-from core.values.i18n import Message
-from core.workspace import shared_store
-from pages import routes
-from pages.endpoints.form import Form, choose_profile
-from pages.endpoints.trials import show_trial, test_bot
-from pages.endpoints.versions import show_read_only, show_versions
-from pages.widgets import fields
-from pages.widgets.layout import demo_mark, explained, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.bots import KINDS, platform_of, tidy_bot
+from turnscore.core.bots.kit.platform import ON, Field
+from turnscore.core.endpoints.profiles import publish_bot, save_bot
+from turnscore.core.store.endpoints import Profile, versions_of
+from turnscore.core.values.authors import current_person
+from turnscore.core.values.i18n import Message
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.endpoints.form import Form, choose_profile
+from turnscore.pages.endpoints.trials import show_trial, test_bot
+from turnscore.pages.endpoints.versions import show_read_only, show_versions
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import demo_mark, explained, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import say, t, t_plain
 
 
 def show() -> None:

@@ -7,18 +7,18 @@ from typing import Any
 import streamlit as st
 from msgspec.structs import astuple, replace
 
-from core.calls.settings import read_parameters, tidy_endpoint, tidy_key, write_parameters
-from core.endpoints.keys import target_for
-from core.endpoints.profiles import differ, forget_key, remove_profile
-from core.endpoints.trials import list_models
-from core.store.endpoints import Profile, Role, get_key, key_is_lost, list_profiles, unfinished_tasks
-from core.store.logs import log_size
-from core.values.endpoints import Endpoint, Price, Target
-from core.values.i18n import UserError
-from core.workspace import shared_store
-from pages.widgets import fields, url
-from pages.widgets.layout import confirm_delete, explained, heading, row
-from pages.widgets.text import t, t_plain, when
+from turnscore.core.calls.settings import read_parameters, tidy_endpoint, tidy_key, write_parameters
+from turnscore.core.endpoints.keys import target_for
+from turnscore.core.endpoints.profiles import differ, forget_key, remove_profile
+from turnscore.core.endpoints.trials import list_models
+from turnscore.core.store.endpoints import Profile, Role, get_key, key_is_lost, list_profiles, unfinished_tasks
+from turnscore.core.store.logs import log_size
+from turnscore.core.values.endpoints import Endpoint, Price, Target
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import confirm_delete, explained, heading, row
+from turnscore.pages.widgets.text import t, t_plain, when
 
 TASKS_NAMED = 3
 

@@ -2,20 +2,20 @@
 
 import streamlit as st
 
-from core.calls.settings import PRESETS, tidy_judge
-from core.endpoints.profiles import default_judge, save_judge, set_default_judge
-from core.store.endpoints import Profile
-from core.values.authors import current_person
-from core.values.plans import JUDGE_CONCURRENCY
-from core.workspace import shared_store
-from pages import routes
-from pages.endpoints.form import Form, choose_profile
-from pages.endpoints.trials import test_judge
-from pages.endpoints.versions import show_read_only, show_versions
-from pages.widgets import fields
-from pages.widgets.layout import explained, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import t, t_plain
+from turnscore.core.calls.settings import PRESETS, tidy_judge
+from turnscore.core.endpoints.profiles import default_judge, save_judge, set_default_judge
+from turnscore.core.store.endpoints import Profile
+from turnscore.core.values.authors import current_person
+from turnscore.core.values.plans import JUDGE_CONCURRENCY
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.endpoints.form import Form, choose_profile
+from turnscore.pages.endpoints.trials import test_judge
+from turnscore.pages.endpoints.versions import show_read_only, show_versions
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import explained, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import t, t_plain
 
 
 def show() -> None:

@@ -4,18 +4,18 @@ from contextlib import suppress
 
 import streamlit as st
 
-from core.analysis.formats import duration
-from core.bots.http import PASSAGES_PATH
-from core.endpoints.trials import TrialChat, with_raw_response
-from core.judging.drafts import SAMPLE, try_judge
-from core.values.endpoints import Target
-from core.values.i18n import UserError
-from core.values.scores import Verdict
-from core.values.sessions import Turn
-from pages.endpoints.form import Form
-from pages.widgets.conversation import grade_html, show_chat, turn_html
-from pages.widgets.layout import explained
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.analysis.formats import duration
+from turnscore.core.bots.http import PASSAGES_PATH
+from turnscore.core.endpoints.trials import TrialChat, with_raw_response
+from turnscore.core.judging.drafts import SAMPLE, try_judge
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.scores import Verdict
+from turnscore.core.values.sessions import Turn
+from turnscore.pages.endpoints.form import Form
+from turnscore.pages.widgets.conversation import grade_html, show_chat, turn_html
+from turnscore.pages.widgets.layout import explained
+from turnscore.pages.widgets.text import say, t, t_plain
 
 STATE = "trial-chat"
 

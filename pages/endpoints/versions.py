@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from core.bots import platform_of
-from core.calls.settings import write_parameters
-from core.endpoints.profiles import replace_key
-from core.store.endpoints import Profile, Role, list_profiles, versions_of
-from core.values.authors import current_person
-from core.values.endpoints import Endpoint, same_address
-from core.values.records import Version
-from core.workspace import shared_store
-from pages.endpoints.form import key_field
-from pages.widgets import fields, url
-from pages.widgets.layout import explained, heading, notify
-from pages.widgets.text import escape, language, t, t_plain, when
+from turnscore.core.bots import platform_of
+from turnscore.core.calls.settings import write_parameters
+from turnscore.core.endpoints.profiles import replace_key
+from turnscore.core.store.endpoints import Profile, Role, list_profiles, versions_of
+from turnscore.core.values.authors import current_person
+from turnscore.core.values.endpoints import Endpoint, same_address
+from turnscore.core.values.records import Version
+from turnscore.core.workspace import shared_store
+from turnscore.pages.endpoints.form import key_field
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import explained, heading, notify
+from turnscore.pages.widgets.text import escape, language, t, t_plain, when
 
 PAGE = 6
 

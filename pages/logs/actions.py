@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from core.endpoints.profiles import default_judge
-from core.logs.intake import log_of
-from core.logs.reading import days_between
-from core.logs.scoring import (
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.logs.intake import log_of
+from turnscore.core.logs.reading import days_between
+from turnscore.core.logs.scoring import (
     NEEDS_A_MODEL,
     can_score,
     create_scoring,
@@ -18,20 +18,20 @@ from core.logs.scoring import (
     usual_rule,
     what_would_go,
 )
-from core.store.log_scores import common_values, day_range
-from core.store.logs import any_expected
-from core.tasks import control
-from core.values.i18n import UserError
-from core.values.logs import Log, Selection
-from core.values.plans import Plan
-from core.workspace import shared_store
-from pages import routes
-from pages.logs.labels import VALUES_OFFERED, field_names
-from pages.widgets import fields
-from pages.widgets.layout import explained, notify, row
-from pages.widgets.once import once
-from pages.widgets.pickers import pick_judge, pick_rule
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.store.log_scores import common_values, day_range
+from turnscore.core.store.logs import any_expected
+from turnscore.core.tasks import control
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.plans import Plan
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.logs.labels import VALUES_OFFERED, field_names
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import explained, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick_judge, pick_rule
+from turnscore.pages.widgets.text import say, t, t_plain
 
 USUAL_SAMPLE, USUAL_AGE = 100, 90
 ANY_DAY: dict[str, Any] = {"min_value": date(1990, 1, 1), "max_value": date(2199, 12, 31), "format": "YYYY-MM-DD"}

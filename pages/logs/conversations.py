@@ -7,22 +7,22 @@ from zoneinfo import ZoneInfo
 import streamlit as st
 from msgspec.structs import replace
 
-from core.logs.exporting import Format, export_log
-from core.logs.scoring import conversations_of
-from core.store.log_scores import Listed, Wanted, count_listed, listed
-from core.tasks.jobs import recorded
-from core.values.base import digest
-from core.values.logs import Conversation, Log, Selection
-from core.workspace import shared_store
-from pages import routes
-from pages.logs.labels import label_text
-from pages.logs.period import cause_text
-from pages.widgets import url
-from pages.widgets.add_to_set import add_cases_button
-from pages.widgets.conversation import note_html, show_chat, turn_html
-from pages.widgets.layout import row, run_script
-from pages.widgets.scores import score_label
-from pages.widgets.text import escape, one_line, t, t_plain
+from turnscore.core.logs.exporting import Format, export_log
+from turnscore.core.logs.scoring import conversations_of
+from turnscore.core.store.log_scores import Listed, Wanted, count_listed, listed
+from turnscore.core.tasks.jobs import recorded
+from turnscore.core.values.base import digest
+from turnscore.core.values.logs import Conversation, Log, Selection
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.logs.labels import label_text
+from turnscore.pages.logs.period import cause_text
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.add_to_set import add_cases_button
+from turnscore.pages.widgets.conversation import note_html, show_chat, turn_html
+from turnscore.pages.widgets.layout import row, run_script
+from turnscore.pages.widgets.scores import score_label
+from turnscore.pages.widgets.text import escape, one_line, t, t_plain
 
 PAGE = 15
 SCROLL = 'document.querySelector(".st-key-log-conversations")?.scrollIntoView({behavior: "smooth", block: "center"})'

@@ -6,23 +6,23 @@ from zoneinfo import ZoneInfo
 
 import streamlit as st
 
-from core.files.reading import EXTENSIONS
-from core.files.sheet import MAX_MEGABYTES
-from core.logs.intake import Intake, add_to_log
-from core.logs.reading import DateOrderError, NoTimeError, dated
-from core.store.endpoints import list_profiles
-from core.store.logs import bot_id_named
-from core.testsets import importing
-from core.values.logs import Conversation, Log
-from core.workspace import shared_store, team_zone
-from pages import routes
-from pages.logs.actions import ANY_DAY
-from pages.sets.importer import ask_mappings, forget_files, kept, show_report
-from pages.sets.tables import STYLE
-from pages.widgets import fields
-from pages.widgets.layout import explained, heading, notify
-from pages.widgets.once import once
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.files.reading import EXTENSIONS
+from turnscore.core.files.sheet import MAX_MEGABYTES
+from turnscore.core.logs.intake import Intake, add_to_log
+from turnscore.core.logs.reading import DateOrderError, NoTimeError, dated
+from turnscore.core.store.endpoints import list_profiles
+from turnscore.core.store.logs import bot_id_named
+from turnscore.core.testsets import importing
+from turnscore.core.values.logs import Conversation, Log
+from turnscore.core.workspace import shared_store, team_zone
+from turnscore.pages import routes
+from turnscore.pages.logs.actions import ANY_DAY
+from turnscore.pages.sets.importer import ask_mappings, forget_files, kept, show_report
+from turnscore.pages.sets.tables import STYLE
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import explained, heading, notify
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import say, t, t_plain
 
 
 def show(log: Log | None) -> None:

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from core.store.log_scores import common_values
-from core.values.logs import TAG, Log
-from core.workspace import shared_store
-from pages.widgets import url
-from pages.widgets.text import language, t, t_plain
+from turnscore.core.store.log_scores import common_values
+from turnscore.core.values.logs import TAG, Log
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.text import language, t, t_plain
 
 VALUES_OFFERED = 200
 

@@ -5,21 +5,21 @@ from math import ceil
 
 import streamlit as st
 
-from core.logs.trend import By, Counts, Period
-from core.store.log_scores import latest_task
-from core.store.logs import list_logs
-from core.tasks import control
-from core.values.logs import Log, Selection
-from core.workspace import shared_store
-from pages import routes
-from pages.logs import actions, conversations, importer, period, split
-from pages.logs.labels import choose_label
-from pages.trends.chart import time_span, trend_chart
-from pages.trends.live import is_other_demo, live_dots
-from pages.widgets import url
-from pages.widgets.layout import demo_mark, heading, row
-from pages.widgets.progress import live_progress, redrawn_if_work_ends
-from pages.widgets.text import t, t_plain
+from turnscore.core.logs.trend import By, Counts, Period
+from turnscore.core.store.log_scores import latest_task
+from turnscore.core.store.logs import list_logs
+from turnscore.core.tasks import control
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.logs import actions, conversations, importer, period, split
+from turnscore.pages.logs.labels import choose_label
+from turnscore.pages.trends.chart import time_span, trend_chart
+from turnscore.pages.trends.live import is_other_demo, live_dots
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import demo_mark, heading, row
+from turnscore.pages.widgets.progress import live_progress, redrawn_if_work_ends
+from turnscore.pages.widgets.text import t, t_plain
 
 MOST_PERIODS, MOST_TICKS = 120, 6  # on the chart
 

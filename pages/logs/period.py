@@ -5,25 +5,25 @@ from datetime import date
 
 import streamlit as st
 
-from core.analysis.comparing.comparison_text import signed
-from core.analysis.formats import percent
-from core.analysis.summary import CAUSES
-from core.judging.checks import label as check_label
-from core.logs.changes import Change, Driver, Shift, change_between, drivers_of
-from core.logs.ratings import least_pleased
-from core.logs.trend import Estimate, Period
-from core.logs.wording import caveats
-from core.store.tasks import get_task
-from core.values.logs import Log, Selection
-from core.workspace import shared_store
-from pages.logs.labels import label_text
-from pages.trends.live import days_text
-from pages.widgets import url
-from pages.widgets.change import verdict_badge
-from pages.widgets.layout import row
-from pages.widgets.scores import show_share
-from pages.widgets.task_actions import offer_rescore
-from pages.widgets.text import escape, language, say, t, t_plain
+from turnscore.core.analysis.comparing.comparison_text import signed
+from turnscore.core.analysis.formats import percent
+from turnscore.core.analysis.summary import CAUSES
+from turnscore.core.judging.checks import label as check_label
+from turnscore.core.logs.changes import Change, Driver, Shift, change_between, drivers_of
+from turnscore.core.logs.ratings import least_pleased
+from turnscore.core.logs.trend import Estimate, Period
+from turnscore.core.logs.wording import caveats
+from turnscore.core.store.tasks import get_task
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.workspace import shared_store
+from turnscore.pages.logs.labels import label_text
+from turnscore.pages.trends.live import days_text
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.change import verdict_badge
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.scores import show_share
+from turnscore.pages.widgets.task_actions import offer_rescore
+from turnscore.pages.widgets.text import escape, language, say, t, t_plain
 
 
 def choose(periods: Sequence[Period]) -> tuple[Period, Period | None]:

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from core.analysis.formats import EMPTY, percent, percent_within
-from core.logs.trend import Counts, Estimate, Period
-from core.values.logs import Log, Selection
-from core.workspace import shared_store
-from pages.logs.labels import field_names
-from pages.trends.live import days_text
-from pages.widgets import url
-from pages.widgets.text import escape, t
+from turnscore.core.analysis.formats import EMPTY, percent, percent_within
+from turnscore.core.logs.trend import Counts, Estimate, Period
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.workspace import shared_store
+from turnscore.pages.logs.labels import field_names
+from turnscore.pages.trends.live import days_text
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.text import escape, t
 
 MOST_VALUES = 30
 

@@ -2,22 +2,22 @@
 
 import streamlit as st
 
-from core.analysis.figures import Figures
-from core.analysis.readings import readings
-from core.analysis.trends import Point
-from core.reviewing.queues import QUEUES, Walk
-from core.store.opinions import awaiting_opinion, conflicts, tasks_awaiting_team
-from core.store.review_queues import MOST_IN_A_DRAW, draw
-from core.store.tasks import current_scorings, list_tasks
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import fields, url
-from pages.widgets.agreement import show_corrected
-from pages.widgets.layout import explained, heading, row
-from pages.widgets.once import once
-from pages.widgets.task_card import task_card
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.analysis.figures import Figures
+from turnscore.core.analysis.readings import readings
+from turnscore.core.analysis.trends import Point
+from turnscore.core.reviewing.queues import QUEUES, Walk
+from turnscore.core.store.opinions import awaiting_opinion, conflicts, tasks_awaiting_team
+from turnscore.core.store.review_queues import MOST_IN_A_DRAW, draw
+from turnscore.core.store.tasks import current_scorings, list_tasks
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.agreement import show_corrected
+from turnscore.pages.widgets.layout import explained, heading, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.task_card import task_card
+from turnscore.pages.widgets.text import say, t, t_plain
 
 PAGE = 8
 

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 import streamlit as st
 from msgspec import convert
 
-from core.reviewing.queues import Save, Walk
-from core.store.sessions import Session
-from core.store.verifications import session_to_verify
-from core.testsets.appending import add_session, ensure_set
-from core.values.cases import Marks
-from core.values.i18n import Message, UserError
-from core.values.records import Task
-from core.workspace import shared_store
-from pages.review.markup import bar_html, card_html, outcome_label
-from pages.widgets import url
-from pages.widgets.text import t_plain
+from turnscore.core.reviewing.queues import Save, Walk
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.verifications import session_to_verify
+from turnscore.core.testsets.appending import add_session, ensure_set
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.records import Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages.review.markup import bar_html, card_html, outcome_label
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.text import t_plain
 
 HERE = Path(__file__).parent
 KEY = "desk"

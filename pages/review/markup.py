@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from html import escape
 
-from core.judging import checks
-from core.reports.evidence import checks_html
-from core.reviewing.queues import QUEUES, SIGNS, Walk
-from core.store.names import LONGEST_NAME
-from core.store.opinions import list_opinions
-from core.store.sessions import Session
-from core.store.sets import list_sets
-from core.store.verifications import LONGEST_REASON, Verification, history, session_to_verify
-from core.values.i18n import Message
-from core.values.scores import SCORES, Criteria, Grade
-from core.workspace import shared_store
-from pages.widgets.conversation import context_html, ending_html, grade_html, turn_html
-from pages.widgets.scores import COLOURS, STATES, score_label
-from pages.widgets.text import language, t_plain, when
+from turnscore.core.judging import checks
+from turnscore.core.reports.evidence import checks_html
+from turnscore.core.reviewing.queues import QUEUES, SIGNS, Walk
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.store.opinions import list_opinions
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.sets import list_sets
+from turnscore.core.store.verifications import LONGEST_REASON, Verification, history, session_to_verify
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.scores import SCORES, Criteria, Grade
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets.conversation import context_html, ending_html, grade_html, turn_html
+from turnscore.pages.widgets.scores import COLOURS, STATES, score_label
+from turnscore.pages.widgets.text import language, t_plain, when
 
 
 def bar_html(walk: Walk, undone: Message | None, added: Message | None) -> str:

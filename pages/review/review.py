@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from core.learning.split import readiness
-from core.reviewing.queues import QUEUES, Leases, Queue, Walk
-from core.store.tasks import get_scoring, get_task
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.review.awaiting import show_awaiting, show_queue_end
-from pages.review.desk import show_desk
-from pages.widgets import url
-from pages.widgets.layout import explained, heading
-from pages.widgets.text import escape, t
+from turnscore.core.learning.split import readiness
+from turnscore.core.reviewing.queues import QUEUES, Leases, Queue, Walk
+from turnscore.core.store.tasks import get_scoring, get_task
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.review.awaiting import show_awaiting, show_queue_end
+from turnscore.pages.review.desk import show_desk
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import explained, heading
+from turnscore.pages.widgets.text import escape, t
 
 LEASES = Leases()
 

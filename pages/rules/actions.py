@@ -6,21 +6,21 @@ from typing import Any
 
 import streamlit as st
 
-from core.learning import control
-from core.learning.rule_files import export_rule
-from core.store import rules
-from core.store.tasks import pending_rescore
-from core.tasks.control import work_on
-from core.values.records import RuleVersion
-from core.values.scores import Criteria
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import fields
-from pages.widgets.layout import confirm_delete, explained, notify, row
-from pages.widgets.once import once
-from pages.widgets.task_actions import offer_rescore
-from pages.widgets.task_card import show_state
-from pages.widgets.text import escape, t
+from turnscore.core.learning import control
+from turnscore.core.learning.rule_files import export_rule
+from turnscore.core.store import rules
+from turnscore.core.store.tasks import pending_rescore
+from turnscore.core.tasks.control import work_on
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.scores import Criteria
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import confirm_delete, explained, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.task_actions import offer_rescore
+from turnscore.pages.widgets.task_card import show_state
+from turnscore.pages.widgets.text import escape, t
 
 
 def rule_actions(rule: RuleVersion) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis.comparing.rule_comparison import (
+from turnscore.core.analysis.comparing.rule_comparison import (
     Method,
     RuleComparison,
     Side,
@@ -16,29 +16,29 @@ from core.analysis.comparing.rule_comparison import (
     same_judge,
     sessions_in_cell,
 )
-from core.background.work import Work
-from core.reports.render import BLOCK_STYLE
-from core.reports.rules import COST, cost_of, coverage_notes, rules_report, verdict_blocks
-from core.store.rules import versions_of
-from core.store.score_pairs import Pairing
-from core.store.sessions import Session
-from core.values.records import Scoring
-from core.values.scores import SCORES, Grade
-from core.workspace import shared_store
-from pages import routes
-from pages.rules.actions import offer_restore
-from pages.rules.compare_choosing import choose_methods, choose_scope, offer_missing, work_in_hand
-from pages.rules.criteria import show_diff
-from pages.widgets import url
-from pages.widgets.agreement import show_agreement
-from pages.widgets.conversation import grade_html
-from pages.widgets.layout import heading
-from pages.widgets.matrix import clicked_cell
-from pages.widgets.pickers import judge_label
-from pages.widgets.progress import redrawn_if_work_ends
-from pages.widgets.reports import download_report, show_blocks
-from pages.widgets.scores import score_label, show_quality
-from pages.widgets.text import escape, language, one_line, say, t, t_plain
+from turnscore.core.background.work import Work
+from turnscore.core.reports.render import BLOCK_STYLE
+from turnscore.core.reports.rules import COST, cost_of, coverage_notes, rules_report, verdict_blocks
+from turnscore.core.store.rules import versions_of
+from turnscore.core.store.score_pairs import Pairing
+from turnscore.core.store.sessions import Session
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import SCORES, Grade
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.rules.actions import offer_restore
+from turnscore.pages.rules.compare_choosing import choose_methods, choose_scope, offer_missing, work_in_hand
+from turnscore.pages.rules.criteria import show_diff
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.agreement import show_agreement
+from turnscore.pages.widgets.conversation import grade_html
+from turnscore.pages.widgets.layout import heading
+from turnscore.pages.widgets.matrix import clicked_cell
+from turnscore.pages.widgets.pickers import judge_label
+from turnscore.pages.widgets.progress import redrawn_if_work_ends
+from turnscore.pages.widgets.reports import download_report, show_blocks
+from turnscore.pages.widgets.scores import score_label, show_quality
+from turnscore.pages.widgets.text import escape, language, one_line, say, t, t_plain
 
 
 @redrawn_if_work_ends()

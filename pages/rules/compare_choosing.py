@@ -4,21 +4,21 @@ from collections.abc import Callable, Mapping, Sequence
 
 import streamlit as st
 
-from core.analysis.comparing.rule_comparison import Method, methods_on_offer, rivals_of
-from core.background.work import Work
-from core.store import rules
-from core.store.history import complete_scorings
-from core.store.tasks import get_task, list_tasks, scorings_of
-from core.tasks import control
-from core.values.records import Scoring
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.layout import row
-from pages.widgets.pickers import pick_task
-from pages.widgets.progress import live_progress
-from pages.widgets.task_actions import offer_rescore
-from pages.widgets.text import escape, t
+from turnscore.core.analysis.comparing.rule_comparison import Method, methods_on_offer, rivals_of
+from turnscore.core.background.work import Work
+from turnscore.core.store import rules
+from turnscore.core.store.history import complete_scorings
+from turnscore.core.store.tasks import get_task, list_tasks, scorings_of
+from turnscore.core.tasks import control
+from turnscore.core.values.records import Scoring
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.pickers import pick_task
+from turnscore.pages.widgets.progress import live_progress
+from turnscore.pages.widgets.task_actions import offer_rescore
+from turnscore.pages.widgets.text import escape, t
 
 
 def work_in_hand() -> dict[int, Work]:

@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from core.analysis.comparing.rule_comparison import judges_on_offer
-from core.store import endpoints
-from core.store.history import complete_scorings
-from core.store.tasks import get_scoring, list_tasks
-from core.workspace import shared_store
-from pages import routes
-from pages.rules.compare import show_comparison
-from pages.rules.compare_choosing import choose_methods, work_in_hand
-from pages.widgets import url
-from pages.widgets.layout import heading
-from pages.widgets.pickers import judge_label, task_labels
-from pages.widgets.progress import redrawn_if_work_ends
-from pages.widgets.text import t
+from turnscore.core.analysis.comparing.rule_comparison import judges_on_offer
+from turnscore.core.store import endpoints
+from turnscore.core.store.history import complete_scorings
+from turnscore.core.store.tasks import get_scoring, list_tasks
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.rules.compare import show_comparison
+from turnscore.pages.rules.compare_choosing import choose_methods, work_in_hand
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import heading
+from turnscore.pages.widgets.pickers import judge_label, task_labels
+from turnscore.pages.widgets.progress import redrawn_if_work_ends
+from turnscore.pages.widgets.text import t
 
 
 @redrawn_if_work_ends()

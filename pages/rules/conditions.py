@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.analysis.figures import figures_of
-from core.learning.split import FEWEST_CASES, Counts, Readiness, set_threshold
-from core.values.records import Scoring
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import fields
-from pages.widgets.layout import explained, row
-from pages.widgets.text import t
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.learning.split import FEWEST_CASES, Counts, Readiness, set_threshold
+from turnscore.core.values.records import Scoring
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import explained, row
+from turnscore.pages.widgets.text import t
 
 
 def show_conditions(ready: Readiness, scorings: Sequence[Scoring]) -> None:

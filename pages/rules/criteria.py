@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import streamlit as st
 
-from core.judging.checks import label
-from core.store.rules import texts_of
-from core.values.language import HAN
-from core.values.scores import Criteria, VerifiedExample
-from pages.widgets.scores import COLOURS, score_html
-from pages.widgets.text import language, one_line, t_plain
+from turnscore.core.judging.checks import label
+from turnscore.core.store.rules import texts_of
+from turnscore.core.values.language import HAN
+from turnscore.core.values.scores import Criteria, VerifiedExample
+from turnscore.pages.widgets.scores import COLOURS, score_html
+from turnscore.pages.widgets.text import language, one_line, t_plain
 
 T = TypeVar("T")
 

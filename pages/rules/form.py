@@ -3,14 +3,14 @@
 import streamlit as st
 from msgspec.structs import replace
 
-from core.store.rules import MOST_EXAMPLES, texts_of, tidy_example
-from core.values.scores import SCORES, Criteria, Thresholds, VerifiedExample
-from core.values.sessions import Turn
-from pages.widgets import fields
-from pages.widgets.checks import edit_checks, try_checks
-from pages.widgets.layout import row
-from pages.widgets.scores import score_label
-from pages.widgets.text import say, t
+from turnscore.core.store.rules import MOST_EXAMPLES, texts_of, tidy_example
+from turnscore.core.values.scores import SCORES, Criteria, Thresholds, VerifiedExample
+from turnscore.core.values.sessions import Turn
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.checks import edit_checks, try_checks
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.scores import score_label
+from turnscore.pages.widgets.text import say, t
 
 BLANK = VerifiedExample((Turn(None, ""),), 2)
 

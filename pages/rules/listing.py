@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.store.rules import list_rules
-from core.values.i18n import Message
-from core.values.records import RuleOrigin, RuleVersion
-from core.workspace import shared_store
-from pages import routes
-from pages.rules.actions import offer_restore, rule_actions
-from pages.rules.criteria import show_criteria, show_diff
-from pages.widgets import url
-from pages.widgets.layout import demo_mark, heading, row
-from pages.widgets.text import escape, language, t, t_plain, when
+from turnscore.core.store.rules import list_rules
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import RuleOrigin, RuleVersion
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.rules.actions import offer_restore, rule_actions
+from turnscore.pages.rules.criteria import show_criteria, show_diff
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import demo_mark, heading, row
+from turnscore.pages.widgets.text import escape, language, t, t_plain, when
 
 PAGE = 10
 

@@ -2,24 +2,24 @@
 
 import streamlit as st
 
-from core.background.work import Work
-from core.learning import control
-from core.learning.split import CALLS_A_SESSION, readiness
-from core.store.optimisations import optimisations_of
-from core.store.rules import get_rule
-from core.store.verified import scorings_by
-from core.values.optimisations import Optimisation
-from core.values.records import RuleVersion
-from core.workspace import shared_store
-from pages import routes
-from pages.rules.conditions import show_conditions
-from pages.rules.proof import show_finding, show_preview, show_proof
-from pages.widgets import fields, url
-from pages.widgets.layout import explained, heading, row
-from pages.widgets.once import once
-from pages.widgets.pickers import judge_label, pick_judge
-from pages.widgets.progress import live_progress, redrawn_if_work_ends
-from pages.widgets.text import escape, t, when
+from turnscore.core.background.work import Work
+from turnscore.core.learning import control
+from turnscore.core.learning.split import CALLS_A_SESSION, readiness
+from turnscore.core.store.optimisations import optimisations_of
+from turnscore.core.store.rules import get_rule
+from turnscore.core.store.verified import scorings_by
+from turnscore.core.values.optimisations import Optimisation
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.rules.conditions import show_conditions
+from turnscore.pages.rules.proof import show_finding, show_preview, show_proof
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import explained, heading, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import judge_label, pick_judge
+from turnscore.pages.widgets.progress import live_progress, redrawn_if_work_ends
+from turnscore.pages.widgets.text import escape, t, when
 
 
 @redrawn_if_work_ends()

@@ -2,26 +2,26 @@
 
 import streamlit as st
 
-from core.analysis.formats import percent
-from core.learning.proof import changed_pairs, conclusion_of, describe, difference_of, lean_of, running_score
-from core.store.optimisations import learned_from, use_proposal
-from core.store.verified import scorings_by
-from core.values.i18n import UserError
-from core.values.optimisations import Optimisation, Proof
-from core.values.records import RuleVersion
-from core.values.scores import Criteria, Grade
-from core.workspace import shared_store
-from pages import routes
-from pages.rules.actions import offer_catching_up
-from pages.rules.conditions import verify_more_link
-from pages.rules.criteria import show_diff
-from pages.rules.form import criteria_fields
-from pages.rules.trial import show_evidence
-from pages.widgets import url
-from pages.widgets.agreement import show_agreement
-from pages.widgets.layout import explained, row
-from pages.widgets.once import once
-from pages.widgets.text import escape, say, t, t_plain
+from turnscore.core.analysis.formats import percent
+from turnscore.core.learning.proof import changed_pairs, conclusion_of, describe, difference_of, lean_of, running_score
+from turnscore.core.store.optimisations import learned_from, use_proposal
+from turnscore.core.store.verified import scorings_by
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.optimisations import Optimisation, Proof
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.scores import Criteria, Grade
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.rules.actions import offer_catching_up
+from turnscore.pages.rules.conditions import verify_more_link
+from turnscore.pages.rules.criteria import show_diff
+from turnscore.pages.rules.form import criteria_fields
+from turnscore.pages.rules.trial import show_evidence
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.agreement import show_agreement
+from turnscore.pages.widgets.layout import explained, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import escape, say, t, t_plain
 
 PAGE = 10
 

@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from core.store import rules
-from core.values.records import RuleVersion
-from core.values.scores import Criteria
-from core.workspace import shared_store
-from pages import routes
-from pages.rules.actions import Draft, discard, drafts, offer_catching_up, rule_actions, save
-from pages.rules.criteria import show_diff
-from pages.rules.form import criteria_fields, show_advice
-from pages.rules.listing import byline, show_history
-from pages.rules.proof import show_running_score
-from pages.rules.trial import show_trial
-from pages.widgets import fields, url
-from pages.widgets.layout import demo_mark, explained, heading, row
-from pages.widgets.progress import redrawn_if_work_ends
-from pages.widgets.text import escape, t
+from turnscore.core.store import rules
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.scores import Criteria
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.rules.actions import Draft, discard, drafts, offer_catching_up, rule_actions, save
+from turnscore.pages.rules.criteria import show_diff
+from turnscore.pages.rules.form import criteria_fields, show_advice
+from turnscore.pages.rules.listing import byline, show_history
+from turnscore.pages.rules.proof import show_running_score
+from turnscore.pages.rules.trial import show_trial
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import demo_mark, explained, heading, row
+from turnscore.pages.widgets.progress import redrawn_if_work_ends
+from turnscore.pages.widgets.text import escape, t
 
 
 @redrawn_if_work_ends()

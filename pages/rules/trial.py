@@ -5,19 +5,19 @@ from collections.abc import Mapping
 import streamlit as st
 from msgspec.structs import replace
 
-from core.judging.drafts import FEW, try_draft
-from core.store.sessions import Session
-from core.store.tasks import current_scorings, list_tasks
-from core.values.failures import Failure
-from core.values.records import RuleVersion
-from core.values.scores import Criteria, Grade, Verdict
-from core.values.sessions import Transcript
-from core.workspace import shared_store
-from pages.widgets.conversation import grade_html, show_chat, turn_html
-from pages.widgets.layout import explained, row
-from pages.widgets.once import once
-from pages.widgets.pickers import pick_judge, pick_task
-from pages.widgets.text import escape, one_line, say, t, t_plain
+from turnscore.core.judging.drafts import FEW, try_draft
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.tasks import current_scorings, list_tasks
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.scores import Criteria, Grade, Verdict
+from turnscore.core.values.sessions import Transcript
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets.conversation import grade_html, show_chat, turn_html
+from turnscore.pages.widgets.layout import explained, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick_judge, pick_task
+from turnscore.pages.widgets.text import escape, one_line, say, t, t_plain
 
 
 def show_trial(draft: Criteria, rule: RuleVersion | None) -> None:

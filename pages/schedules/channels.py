@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from core.schedules import channels
-from core.store.database import Store
-from core.store.schedules import list_channels
-from core.values.authors import current_person
-from core.values.schedules import Channel
-from pages.widgets.layout import confirm_delete, explained, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import escape, language, t, t_plain, when
+from turnscore.core.schedules import channels
+from turnscore.core.store.database import Store
+from turnscore.core.store.schedules import list_channels
+from turnscore.core.values.authors import current_person
+from turnscore.core.values.schedules import Channel
+from turnscore.pages.widgets.layout import confirm_delete, explained, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import escape, language, t, t_plain, when
 
 FORM = "channel"
 

@@ -5,25 +5,25 @@ from functools import partial
 
 import streamlit as st
 
-from core.schedules import scheduler
-from core.schedules.alerts import TITLES
-from core.store.database import Store
-from core.store.schedules import delete_schedule, list_schedules, task_ids_of
-from core.store.tasks import get_task, list_tasks
-from core.tasks import control
-from core.values.gates import Gates
-from core.values.i18n import Message
-from core.values.records import Task
-from core.values.schedules import Schedule
-from core.workspace import shared_store, team_zone
-from pages import routes
-from pages.schedules.channels import show_channels
-from pages.widgets import fields, url
-from pages.widgets.layout import confirm_delete, explained, heading, notify, row
-from pages.widgets.once import once
-from pages.widgets.pickers import pick_task
-from pages.widgets.progress import live_progress
-from pages.widgets.text import escape, language, say, t
+from turnscore.core.schedules import scheduler
+from turnscore.core.schedules.alerts import TITLES
+from turnscore.core.store.database import Store
+from turnscore.core.store.schedules import delete_schedule, list_schedules, task_ids_of
+from turnscore.core.store.tasks import get_task, list_tasks
+from turnscore.core.tasks import control
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Task
+from turnscore.core.values.schedules import Schedule
+from turnscore.core.workspace import shared_store, team_zone
+from turnscore.pages import routes
+from turnscore.pages.schedules.channels import show_channels
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import confirm_delete, explained, heading, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick_task
+from turnscore.pages.widgets.progress import live_progress
+from turnscore.pages.widgets.text import escape, language, say, t
 
 FORM = "schedule"
 DAYS = (

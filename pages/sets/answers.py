@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from core.judging.checks import label
-from core.store.cases import CaseFilter, StoredCase, case_ids, get_cases
-from core.store.sets import CaseSet
-from core.testsets.managing import StaleEditError, answer_case
-from core.values.cases import ScriptTurn
-from core.workspace import shared_store
-from pages import routes
-from pages.sets.generations import show_progress
-from pages.widgets import url
-from pages.widgets.conversation import note_html
-from pages.widgets.layout import explained, heading, notify, row, run_script
-from pages.widgets.text import escape, language, t, t_plain
+from turnscore.core.judging.checks import label
+from turnscore.core.store.cases import CaseFilter, StoredCase, case_ids, get_cases
+from turnscore.core.store.sets import CaseSet
+from turnscore.core.testsets.managing import StaleEditError, answer_case
+from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.sets.generations import show_progress
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.conversation import note_html
+from turnscore.pages.widgets.layout import explained, heading, notify, row, run_script
+from turnscore.pages.widgets.text import escape, language, t, t_plain
 
 LACKING = CaseFilter(lacks_answer=True)
 # The next box takes the keyboard. Streamlit may draw it a little after this script runs.

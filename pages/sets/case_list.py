@@ -5,16 +5,16 @@ from functools import partial
 import streamlit as st
 from msgspec.structs import replace
 
-from core.store.cases import CaseFilter, StoredCase, case_ids, delete_cases, get_cases, move_case, tags_of
-from core.store.sets import CaseSet
-from core.workspace import shared_store
-from pages.sets.editor import open_editor
-from pages.sets.labels import ORIGINS, provenance, title
-from pages.sets.selection import rephrase_button, selection_bar, tick
-from pages.sets.tables import show_case
-from pages.widgets import fields, url
-from pages.widgets.layout import confirm_delete, row
-from pages.widgets.text import language, t, t_plain
+from turnscore.core.store.cases import CaseFilter, StoredCase, case_ids, delete_cases, get_cases, move_case, tags_of
+from turnscore.core.store.sets import CaseSet
+from turnscore.core.workspace import shared_store
+from turnscore.pages.sets.editor import open_editor
+from turnscore.pages.sets.labels import ORIGINS, provenance, title
+from turnscore.pages.sets.selection import rephrase_button, selection_bar, tick
+from turnscore.pages.sets.tables import show_case
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import confirm_delete, row
+from turnscore.pages.widgets.text import language, t, t_plain
 
 PAGE, MOST_TAGS = 20, 500
 STATES = {

@@ -5,15 +5,15 @@ from typing import get_args
 
 import streamlit as st
 
-from core.store.endpoints import list_profiles
-from core.store.names import LONGEST_NAME
-from core.store.sets import LONGEST_DESCRIPTION, CaseSet, get_set
-from core.testsets.managing import STALE, Format, StaleEditError, edit_set, export_set, remove_set
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets.conversation import note_html
-from pages.widgets.layout import confirm_delete, explained, row
-from pages.widgets.text import say, t, t_plain, when
+from turnscore.core.store.endpoints import list_profiles
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.store.sets import LONGEST_DESCRIPTION, CaseSet, get_set
+from turnscore.core.testsets.managing import STALE, Format, StaleEditError, edit_set, export_set, remove_set
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets.conversation import note_html
+from turnscore.pages.widgets.layout import confirm_delete, explained, row
+from turnscore.pages.widgets.text import say, t, t_plain, when
 
 
 def detail_fields(start: CaseSet | None, suggested_name: str = "") -> tuple[str, str, list[int]]:

@@ -7,18 +7,18 @@ import streamlit as st
 from msgspec.structs import replace
 from streamlit.delta_generator import DeltaGenerator
 
-from core.store.cases import StoredCase, get_cases, tags_of
-from core.testsets.managing import STALE, StaleEditError, edit_case, type_case
-from core.values.cases import Case, Scenario, ScriptTurn
-from core.values.i18n import UserError
-from core.workspace import shared_store
-from pages.sets.labels import badges, provenance
-from pages.sets.tables import show_case
-from pages.widgets import fields
-from pages.widgets.checks import edit_checks
-from pages.widgets.layout import explained, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.store.cases import StoredCase, get_cases, tags_of
+from turnscore.core.testsets.managing import STALE, StaleEditError, edit_case, type_case
+from turnscore.core.values.cases import Case, Scenario, ScriptTurn
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import shared_store
+from turnscore.pages.sets.labels import badges, provenance
+from turnscore.pages.sets.tables import show_case
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.checks import edit_checks
+from turnscore.pages.widgets.layout import explained, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import say, t, t_plain
 
 
 @dataclass

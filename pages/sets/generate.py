@@ -4,28 +4,36 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from core.endpoints.profiles import default_judge
-from core.generation import runner
-from core.generation.asking import STYLES
-from core.generation.checks import questions_of
-from core.generation.plans import MOST_CASES, MOST_FILES, most_calls, plan_cases, plan_drafts, plan_phrasings, undrafted
-from core.store.cases import get_cases
-from core.store.endpoints import list_versions
-from core.store.generations import Kind, generations_of
-from core.store.knowledge import Base, get_documents, list_bases, list_documents
-from core.store.names import id_of
-from core.store.sets import CaseSet, get_set, list_sets
-from core.testsets.appending import ensure_set
-from core.values.i18n import Message
-from core.values.records import Version
-from core.workspace import shared_store
-from pages import routes
-from pages.sets.generations import KINDS, show_history
-from pages.widgets import fields, url
-from pages.widgets.layout import explained, heading
-from pages.widgets.once import once
-from pages.widgets.pickers import pick, pick_many
-from pages.widgets.text import escape, say, t, t_plain
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.generation import runner
+from turnscore.core.generation.asking import STYLES
+from turnscore.core.generation.checks import questions_of
+from turnscore.core.generation.plans import (
+    MOST_CASES,
+    MOST_FILES,
+    most_calls,
+    plan_cases,
+    plan_drafts,
+    plan_phrasings,
+    undrafted,
+)
+from turnscore.core.store.cases import get_cases
+from turnscore.core.store.endpoints import list_versions
+from turnscore.core.store.generations import Kind, generations_of
+from turnscore.core.store.knowledge import Base, get_documents, list_bases, list_documents
+from turnscore.core.store.names import id_of
+from turnscore.core.store.sets import CaseSet, get_set, list_sets
+from turnscore.core.testsets.appending import ensure_set
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Version
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.sets.generations import KINDS, show_history
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import explained, heading
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick, pick_many
+from turnscore.pages.widgets.text import escape, say, t, t_plain
 
 
 def show() -> None:

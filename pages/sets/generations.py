@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from core.background.lifecycle import all_running
-from core.generation import runner
-from core.generation.report import DROPS, FileResult, file_results, summary
-from core.store.generations import Generation, Kind, generations_of
-from core.store.sets import CaseSet
-from core.store.work import UNFINISHED
-from core.values.i18n import Message
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.layout import row
-from pages.widgets.progress import live_progress
-from pages.widgets.text import escape, language, say, t, when
+from turnscore.core.background.lifecycle import all_running
+from turnscore.core.generation import runner
+from turnscore.core.generation.report import DROPS, FileResult, file_results, summary
+from turnscore.core.store.generations import Generation, Kind, generations_of
+from turnscore.core.store.sets import CaseSet
+from turnscore.core.store.work import UNFINISHED
+from turnscore.core.values.i18n import Message
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.progress import live_progress
+from turnscore.pages.widgets.text import escape, language, say, t, when
 
 PAGE = 5
 KINDS: dict[Kind, Message] = {

@@ -7,22 +7,22 @@ from typing import Any, TypeVar, get_args
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from core.files.reading import EXTENSIONS, read_tables
-from core.files.sheet import MAX_MEGABYTES, Sheet
-from core.files.writing import TableFormat
-from core.store.sets import CaseSet
-from core.testsets.importing import Mapped, Report, assemble
-from core.testsets.mapping import columns
-from core.testsets.matching import Addition, plan_addition
-from core.testsets.writing import template
-from core.values.base import digest
-from core.values.cases import Case
-from core.workspace import shared_store
-from pages.sets.mapping import ask_mapping
-from pages.sets.tables import show_sample
-from pages.widgets import fields
-from pages.widgets.layout import explained, row
-from pages.widgets.text import language, say, t, t_plain
+from turnscore.core.files.reading import EXTENSIONS, read_tables
+from turnscore.core.files.sheet import MAX_MEGABYTES, Sheet
+from turnscore.core.files.writing import TableFormat
+from turnscore.core.store.sets import CaseSet
+from turnscore.core.testsets.importing import Mapped, Report, assemble
+from turnscore.core.testsets.mapping import columns
+from turnscore.core.testsets.matching import Addition, plan_addition
+from turnscore.core.testsets.writing import template
+from turnscore.core.values.base import digest
+from turnscore.core.values.cases import Case
+from turnscore.core.workspace import shared_store
+from turnscore.pages.sets.mapping import ask_mapping
+from turnscore.pages.sets.tables import show_sample
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import explained, row
+from turnscore.pages.widgets.text import language, say, t, t_plain
 
 T = TypeVar("T")
 

@@ -4,17 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from core.files.sheet import MAX_MEGABYTES
-from core.knowledge.extracting import EXTENSIONS, upload
-from core.store import knowledge
-from core.store.knowledge import Base, Document
-from core.store.names import LONGEST_NAME
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.layout import confirm_delete, explained, heading, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import escape, language, t, t_plain, when
+from turnscore.core.files.sheet import MAX_MEGABYTES
+from turnscore.core.knowledge.extracting import EXTENSIONS, upload
+from turnscore.core.store import knowledge
+from turnscore.core.store.knowledge import Base, Document
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import confirm_delete, explained, heading, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import escape, language, t, t_plain, when
 
 PAGE, FILES_A_PAGE = 10, 15
 

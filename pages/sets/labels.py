@@ -1,10 +1,10 @@
 """A case, or what became of added ones, in a line of Markdown."""
 
-from core.store.cases import Origin, StoredCase
-from core.testsets.appending import Addition
-from core.values.cases import Case
-from core.values.i18n import Message
-from pages.widgets.text import escape, one_line, say, t, when
+from turnscore.core.store.cases import Origin, StoredCase
+from turnscore.core.testsets.appending import Addition
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import Message
+from turnscore.pages.widgets.text import escape, one_line, say, t, when
 
 ORIGINS: dict[Origin, Message] = {
     "typed": Message("Typed"),

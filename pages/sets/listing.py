@@ -4,21 +4,21 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from core.store.names import LONGEST_NAME
-from core.store.sets import CaseSet, create_set, list_sets
-from core.testsets.appending import Addition, append
-from core.values.cases import Case
-from core.workspace import shared_store
-from pages import routes
-from pages.sets import importer
-from pages.sets.details import byline, detail_fields, set_actions, show_counts
-from pages.sets.generations import show_progress
-from pages.sets.labels import outcome
-from pages.sets.tables import STYLE
-from pages.widgets import url
-from pages.widgets.layout import demo_mark, explained, heading, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import escape, t, t_plain
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.store.sets import CaseSet, create_set, list_sets
+from turnscore.core.testsets.appending import Addition, append
+from turnscore.core.values.cases import Case
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.sets import importer
+from turnscore.pages.sets.details import byline, detail_fields, set_actions, show_counts
+from turnscore.pages.sets.generations import show_progress
+from turnscore.pages.sets.labels import outcome
+from turnscore.pages.sets.tables import STYLE
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import demo_mark, explained, heading, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import escape, t, t_plain
 
 PAGE = 8
 

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from core.files.fields import Field
-from core.files.sheet import TOP_ROWS, Sheet
-from core.files.workbooks import column_letters
-from core.testsets.importing import as_log
-from core.testsets.mapping import columns
-from core.testsets.mapping.columns import Columns, Mapping
-from pages.sets.tables import show_table
-from pages.widgets import fields
-from pages.widgets.layout import row
-from pages.widgets.pickers import pick
-from pages.widgets.text import escape, say, t, t_plain
+from turnscore.core.files.fields import Field
+from turnscore.core.files.sheet import TOP_ROWS, Sheet
+from turnscore.core.files.workbooks import column_letters
+from turnscore.core.testsets.importing import as_log
+from turnscore.core.testsets.mapping import columns
+from turnscore.core.testsets.mapping.columns import Columns, Mapping
+from turnscore.pages.sets.tables import show_table
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.pickers import pick
+from turnscore.pages.widgets.text import escape, say, t, t_plain
 
 USUAL = (Field.QUESTION, Field.EXPECTED, Field.HISTORICAL_REPLY, Field.SESSION_ID, Field.TURN, Field.TAGS)
 SCORES = (Field.SCORE, Field.SESSION_SCORE, Field.REASON)

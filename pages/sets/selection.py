@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from core.store.cases import delete_cases, tags_of
-from core.testsets.managing import Flag, flag_cases, tag_cases
-from core.workspace import shared_store
-from pages import routes
-from pages.sets.editor import tag_picker
-from pages.widgets import url
-from pages.widgets.layout import confirm_delete, explained, notify, row
-from pages.widgets.text import t, t_plain
+from turnscore.core.store.cases import delete_cases, tags_of
+from turnscore.core.testsets.managing import Flag, flag_cases, tag_cases
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.sets.editor import tag_picker
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import confirm_delete, explained, notify, row
+from turnscore.pages.widgets.text import t, t_plain
 
 MOST_TO_REPHRASE = 200  # their IDs travel in the URL
 

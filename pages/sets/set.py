@@ -2,23 +2,23 @@
 
 import streamlit as st
 
-from core.store.sets import CaseSet, get_set
-from core.testsets.appending import append
-from core.values.cases import Case
-from core.workspace import shared_store
-from pages import routes
-from pages.sets import importer
-from pages.sets.answers import answers_button, show_answering
-from pages.sets.case_list import show_cases
-from pages.sets.details import byline, set_actions, show_counts, show_linked_bots
-from pages.sets.editor import open_editor
-from pages.sets.generations import generation_notice
-from pages.sets.labels import outcome
-from pages.sets.tables import STYLE
-from pages.widgets import url
-from pages.widgets.layout import demo_mark, heading, notify, row
-from pages.widgets.once import once
-from pages.widgets.text import escape, t
+from turnscore.core.store.sets import CaseSet, get_set
+from turnscore.core.testsets.appending import append
+from turnscore.core.values.cases import Case
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.sets import importer
+from turnscore.pages.sets.answers import answers_button, show_answering
+from turnscore.pages.sets.case_list import show_cases
+from turnscore.pages.sets.details import byline, set_actions, show_counts, show_linked_bots
+from turnscore.pages.sets.editor import open_editor
+from turnscore.pages.sets.generations import generation_notice
+from turnscore.pages.sets.labels import outcome
+from turnscore.pages.sets.tables import STYLE
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import demo_mark, heading, notify, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.text import escape, t
 
 
 def show() -> None:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from core.judging.checks import label
-from core.values.cases import Case, ScriptTurn
-from pages.widgets.conversation import note_html
-from pages.widgets.scores import score_label
-from pages.widgets.text import language, t_plain
+from turnscore.core.judging.checks import label
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.pages.widgets.conversation import note_html
+from turnscore.pages.widgets.scores import score_label
+from turnscore.pages.widgets.text import language, t_plain
 
 STYLE = Path(__file__).with_name("style.css")
 

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from core.analysis.figures import Figures, figures_by_scoring
-from core.store.tasks import current_scorings, list_tasks
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.layout import heading, row
-from pages.widgets.progress import redrawn_if_work_ends
-from pages.widgets.scores import left_out, show_quality
-from pages.widgets.task_actions import task_actions
-from pages.widgets.task_card import STATUSES, show_state, task_card, with_live_figures
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.analysis.figures import Figures, figures_by_scoring
+from turnscore.core.store.tasks import current_scorings, list_tasks
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import heading, row
+from turnscore.pages.widgets.progress import redrawn_if_work_ends
+from turnscore.pages.widgets.scores import left_out, show_quality
+from turnscore.pages.widgets.task_actions import task_actions
+from turnscore.pages.widgets.task_card import STATUSES, show_state, task_card, with_live_figures
+from turnscore.pages.widgets.text import say, t, t_plain
 
 PAGE = 8
 

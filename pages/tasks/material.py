@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from core.store.cases import tags_of
-from core.store.endpoints import list_versions
-from core.store.planning import size_of
-from core.store.sets import LONGEST_DESCRIPTION, CaseSet, list_sets
-from core.values.plans import DEFAULT_DRAWN, MOST_DRAWN, Business, Plan
-from core.values.records import Task, TaskType
-from core.workspace import default_rule, shared_store
-from pages import routes
-from pages.widgets import fields, url
-from pages.widgets.pickers import pick_exactly
-from pages.widgets.task_card import TYPES
-from pages.widgets.text import say, t, t_plain
+from turnscore.core.store.cases import tags_of
+from turnscore.core.store.endpoints import list_versions
+from turnscore.core.store.planning import size_of
+from turnscore.core.store.sets import LONGEST_DESCRIPTION, CaseSet, list_sets
+from turnscore.core.values.plans import DEFAULT_DRAWN, MOST_DRAWN, Business, Plan
+from turnscore.core.values.records import Task, TaskType
+from turnscore.core.workspace import default_rule, shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.pickers import pick_exactly
+from turnscore.pages.widgets.task_card import TYPES
+from turnscore.pages.widgets.text import say, t, t_plain
 
 TYPE_KEY, SOURCE_KEY = "new-task-type", "new-task-source"
 

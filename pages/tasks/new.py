@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import streamlit as st
 from msgspec.structs import replace
 
-from core.judging.checks import label
-from core.store.sets import CaseSet
-from core.store.tasks import get_task
-from core.tasks import control
-from core.tasks.planning import check_plan, plan_like, task_name
-from core.values.i18n import UserError
-from core.values.plans import (
+from turnscore.core.judging.checks import label
+from turnscore.core.store.sets import CaseSet
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks import control
+from turnscore.core.tasks.planning import check_plan, plan_like, task_name
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import (
     DEFAULT_CONCURRENCY,
     DEFAULT_TURNS,
     MOST_CONCURRENCY,
@@ -22,18 +22,18 @@ from core.values.plans import (
     Plan,
     calls_at_once,
 )
-from core.values.records import Task, Version
-from core.workspace import shared_store
-from pages import routes
-from pages.tasks.material import pick_material, pick_tag
-from pages.tasks.new_forecast import show_forecast
-from pages.tasks.participants import pick_bots, pick_simulator, pick_task_judge, pick_usual_rule
-from pages.widgets import fields, url
-from pages.widgets.layout import explained, heading, row
-from pages.widgets.once import once
-from pages.widgets.pickers import identity
-from pages.widgets.task_actions import ask_cap
-from pages.widgets.text import t, t_plain
+from turnscore.core.values.records import Task, Version
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.tasks.material import pick_material, pick_tag
+from turnscore.pages.tasks.new_forecast import show_forecast
+from turnscore.pages.tasks.participants import pick_bots, pick_simulator, pick_task_judge, pick_usual_rule
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import explained, heading, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import identity
+from turnscore.pages.widgets.task_actions import ask_cap
+from turnscore.pages.widgets.text import t, t_plain
 
 
 def show() -> None:

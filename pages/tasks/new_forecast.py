@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from core.analysis.formats import money
-from core.store.planning import size_of
-from core.tasks.costs import estimate
-from core.tasks.planning import most_simulator_calls
-from core.values.failures import PARTIES
-from core.values.plans import Plan
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets.text import t
+from turnscore.core.analysis.formats import money
+from turnscore.core.store.planning import size_of
+from turnscore.core.tasks.costs import estimate
+from turnscore.core.tasks.planning import most_simulator_calls
+from turnscore.core.values.failures import PARTIES
+from turnscore.core.values.plans import Plan
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets.text import t
 
 
 def show_forecast(plans: list[Plan]) -> None:

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from core.store import rules
-from core.store.endpoints import list_versions
-from core.store.sets import CaseSet
-from core.tasks.choosing import usual_judge, usual_rule
-from core.values.plans import Business, Plan
-from core.values.records import KEY_CONTENT_JUDGE, RuleVersion, TaskType, Version
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.pickers import identity, judge_label, pick_exactly, pick_many
-from pages.widgets.text import language, t, t_plain
+from turnscore.core.store import rules
+from turnscore.core.store.endpoints import list_versions
+from turnscore.core.store.sets import CaseSet
+from turnscore.core.tasks.choosing import usual_judge, usual_rule
+from turnscore.core.values.plans import Business, Plan
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, TaskType, Version
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.pickers import identity, judge_label, pick_exactly, pick_many
+from turnscore.pages.widgets.text import language, t, t_plain
 
 
 def pick_bots(material: CaseSet | Business, like: Plan | None) -> list[Version]:

@@ -4,24 +4,24 @@ from bisect import bisect_left, bisect_right
 
 import streamlit as st
 
-from core.analysis.trends import Appearance, case_history, flips_under
-from core.store.cases import set_flaky
-from core.store.history import flagged_flaky
-from core.store.sessions import Session, get_sessions, session_numbers
-from core.store.tasks import get_task, scorings_of
-from core.values.i18n import UserError
-from core.values.records import Scoring, Task, Version
-from core.values.scores import Grade
-from core.workspace import shared_store
-from pages import routes
-from pages.tasks.session_filter import PAGE, current_filter, filter_params
-from pages.widgets import url
-from pages.widgets.add_to_set import add_to_set_button
-from pages.widgets.conversation import grade_html, note_html, show_conversation
-from pages.widgets.layout import heading, row
-from pages.widgets.pickers import judge_label, shown_scoring
-from pages.widgets.scores import STATES, score_html, score_label
-from pages.widgets.text import escape, say, t, t_plain, when
+from turnscore.core.analysis.trends import Appearance, case_history, flips_under
+from turnscore.core.store.cases import set_flaky
+from turnscore.core.store.history import flagged_flaky
+from turnscore.core.store.sessions import Session, get_sessions, session_numbers
+from turnscore.core.store.tasks import get_task, scorings_of
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring, Task, Version
+from turnscore.core.values.scores import Grade
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.tasks.session_filter import PAGE, current_filter, filter_params
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.add_to_set import add_to_set_button
+from turnscore.pages.widgets.conversation import grade_html, note_html, show_conversation
+from turnscore.pages.widgets.layout import heading, row
+from turnscore.pages.widgets.pickers import judge_label, shown_scoring
+from turnscore.pages.widgets.scores import STATES, score_html, score_label
+from turnscore.pages.widgets.text import escape, say, t, t_plain, when
 
 
 def show() -> None:

@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from core.analysis.summary import CAUSES
-from core.findings.summary import problem_name
-from core.judging import checks
-from core.store.findings import get_findings
-from core.store.optimisations import learned_from
-from core.store.sessions import Filter, session_tags
-from core.store.tallies import cause_counts, check_counts
-from core.values.records import Scoring, Task
-from core.values.scores import SCORES
-from core.workspace import shared_store
-from pages.widgets import url
-from pages.widgets.conversation import ENDINGS
-from pages.widgets.layout import row
-from pages.widgets.scores import STATES, score_label
-from pages.widgets.text import language, t, t_plain
+from turnscore.core.analysis.summary import CAUSES
+from turnscore.core.findings.summary import problem_name
+from turnscore.core.judging import checks
+from turnscore.core.store.findings import get_findings
+from turnscore.core.store.optimisations import learned_from
+from turnscore.core.store.sessions import Filter, session_tags
+from turnscore.core.store.tallies import cause_counts, check_counts
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.values.scores import SCORES
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.conversation import ENDINGS
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.scores import STATES, score_label
+from turnscore.pages.widgets.text import language, t, t_plain
 
 PAGE = 20  # sessions on a page of the list
 PARAMS = ("q", "score", "state", "tag", "judge", "person", "problem", "check", "cause", "ending", "reply", "unlearned")

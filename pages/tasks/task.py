@@ -4,19 +4,19 @@ from importlib import import_module
 
 import streamlit as st
 
-from core.analysis.figures import figures_of
-from core.schedules.scheduler import SCOPES
-from core.store.tasks import get_scoring, get_task, scorings_of
-from core.values.i18n import Message
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.layout import heading, row
-from pages.widgets.pickers import choose_scoring, say_not_current, shown_scoring
-from pages.widgets.progress import redrawn_if_work_ends
-from pages.widgets.task_actions import task_actions
-from pages.widgets.task_card import badges, byline, show_state
-from pages.widgets.text import escape, say, t
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.schedules.scheduler import SCOPES
+from turnscore.core.store.tasks import get_scoring, get_task, scorings_of
+from turnscore.core.values.i18n import Message
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import heading, row
+from turnscore.pages.widgets.pickers import choose_scoring, say_not_current, shown_scoring
+from turnscore.pages.widgets.progress import redrawn_if_work_ends
+from turnscore.pages.widgets.task_actions import task_actions
+from turnscore.pages.widgets.task_card import badges, byline, show_state
+from turnscore.pages.widgets.text import escape, say, t
 
 TABS = {
     "overview": Message("Overview"),
@@ -47,4 +47,4 @@ def show() -> None:
             choose_scoring(task, scorings)
     if scoring.id != current.id:
         say_not_current(scoring)
-    import_module(f"pages.tasks.tabs.{tab}").show(task, scoring, figures)
+    import_module(f"turnscore.pages.tasks.tabs.{tab}").show(task, scoring, figures)

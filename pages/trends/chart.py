@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from core.analysis.statistics.intervals import Interval
-from pages.widgets.scores import COLOURS
-from pages.widgets.text import t_plain
+from turnscore.core.analysis.statistics.intervals import Interval
+from turnscore.pages.widgets.scores import COLOURS
+from turnscore.pages.widgets.text import t_plain
 
 BLUE, GREY, ORANGE = "#4c7be8", "#8a8f99", "#e8821a"  # each shows on the light and the dark theme
 MOST_LABELS, CROWDED = 16, 40

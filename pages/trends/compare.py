@@ -4,11 +4,19 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.analysis.comparing.comparison import LETTERS, Comparison, Side, comparable, compare, likely_pair, sides_of
-from core.analysis.comparing.comparison_text import NOT_COMPARABLE
-from core.analysis.summary import topic_of
-from core.judging.checks import label as check_label
-from core.reports.comparison import (
+from turnscore.core.analysis.comparing.comparison import (
+    LETTERS,
+    Comparison,
+    Side,
+    comparable,
+    compare,
+    likely_pair,
+    sides_of,
+)
+from turnscore.core.analysis.comparing.comparison_text import NOT_COMPARABLE
+from turnscore.core.analysis.summary import topic_of
+from turnscore.core.judging.checks import label as check_label
+from turnscore.core.reports.comparison import (
     changed_cases,
     checks_by_side,
     cost_blocks,
@@ -17,25 +25,25 @@ from core.reports.comparison import (
     tag_blocks,
     verdict_blocks,
 )
-from core.reports.render import BLOCK_STYLE
-from core.store.names import id_of
-from core.store.sessions import Session
-from core.store.tasks import list_tasks
-from core.tasks import control
-from core.values.records import Task
-from core.values.scores import Grade
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.conversation import grade_html, show_chat, show_conversation
-from pages.widgets.layout import heading, row
-from pages.widgets.pickers import scoring_param, task_labels
-from pages.widgets.progress import live_progress, redrawn_if_work_ends
-from pages.widgets.reports import comparison_report_button, show_blocks
-from pages.widgets.requirements import show_pass_rate
-from pages.widgets.scores import STATES, score_label
-from pages.widgets.task_actions import offer_rescore
-from pages.widgets.text import escape, language, say, t, t_plain
+from turnscore.core.reports.render import BLOCK_STYLE
+from turnscore.core.store.names import id_of
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.tasks import list_tasks
+from turnscore.core.tasks import control
+from turnscore.core.values.records import Task
+from turnscore.core.values.scores import Grade
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.conversation import grade_html, show_chat, show_conversation
+from turnscore.pages.widgets.layout import heading, row
+from turnscore.pages.widgets.pickers import scoring_param, task_labels
+from turnscore.pages.widgets.progress import live_progress, redrawn_if_work_ends
+from turnscore.pages.widgets.reports import comparison_report_button, show_blocks
+from turnscore.pages.widgets.requirements import show_pass_rate
+from turnscore.pages.widgets.scores import STATES, score_label
+from turnscore.pages.widgets.task_actions import offer_rescore
+from turnscore.pages.widgets.text import escape, language, say, t, t_plain
 
 
 @redrawn_if_work_ends()

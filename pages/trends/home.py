@@ -4,27 +4,35 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core import demo
-from core.analysis.figures import Reading
-from core.analysis.formats import percent_within
-from core.analysis.readings import fell, readings
-from core.analysis.trends import Point, all_points, bot_id_of, broken_since, latest_points, previous_point, subject_of
-from core.store.endpoints import list_versions
-from core.store.sets import list_sets
-from core.store.tasks import list_tasks
-from core.tasks import control
-from core.values.authors import current_person
-from core.values.records import Task
-from core.workspace import shared_store
-from pages import routes
-from pages.trends.live import Live, is_other_demo, live_traffic, show_live_card
-from pages.trends.over_time import bot_name, show_over_time, version_name
-from pages.widgets.change import link_to_comparison, show_change
-from pages.widgets.layout import demo_mark, heading
-from pages.widgets.once import once
-from pages.widgets.progress import live_progress
-from pages.widgets.scores import left_out, show_quality
-from pages.widgets.text import escape, t, when
+from turnscore.core import demo
+from turnscore.core.analysis.figures import Reading
+from turnscore.core.analysis.formats import percent_within
+from turnscore.core.analysis.readings import fell, readings
+from turnscore.core.analysis.trends import (
+    Point,
+    all_points,
+    bot_id_of,
+    broken_since,
+    latest_points,
+    previous_point,
+    subject_of,
+)
+from turnscore.core.store.endpoints import list_versions
+from turnscore.core.store.sets import list_sets
+from turnscore.core.store.tasks import list_tasks
+from turnscore.core.tasks import control
+from turnscore.core.values.authors import current_person
+from turnscore.core.values.records import Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.trends.live import Live, is_other_demo, live_traffic, show_live_card
+from turnscore.pages.trends.over_time import bot_name, show_over_time, version_name
+from turnscore.pages.widgets.change import link_to_comparison, show_change
+from turnscore.pages.widgets.layout import demo_mark, heading
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.progress import live_progress
+from turnscore.pages.widgets.scores import left_out, show_quality
+from turnscore.pages.widgets.text import escape, t, when
 
 MOST_RUNNING, FIRST_CARDS = 3, 3
 MOST_RANKED = 24  # each takes a comparison

@@ -6,22 +6,22 @@ from itertools import pairwise
 
 import streamlit as st
 
-from core import demo
-from core.analysis.comparing.comparison_text import signed
-from core.analysis.formats import percent_within
-from core.logs.changes import change_between
-from core.logs.scoring import today
-from core.logs.trend import By, Counts, Estimate, Period
-from core.logs.wording import gaps
-from core.store.logs import list_logs
-from core.values.logs import Log
-from core.workspace import shared_store
-from pages import routes
-from pages.trends.chart import Dot, Level
-from pages.widgets.change import verdict_badge
-from pages.widgets.layout import demo_mark
-from pages.widgets.scores import show_share
-from pages.widgets.text import escape, language, say, t, t_plain
+from turnscore.core import demo
+from turnscore.core.analysis.comparing.comparison_text import signed
+from turnscore.core.analysis.formats import percent_within
+from turnscore.core.logs.changes import change_between
+from turnscore.core.logs.scoring import today
+from turnscore.core.logs.trend import By, Counts, Estimate, Period
+from turnscore.core.logs.wording import gaps
+from turnscore.core.store.logs import list_logs
+from turnscore.core.values.logs import Log
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.trends.chart import Dot, Level
+from turnscore.pages.widgets.change import verdict_badge
+from turnscore.pages.widgets.layout import demo_mark
+from turnscore.pages.widgets.scores import show_share
+from turnscore.pages.widgets.text import escape, language, say, t, t_plain
 
 
 class Live:

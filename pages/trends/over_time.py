@@ -7,25 +7,25 @@ from itertools import pairwise
 
 import streamlit as st
 
-from core.analysis.figures import Figures, Quality, Reading
-from core.analysis.formats import decimal, percent_within
-from core.analysis.readings import readings
-from core.analysis.summary import gap_range
-from core.analysis.trends import Point, bot_id_of, breaks_between, lines_of, scored_otherwise
-from core.logs.trend import Period
-from core.tasks import control
-from core.values.records import Task
-from core.workspace import shared_store
-from pages import routes
-from pages.trends.chart import Dot, Level, time_span, trend_chart
-from pages.trends.live import Live, live_dots
-from pages.widgets import url
-from pages.widgets.layout import row
-from pages.widgets.pickers import judge_label, scoring_param
-from pages.widgets.scores import gaps
-from pages.widgets.task_actions import offer_rescore
-from pages.widgets.task_card import TYPES
-from pages.widgets.text import escape, language, local, say, t, t_plain, when
+from turnscore.core.analysis.figures import Figures, Quality, Reading
+from turnscore.core.analysis.formats import decimal, percent_within
+from turnscore.core.analysis.readings import readings
+from turnscore.core.analysis.summary import gap_range
+from turnscore.core.analysis.trends import Point, bot_id_of, breaks_between, lines_of, scored_otherwise
+from turnscore.core.logs.trend import Period
+from turnscore.core.tasks import control
+from turnscore.core.values.records import Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.trends.chart import Dot, Level, time_span, trend_chart
+from turnscore.pages.trends.live import Live, live_dots
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.pickers import judge_label, scoring_param
+from turnscore.pages.widgets.scores import gaps
+from turnscore.pages.widgets.task_actions import offer_rescore
+from turnscore.pages.widgets.task_card import TYPES
+from turnscore.pages.widgets.text import escape, language, local, say, t, t_plain, when
 
 FIRST_LINES, PAGE = 3, 10
 MOST_DAYS = 21  # of live traffic, beyond which it is drawn by week
@@ -176,7 +176,10 @@ def _hover(point: Point, reading: Reading, level: str) -> list[str]:
 
 
 def _table(points: Sequence[Point], level: str) -> None:
-    from pages.widgets.grid import clicked_row, column  # it brings pandas, which the home page otherwise does without
+    from turnscore.pages.widgets.grid import (  # it brings pandas, which the home page otherwise does without
+        clicked_row,
+        column,
+    )
 
     shown = url.page_of(points, PAGE)
     read = readings(shared_store(), shown)

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 import streamlit as st
 from msgspec.structs import replace
 
-from core.store.names import LONGEST_NAME
-from core.store.sets import create_set, list_sets
-from core.testsets.appending import Addition, Harvest, add_sessions, cases_from, harvest
-from core.testsets.matching import questions_key
-from core.values.cases import Case
-from core.values.records import Scoring
-from core.workspace import shared_store
-from pages import routes
-from pages.sets.labels import outcome
-from pages.widgets.layout import explained
-from pages.widgets.once import once
-from pages.widgets.pickers import pick
-from pages.widgets.text import t, t_plain
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.store.sets import create_set, list_sets
+from turnscore.core.testsets.appending import Addition, Harvest, add_sessions, cases_from, harvest
+from turnscore.core.testsets.matching import questions_key
+from turnscore.core.values.cases import Case
+from turnscore.core.values.records import Scoring
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.sets.labels import outcome
+from turnscore.pages.widgets.layout import explained
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick
+from turnscore.pages.widgets.text import t, t_plain
 
 
 def add_to_set_button(scoring: Scoring, numbers: Sequence[int]) -> None:

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from core.analysis.audit import corrected_rates
-from core.analysis.formats import decimal, percent, percent_range
-from core.analysis.statistics.agreement import Agreement
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets.layout import row
-from pages.widgets.scores import show_share
-from pages.widgets.text import t
+from turnscore.core.analysis.audit import corrected_rates
+from turnscore.core.analysis.formats import decimal, percent, percent_range
+from turnscore.core.analysis.statistics.agreement import Agreement
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.scores import show_share
+from turnscore.pages.widgets.text import t
 
 
 def show_agreement(found: Agreement) -> None:

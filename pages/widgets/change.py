@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.analysis.comparing.comparison_text import signed
-from core.analysis.readings import Step, step_between
-from core.analysis.trends import Point
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets.text import say, t, when
+from turnscore.core.analysis.comparing.comparison_text import signed
+from turnscore.core.analysis.readings import Step, step_between
+from turnscore.core.analysis.trends import Point
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets.text import say, t, when
 
 MOST_BREACHES = 4
 

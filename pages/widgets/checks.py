@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from core.judging.checks import TYPES, Check, label, labels, parse, trying
-from core.judging.drafts import FEW
-from core.store.tasks import current_scorings, list_tasks
-from core.values.failures import Failure
-from core.values.i18n import UserError
-from core.workspace import shared_store
-from pages.widgets import fields
-from pages.widgets.conversation import show_chat, turn_html
-from pages.widgets.layout import explained, row
-from pages.widgets.once import once
-from pages.widgets.pickers import pick_task
-from pages.widgets.text import escape, language, say, t, t_plain
+from turnscore.core.judging.checks import TYPES, Check, label, labels, parse, trying
+from turnscore.core.judging.drafts import FEW
+from turnscore.core.store.tasks import current_scorings, list_tasks
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.conversation import show_chat, turn_html
+from turnscore.pages.widgets.layout import explained, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick_task
+from turnscore.pages.widgets.text import escape, language, say, t, t_plain
 
 SELDOM_WANTED = {"not-latency", "not-grounded", "not-contains-all", "not-icontains-all"}
 SHOWN_FAILURES = 3

@@ -4,14 +4,14 @@ from html import escape
 
 import streamlit as st
 
-from core.analysis.formats import duration
-from core.reports.evidence import checks_html, evidence_html
-from core.store.sessions import Session
-from core.values.i18n import Message
-from core.values.scores import Grade
-from core.values.sessions import Ending, Turn
-from pages.widgets.scores import score_html
-from pages.widgets.text import language, say, t_plain
+from turnscore.core.analysis.formats import duration
+from turnscore.core.reports.evidence import checks_html, evidence_html
+from turnscore.core.store.sessions import Session
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.scores import Grade
+from turnscore.core.values.sessions import Ending, Turn
+from turnscore.pages.widgets.scores import score_html
+from turnscore.pages.widgets.text import language, say, t_plain
 
 ENDINGS: dict[Ending, Message] = {
     "reached": Message("Ended: the expected outcome was reached"),

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import url
-from pages.widgets.layout import row
-from pages.widgets.text import t
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.text import t
 
 T = TypeVar("T")
 N = TypeVar("N", int, float)

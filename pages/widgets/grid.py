@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 from st_aggrid import AgGrid
 
-from core.values.base import digest
-from pages.widgets.scores import COLOURS
+from turnscore.core.values.base import digest
+from turnscore.pages.widgets.scores import COLOURS
 
 ROW_HEIGHT, HEADER_HEIGHT = 40, 40
 TWO_LINES = {"-webkit-box-orient": "vertical", "-webkit-line-clamp": "2"}

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.values.i18n import UserError
-from pages.widgets.text import say, t
+from turnscore.core.values.i18n import UserError
+from turnscore.pages.widgets.text import say, t
 
 
 def row(**options: Any) -> DeltaGenerator:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.values.scores import SCORES
-from pages.widgets.scores import score_html
+from turnscore.core.values.scores import SCORES
+from turnscore.pages.widgets.scores import score_html
 
 WIDTH = 620
 

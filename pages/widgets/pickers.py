@@ -8,15 +8,15 @@ from unicodedata import east_asian_width
 
 import streamlit as st
 
-from core.analysis.summary import KEY_CONTENT
-from core.store import endpoints, rules
-from core.tasks.control import make_current
-from core.values.i18n import UserError
-from core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
-from core.workspace import shared_store
-from pages.widgets import url
-from pages.widgets.layout import explained, row
-from pages.widgets.text import language, t, t_plain, when
+from turnscore.core.analysis.summary import KEY_CONTENT
+from turnscore.core.store import endpoints, rules
+from turnscore.core.tasks.control import make_current
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import explained, row
+from turnscore.pages.widgets.text import language, t, t_plain, when
 
 T = TypeVar("T")
 

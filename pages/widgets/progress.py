@@ -3,12 +3,12 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from core.analysis.formats import duration
-from core.background.lifecycle import all_running
-from core.background.work import Work
-from core.workspace import shared_store
-from pages.widgets.layout import row
-from pages.widgets.text import say, t
+from turnscore.core.analysis.formats import duration
+from turnscore.core.background.lifecycle import all_running
+from turnscore.core.background.work import Work
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.text import say, t
 
 
 @contextmanager

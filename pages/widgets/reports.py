@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis.comparing.comparison import Side
-from core.reports.blocks import Block
-from core.reports.comparison import comparison_report
-from core.reports.render import render_blocks
-from core.reports.task import task_report
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages.widgets.text import language, t
+from turnscore.core.analysis.comparing.comparison import Side
+from turnscore.core.reports.blocks import Block
+from turnscore.core.reports.comparison import comparison_report
+from turnscore.core.reports.render import render_blocks
+from turnscore.core.reports.task import task_report
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages.widgets.text import language, t
 
 
 def report_button(task: Task, scoring: Scoring) -> None:

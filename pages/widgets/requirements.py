@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from core.analysis.comparing.comparison_text import must_pass_failures
-from core.analysis.formats import EMPTY, percent
-from core.judging.checks import label
-from core.store.tallies import CheckCount, check_counts, must_pass_cases
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets.layout import row
-from pages.widgets.pickers import scoring_param
-from pages.widgets.text import say, t
+from turnscore.core.analysis.comparing.comparison_text import must_pass_failures
+from turnscore.core.analysis.formats import EMPTY, percent
+from turnscore.core.judging.checks import label
+from turnscore.core.store.tallies import CheckCount, check_counts, must_pass_cases
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.pickers import scoring_param
+from turnscore.pages.widgets.text import say, t
 
 
 def show_requirements(task: Task, scoring: Scoring) -> None:

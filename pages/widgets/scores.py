@@ -4,14 +4,14 @@ from html import escape
 
 import streamlit as st
 
-from core.analysis.figures import Figures, Quality
-from core.analysis.formats import EMPTY, decimal, percent, percent_range
-from core.analysis.statistics.intervals import Interval
-from core.analysis.summary import gap_range
-from core.store.results import State
-from core.values.i18n import Message
-from core.values.scores import SCORES
-from pages.widgets.text import language, say, t, t_plain
+from turnscore.core.analysis.figures import Figures, Quality
+from turnscore.core.analysis.formats import EMPTY, decimal, percent, percent_range
+from turnscore.core.analysis.statistics.intervals import Interval
+from turnscore.core.analysis.summary import gap_range
+from turnscore.core.store.results import State
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.scores import SCORES
+from turnscore.pages.widgets.text import language, say, t, t_plain
 
 COLOURS = {2: "#21916b", 1: "#d99a1b", 0: "#d9485a"}
 STATES: dict[State, Message] = {

@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from core.values.i18n import Message
-from pages.widgets.layout import run_script
-from pages.widgets.text import language
+from turnscore.core.values.i18n import Message
+from turnscore.pages.widgets.layout import run_script
+from turnscore.pages.widgets.text import language
 
 SCRIPT = Path(__file__).with_name("stock_words.js").read_text("utf-8")
 TYPING = Path(__file__).with_name("typing.js").read_text("utf-8")

@@ -4,25 +4,25 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from core.analysis.figures import Figures
-from core.store import rules
-from core.store.endpoints import list_versions
-from core.store.sets import get_set
-from core.store.tasks import current_scorings
-from core.tasks import control
-from core.tasks.planning import check_present, model_after
-from core.tasks.rescoring import shortfall
-from core.values.failures import Cause, Failure
-from core.values.i18n import UserError
-from core.values.plans import parties_of
-from core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import fields, url
-from pages.widgets.layout import confirm_delete, explained, row
-from pages.widgets.once import once
-from pages.widgets.pickers import judge_label, pick_exactly, pick_many, pick_rule, task_labels
-from pages.widgets.text import escape, say, t, t_plain
+from turnscore.core.analysis.figures import Figures
+from turnscore.core.store import rules
+from turnscore.core.store.endpoints import list_versions
+from turnscore.core.store.sets import get_set
+from turnscore.core.store.tasks import current_scorings
+from turnscore.core.tasks import control
+from turnscore.core.tasks.planning import check_present, model_after
+from turnscore.core.tasks.rescoring import shortfall
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import parties_of
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import fields, url
+from turnscore.pages.widgets.layout import confirm_delete, explained, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import judge_label, pick_exactly, pick_many, pick_rule, task_labels
+from turnscore.pages.widgets.text import escape, say, t, t_plain
 
 
 def task_actions(task: Task, figures: Figures) -> None:

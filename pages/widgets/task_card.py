@@ -5,19 +5,19 @@ from collections.abc import Callable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.analysis.figures import Figures, figures_of
-from core.store.tasks import pending_rescore
-from core.tasks import control
-from core.values.failures import Cause
-from core.values.i18n import Message
-from core.values.records import Scope, Scoring, Status, Task, TaskType
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets.layout import demo_mark, row
-from pages.widgets.pickers import judge_label
-from pages.widgets.progress import live_progress
-from pages.widgets.task_actions import show_ended_rescore
-from pages.widgets.text import escape, say, t, when
+from turnscore.core.analysis.figures import Figures, figures_of
+from turnscore.core.store.tasks import pending_rescore
+from turnscore.core.tasks import control
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Scope, Scoring, Status, Task, TaskType
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets.layout import demo_mark, row
+from turnscore.pages.widgets.pickers import judge_label
+from turnscore.pages.widgets.progress import live_progress
+from turnscore.pages.widgets.task_actions import show_ended_rescore
+from turnscore.pages.widgets.text import escape, say, t, when
 
 TYPES: dict[TaskType, Message] = {
     "replay": Message("Replay"),

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
-from core.values.i18n import Language, Message, language_of_locale
-from core.values.plans import shortened
+from turnscore.core.values.i18n import Language, Message, language_of_locale
+from turnscore.core.values.plans import shortened
 
 PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from core.store.names import id_of
-from pages.widgets.text import language, t
+from turnscore.core.store.names import id_of
+from turnscore.pages.widgets.text import language, t
 
 T = TypeVar("T")
 

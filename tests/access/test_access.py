@@ -11,19 +11,19 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as some
 from sqlalchemy import event
 
-from core.access import accounts, logins, passwords, tokens
-from core.access.logins import ThrottledError
-from core.access.origins import own_path
-from core.access.roster import roster
-from core.background.lifecycle import Kind
-from core.endpoints.profiles import forget_key, publish_bot, remove_profile, set_default_judge, version_for
-from core.endpoints.trials import TrialChat
-from core.judging.drafts import try_judge
-from core.store.accounts import all_accounts, all_credentials
-from core.values.authors import ForbiddenError, Person, acting_as, current_person
-from core.values.endpoints import Endpoint, Target
-from core.values.i18n import UserError
-from pages.admin import server
+from turnscore.core.access import accounts, logins, passwords, tokens
+from turnscore.core.access.logins import ThrottledError
+from turnscore.core.access.origins import own_path
+from turnscore.core.access.roster import roster
+from turnscore.core.background.lifecycle import Kind
+from turnscore.core.endpoints.profiles import forget_key, publish_bot, remove_profile, set_default_judge, version_for
+from turnscore.core.endpoints.trials import TrialChat
+from turnscore.core.judging.drafts import try_judge
+from turnscore.core.store.accounts import all_accounts, all_credentials
+from turnscore.core.values.authors import ForbiddenError, Person, acting_as, current_person
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.i18n import UserError
+from turnscore.pages.admin import server
 
 PASSWORD = "a long password"
 LEAD, MEMBER = Person("lead", True), Person("member", False)
@@ -63,7 +63,7 @@ def test_no_secret_is_stored(team):
 def test_a_login_is_no_token_and_expires(team, monkeypatch):
     login, token = log_in(team), tokens.make_token(team, "member", "CI")
     assert [roster(team).holder(kind, login) for kind in ("login", "token")] == [MEMBER, None]
-    monkeypatch.setattr("core.access.roster.LOGIN_LASTS", timedelta(0))
+    monkeypatch.setattr("turnscore.core.access.roster.LOGIN_LASTS", timedelta(0))
     assert (roster(team).holder("login", login), roster(team).holder("token", token)) == (None, MEMBER)
 
 
@@ -143,7 +143,7 @@ def test_many_names_gain_little(team):
 
 def test_right_passwords_and_old_mistakes_do_not_count(team, monkeypatch):
     assert all(log_in(team) for _ in range(12))
-    monkeypatch.setattr("core.access.logins.WINDOW_SECONDS", 0)
+    monkeypatch.setattr("turnscore.core.access.logins.WINDOW_SECONDS", 0)
     monkeypatch.setattr(logins, "_throttles", {})
     assert guesses(team, [{}] * 12) == 12
 
@@ -197,7 +197,7 @@ def test_next_stays_on_the_site(wanted):
 def test_once_logins_are_required_no_thread_is_an_admin_by_default(team, monkeypatch):
     monkeypatch.setattr(server, "shared_store", lambda: team)
     monkeypatch.setattr(server, "own_login", lambda: "an ended login")
-    monkeypatch.setattr("core.values.authors._otherwise", server.person_of_thread)
+    monkeypatch.setattr("turnscore.core.values.authors._otherwise", server.person_of_thread)
     assert not current_person().admin
     monkeypatch.setattr(server, "get_script_run_ctx", lambda **_: "a page's context")
     with pytest.raises(ForbiddenError, match="login has ended"):

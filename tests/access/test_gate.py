@@ -17,17 +17,17 @@ from streamlit.web.server.starlette.starlette_app import create_streamlit_routes
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
-from app import app
-from core.access import logins
-from core.paths import ROOT
-from core.store.settings import set_setting
-from pages.routes import VIEWS
 from tests.support import until
+from turnscore.app import app
+from turnscore.core.access import logins
+from turnscore.core.paths import ROOT
+from turnscore.core.store.settings import set_setting
+from turnscore.pages.routes import VIEWS
 
 LEAD = {"name": "lead", "password": "a long password", "again": "a long password"}
 PAGE = {"Accept": "text/html"}
 FOREIGN = "elsewhere.test"
-TURNSCORE = [sys.executable, "-c", "from core.cli.main import run_and_exit; run_and_exit()"]
+TURNSCORE = [sys.executable, "-c", "from turnscore.core.cli.main import run_and_exit; run_and_exit()"]
 STREAMLIT = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port=0"]
 
 
@@ -42,7 +42,7 @@ def start(store, tmp_path):
         log = tmp_path / "server.log"
         with socket.create_server(("127.0.0.1", 0)) as trap, log.open("w") as output:
             proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{trap.getsockname()[1]}")
-            env = os.environ | proxies | {"STREAMLIT_SERVER_HEADLESS": "true", "PYTHONPATH": str(ROOT)}
+            env = os.environ | proxies | {"STREAMLIT_SERVER_HEADLESS": "true"}
             process = subprocess.Popen(command, cwd=tmp_path, env=env, stdout=output, stderr=output)
             try:
                 until(lambda: "Dashboard:" in log.read_text() or process.poll())

@@ -2,8 +2,8 @@
 
 import json
 
-from core.values.cases import Case, ScriptTurn
 from tests.support import error, make_task, run_task
+from turnscore.core.values.cases import Case, ScriptTurn
 
 
 def scripted(scores):

@@ -3,25 +3,25 @@
 from threading import Event
 from typing import NamedTuple
 
-from core.judging import judges
-from core.judging.judges import fingerprint_of
-from core.judging.key_content import KeyContentJudge
-from core.store import endpoints
-from core.store.cases import add_cases
-from core.store.queue import Recorder
-from core.store.sets import create_set
-from core.store.tasks import add_scoring, complete_scoring, get_scoring, record_status
-from core.tasks.planning import create_task
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.evidence import Evidence, Passage
-from core.values.failures import Cause, Failure
-from core.values.plans import Plan
-from core.values.records import KEY_CONTENT_JUDGE
-from core.values.scores import Grade, Verdict
-from core.values.sessions import Transcript, Turn, Usage
-from core.workspace import default_rule
 from tests.support import scoring_of, sessions_of
+from turnscore.core.judging import judges
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.judging.key_content import KeyContentJudge
+from turnscore.core.store import endpoints
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.queue import Recorder
+from turnscore.core.store.sets import create_set
+from turnscore.core.store.tasks import add_scoring, complete_scoring, get_scoring, record_status
+from turnscore.core.tasks.planning import create_task
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import Evidence, Passage
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
+from turnscore.core.values.scores import Grade, Verdict
+from turnscore.core.values.sessions import Transcript, Turn, Usage
+from turnscore.core.workspace import default_rule
 
 FAILED, UNSCORED, UNPLAYED = "failed", "unscored", "unplayed"
 REFUND = "not-contains: promise"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from core.analysis.statistics.agreement import agreement
-from core.analysis.statistics.intervals import rate_interval
+from turnscore.core.analysis.statistics.agreement import agreement
+from turnscore.core.analysis.statistics.intervals import rate_interval
 
 
 def test_a_worked_example():

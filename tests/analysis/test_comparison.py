@@ -5,21 +5,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.comparing import comparison_text as text
-from core.analysis.comparing.comparison import comparable, compare, compare_outcomes, likely_pair, sides_of
-from core.analysis.statistics.paired import mean_difference, p_of_either
-from core.analysis.trends import all_points
-from core.reports.task import task_report
-from core.store.rules import save_rule
-from core.store.score_pairs import Outcome
-from core.store.tasks import get_task, list_tasks, update_task
-from core.store.verifications import verify
-from core.tasks import control
-from core.values.cases import Marks
-from core.values.scores import Criteria
 from tests.analysis.comparing import scored_tasks
 from tests.analysis.histories import bot_versions, case_set, finished
 from tests.support import scoring_of, scripts
+from turnscore.core.analysis.comparing import comparison_text as text
+from turnscore.core.analysis.comparing.comparison import comparable, compare, compare_outcomes, likely_pair, sides_of
+from turnscore.core.analysis.statistics.paired import mean_difference, p_of_either
+from turnscore.core.analysis.trends import all_points
+from turnscore.core.reports.task import task_report
+from turnscore.core.store.rules import save_rule
+from turnscore.core.store.score_pairs import Outcome
+from turnscore.core.store.tasks import get_task, list_tasks, update_task
+from turnscore.core.store.verifications import verify
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.scores import Criteria
 
 
 def outcomes(scores, keys=None, left_out=()):

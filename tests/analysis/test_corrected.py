@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from core.analysis.statistics.corrected import corrected_rate, in_order
-from core.analysis.statistics.intervals import Interval, rate_interval
+from turnscore.core.analysis.statistics.corrected import corrected_rate, in_order
+from turnscore.core.analysis.statistics.intervals import Interval, rate_interval
 
 
 def task(both=0, judge_only=0, person_only=0, neither=0):

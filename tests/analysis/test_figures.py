@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from core.analysis.figures import figures_of
-from core.store.verifications import verify
-from core.values.cases import Case, Marks, ScriptTurn
 from tests.support import error, make_task, run_task, scoring_of, serve_verdict
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
 
 
 def handler(request):

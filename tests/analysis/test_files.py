@@ -6,16 +6,16 @@ import json
 
 import pytest
 
-from core.analysis.export import export_results
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.store.queue import Recorder
-from core.testsets.importing import read_cases
-from core.values.cases import Case, Scenario
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.sessions import Transcript, Turn
 from tests.analysis.histories import FAILED, REFUND, Told, bot_versions, case_set, finished, shop_cases, told
 from tests.support import make_task, scoring_of, scripts
+from turnscore.core.analysis.export import export_results
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.store.queue import Recorder
+from turnscore.core.testsets.importing import read_cases
+from turnscore.core.values.cases import Case, Scenario
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.sessions import Transcript, Turn
 
 
 @pytest.fixture

@@ -4,16 +4,16 @@ from xml.etree import ElementTree
 import pytest
 from msgspec.structs import replace
 
-from core.analysis.comparing.baseline import FileBaseline, TaskBaseline
-from core.analysis.comparing.gates import baseline_gate, parse_rate, usable_gate
-from core.analysis.comparing.junit import junit_report
-from core.analysis.export import export_results
-from core.analysis.figures import figures_of
-from core.store.tasks import get_task
-from core.values.i18n import UserError
 from tests.analysis.comparing import scored_tasks, scripted
 from tests.analysis.histories import FAILED, bot_versions, case_set, finished
 from tests.support import endpoint_flags, scoring_of, scripts, sessions_of
+from turnscore.core.analysis.comparing.baseline import FileBaseline, TaskBaseline
+from turnscore.core.analysis.comparing.gates import baseline_gate, parse_rate, usable_gate
+from turnscore.core.analysis.comparing.junit import junit_report
+from turnscore.core.analysis.export import export_results
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.store.tasks import get_task
+from turnscore.core.values.i18n import UserError
 
 CONTRACT = ("session_id", "score", "judge_score", "verified_score", "excluded", "flaky", "rule", "judge", "turns")
 

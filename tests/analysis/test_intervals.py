@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from core.analysis.statistics.intervals import clustered_interval, rate_interval
+from turnscore.core.analysis.statistics.intervals import clustered_interval, rate_interval
 
 
 def ends(interval):
@@ -62,7 +62,7 @@ def test_reply_intervals_cover_the_truth_with_uneven_sessions(sessions, rate, co
 
 def test_importing_the_statistics_loads_nothing_heavy():
     modules = ", ".join(
-        f"core.analysis.statistics.{name}" for name in ("intervals", "agreement", "paired", "corrected")
+        f"turnscore.core.analysis.statistics.{name}" for name in ("intervals", "agreement", "paired", "corrected")
     )
     code = f"import sys, {modules}; print([name for name in ('numpy', 'scipy') if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).strip() == b"[]"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from core.analysis.statistics.paired import paired_difference
+from turnscore.core.analysis.statistics.paired import paired_difference
 
 
 def simulate(pairs, gain, loss):

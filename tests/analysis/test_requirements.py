@@ -10,26 +10,26 @@ import pytest
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from core.analysis.comparing import comparison_text as text
-from core.analysis.comparing.baseline import FileBaseline, TaskBaseline
-from core.analysis.comparing.comparison import compare, compare_outcomes, sides_of
-from core.analysis.comparing.gates import check_gates, failed_gates
-from core.analysis.comparing.junit import junit_report
-from core.analysis.export import export_results
-from core.analysis.figures import Rate, figures_of
-from core.analysis.statistics.intervals import rate_interval
-from core.analysis.summary import task_summary
-from core.reports.comparison import comparison_report
-from core.reports.task import task_report
-from core.store.score_pairs import Outcome
-from core.store.tallies import Unsteady, costs_of, unsteady_cases
-from core.store.tasks import get_task
-from core.store.verifications import verify
-from core.values.cases import Marks
-from core.values.endpoints import Price
-from core.values.gates import Gates
 from tests.analysis.histories import FAILED, REFUND, Told, bot_versions, case_set, finished, shop_cases, told
 from tests.support import scripts, sessions_of
+from turnscore.core.analysis.comparing import comparison_text as text
+from turnscore.core.analysis.comparing.baseline import FileBaseline, TaskBaseline
+from turnscore.core.analysis.comparing.comparison import compare, compare_outcomes, sides_of
+from turnscore.core.analysis.comparing.gates import check_gates, failed_gates
+from turnscore.core.analysis.comparing.junit import junit_report
+from turnscore.core.analysis.export import export_results
+from turnscore.core.analysis.figures import Rate, figures_of
+from turnscore.core.analysis.statistics.intervals import rate_interval
+from turnscore.core.analysis.summary import task_summary
+from turnscore.core.reports.comparison import comparison_report
+from turnscore.core.reports.task import task_report
+from turnscore.core.store.score_pairs import Outcome
+from turnscore.core.store.tallies import Unsteady, costs_of, unsteady_cases
+from turnscore.core.store.tasks import get_task
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.endpoints import Price
+from turnscore.core.values.gates import Gates
 
 SOUND = [Told()] * 20
 PROMISE = Told("Returns are free for 30 days. I promise a refund.")

@@ -1,7 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
-from core.analysis.comparing.rule_comparison import (
+from tests.analysis.histories import FAILED, UNSCORED, bot_versions, case_set, finished, rescored
+from tests.support import scripts
+from turnscore.core.analysis.comparing.rule_comparison import (
     Method,
     compare_rules,
     methods_on_offer,
@@ -9,19 +11,17 @@ from core.analysis.comparing.rule_comparison import (
     rivals_of,
     sessions_in_cell,
 )
-from core.endpoints.profiles import version_for
-from core.judging.judges import fingerprint_of
-from core.reports.rules import rules_report
-from core.store.history import complete_scorings
-from core.store.rules import save_rule
-from core.store.tables.rules import learned_cases, lineage
-from core.store.verifications import verify
-from core.values.cases import Marks
-from core.values.endpoints import Endpoint
-from core.values.records import KEY_CONTENT_JUDGE
-from core.values.scores import Criteria
-from tests.analysis.histories import FAILED, UNSCORED, bot_versions, case_set, finished, rescored
-from tests.support import scripts
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.reports.rules import rules_report
+from turnscore.core.store.history import complete_scorings
+from turnscore.core.store.rules import save_rule
+from turnscore.core.store.tables.rules import learned_cases, lineage
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
+from turnscore.core.values.scores import Criteria
 
 
 def method(rule, judge=KEY_CONTENT_JUDGE):

@@ -6,11 +6,13 @@ import pytest
 from msgspec.structs import replace
 from scipy.stats import binomtest
 
-from core.analysis.figures import Rate, figures_by_tag, figures_of, weakest_first
-from core.analysis.formats import percent_range
-from core.analysis.readings import readings, step_between
-from core.analysis.statistics.intervals import rate_interval
-from core.analysis.trends import (
+from tests.analysis.histories import FAILED, UNPLAYED, UNSCORED, bot_versions, case_set, finished, rescored
+from tests.support import error, make_task, run_task, scripts, serve_verdict
+from turnscore.core.analysis.figures import Rate, figures_by_tag, figures_of, weakest_first
+from turnscore.core.analysis.formats import percent_range
+from turnscore.core.analysis.readings import readings, step_between
+from turnscore.core.analysis.statistics.intervals import rate_interval
+from turnscore.core.analysis.trends import (
     all_points,
     breaks_between,
     broken_since,
@@ -21,19 +23,17 @@ from core.analysis.trends import (
     previous_point,
     scored_otherwise,
 )
-from core.endpoints.profiles import version_for
-from core.store.cases import add_cases, set_flaky
-from core.store.endpoints import save_draft
-from core.store.history import flagged_flaky
-from core.store.rules import save_rule
-from core.store.tasks import add_scoring, list_tasks, pick_scoring, update_scoring, update_task
-from core.store.verifications import undo, verify
-from core.tasks import control
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.scores import Criteria
-from tests.analysis.histories import FAILED, UNPLAYED, UNSCORED, bot_versions, case_set, finished, rescored
-from tests.support import error, make_task, run_task, scripts, serve_verdict
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.store.cases import add_cases, set_flaky
+from turnscore.core.store.endpoints import save_draft
+from turnscore.core.store.history import flagged_flaky
+from turnscore.core.store.rules import save_rule
+from turnscore.core.store.tasks import add_scoring, list_tasks, pick_scoring, update_scoring, update_task
+from turnscore.core.store.verifications import undo, verify
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.scores import Criteria
 
 CASES = scripts(3)
 

@@ -8,11 +8,11 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from core.access.accounts import add_account
-from core.access.gate import Gate
-from core.access.tokens import make_token
-from core.api.server import create_api, create_otlp
 from tests.support import until
+from turnscore.core.access.accounts import add_account
+from turnscore.core.access.gate import Gate
+from turnscore.core.access.tokens import make_token
+from turnscore.core.api.server import create_api, create_otlp
 
 
 @contextmanager

@@ -5,14 +5,14 @@ import threading
 import httpx2
 import pytest
 
-from core.analysis.summary import task_summary
-from core.api.server import JSON_MEGABYTES
-from core.endpoints.profiles import version_for
-from core.store.endpoints import set_key
-from core.store.tasks import get_task
-from core.values.endpoints import Endpoint
 from tests.api.hosting import hosted, token_of
 from tests.support import make_task, scoring_of, scripts, tagged, until
+from turnscore.core.analysis.summary import task_summary
+from turnscore.core.api.server import JSON_MEGABYTES
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.store.endpoints import set_key
+from turnscore.core.store.tasks import get_task
+from turnscore.core.values.endpoints import Endpoint
 
 LOG = "question,ground_truth,historical_reply,tags\n退货几天？,7 天,7 天,退货\nPrice?,20 euros,No idea,\n"
 CRITERIA = {"usable": "Right", "basic": "Nearly", "unusable": "Wrong"}
@@ -126,7 +126,7 @@ def test_a_rule_gets_versions_and_rescores_a_task(api):
 
 
 def test_a_task_stops_and_goes_on_with_a_stored_key_that_never_shows(api, store, serve, monkeypatch):
-    monkeypatch.setattr("core.background.window.GRACE_SECONDS", 0)
+    monkeypatch.setattr("turnscore.core.background.window.GRACE_SECONDS", 0)
     gate = threading.Event()
     server = serve(lambda request: gate.wait() and tagged(request))
     make_task(store, scripts(4), server.url)

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 import pytest
 from distributed import Client, Security
 
-from core.background.cluster import PEM, full_address, get_cluster, set_cluster, tried
-from core.endpoints.keys import Keys
-from core.store.tasks import get_task
-from core.tasks import control
-from core.values.authors import ForbiddenError, Person, acting_as
-from core.values.i18n import UserError
-from core.workspace import open_store
 from tests.support import error, make_task, run_task, scripts, sessions_of, tagged, until
+from turnscore.core.background.cluster import PEM, full_address, get_cluster, set_cluster, tried
+from turnscore.core.endpoints.keys import Keys
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks import control
+from turnscore.core.values.authors import ForbiddenError, Person, acting_as
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import open_store
 
 SESSIONS = int(os.environ.get("CLUSTER_SESSIONS", 60))
 KEY = "sk-for-no-log"
@@ -69,7 +69,7 @@ def results(sessions):
 
 def test_a_cluster_from_its_start_to_its_loss(store, serve, turnscore, tmp_path, monkeypatch):
     monkeypatch.setenv(PEM, new_pem(tmp_path / "cluster.pem"))
-    monkeypatch.setattr("core.background.dask.executor.WORKERLESS_SECONDS", 0.5)
+    monkeypatch.setattr("turnscore.core.background.dask.executor.WORKERLESS_SECONDS", 0.5)
     address, log, cases = f"tls://127.0.0.1:{free_port()}", tmp_path / "dask.log", scripts(SESSIONS, turns=2)
     alone = open_store(tmp_path / "alone")
     expected = results(run_task(alone, make_task(alone, cases, serve().url)))
@@ -96,7 +96,7 @@ def test_a_cluster_from_its_start_to_its_loss(store, serve, turnscore, tmp_path,
             assert {request.headers["Authorization"] for request in server.requests} == {f"Bearer {KEY}"}
 
             # A stop reaches jobs that are waiting to retry: they come back, and are not just abandoned.
-            monkeypatch.setattr("core.background.window.GRACE_SECONDS", 600)
+            monkeypatch.setattr("turnscore.core.background.window.GRACE_SECONDS", 600)
             busy = serve(lambda _: error(503, "Busy", Retry_After=50))
             waiting = make_task(store, scripts(3), busy.url)
             work = control.start(store, waiting)
@@ -121,7 +121,7 @@ def test_a_cluster_from_its_start_to_its_loss(store, serve, turnscore, tmp_path,
 
 
 def test_an_unreachable_scheduler_is_refused_and_not_saved(store, monkeypatch):
-    monkeypatch.setattr("core.background.dask.executor.ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr("turnscore.core.background.dask.executor.ANSWER_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(UserError, match="does not answer"):
@@ -168,7 +168,7 @@ def test_what_naming_a_cluster_takes(monkeypatch):
 def test_a_run_imports_neither_dask_nor_the_models_sdk_unless_it_needs_them(turnscore, serve, tmp_path):
     (tmp_path / "set.csv").write_text("question,ground_truth\nHello,Hello\n")
     imported = turnscore("run", "set.csv", "--bot-url", serve().url, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert " core.background.cluster\n" in imported
+    assert " turnscore.core.background.cluster\n" in imported
     assert " distributed\n" not in imported
     assert " openai.types\n" not in imported
 

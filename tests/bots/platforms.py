@@ -5,9 +5,9 @@ import threading
 import uuid
 from urllib.parse import parse_qs, urlsplit
 
-from core.bots import tidy_bot
-from core.values.endpoints import Endpoint
 from tests.support import Response, completion
+from turnscore.core.bots import tidy_bot
+from turnscore.core.values.endpoints import Endpoint
 
 KEY, BOT_ID = "key-0123456789/abcdef", "7421"
 TOKEN_CHARS = 2

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core.bots import KINDS
-from core.tasks import jobs
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Target
-from core.values.failures import Cause
-from core.values.sessions import Usage
 from tests.bots.platforms import FAKES, KEY, Dify, Fake, stream
 from tests.support import Response
+from turnscore.core.bots import KINDS
+from turnscore.core.tasks import jobs
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.sessions import Usage
 
 pytestmark = pytest.mark.parametrize("platform", FAKES)
 
@@ -114,7 +114,7 @@ def test_an_error_inside_a_200_is_a_failure(bot, platform):
 
 
 def test_an_endless_response_is_a_failure(bot, monkeypatch):
-    monkeypatch.setattr("core.calls.http.MAX_RESPONSE_BYTES", 50_000)
+    monkeypatch.setattr("turnscore.core.calls.http.MAX_RESPONSE_BYTES", 50_000)
     play = bot(lambda _, frames: stream(itertools.repeat(b"".join(frames[:-1]) or frames[0])))
     assert play("hello there").failure.cause is Cause.TOO_LARGE
 

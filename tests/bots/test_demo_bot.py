@@ -4,13 +4,13 @@ from itertools import groupby
 
 import pytest
 
-from core.bots.demo import Conversation
-from core.judging.key_content import judge
-from core.paths import DATA
-from core.values.endpoints import Endpoint
-from core.values.language import language_of
-from core.values.scores import Thresholds
-from core.values.sessions import Transcript, Turn
+from turnscore.core.bots.demo import Conversation
+from turnscore.core.judging.key_content import judge
+from turnscore.core.paths import DATA
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.language import language_of
+from turnscore.core.values.scores import Thresholds
+from turnscore.core.values.sessions import Transcript, Turn
 
 
 def talk(version, *questions):

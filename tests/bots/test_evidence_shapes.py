@@ -4,7 +4,7 @@ import random
 import msgspec
 import pytest
 
-from core.values.evidence import Evidence, Passage, ToolCall, read_passages, read_tools
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall, read_passages, read_tools
 
 FAQ = (Passage("7 days", "faq.md"),)
 ORDER = ToolCall("get_order", {"id": 7})

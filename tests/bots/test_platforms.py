@@ -9,21 +9,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.bots import tidy_bot
-from core.bots.http import fill
-from core.calls import http
-from core.calls.settings import url_under
-from core.calls.sse import CLOSE, events
-from core.endpoints.profiles import save_bot
-from core.endpoints.trials import TrialChat
-from core.store.endpoints import list_profiles
-from core.tasks import jobs
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Endpoint, Target
-from core.values.failures import Cause
-from core.values.i18n import UserError
 from tests.bots.platforms import BOT_ID, KEY, Coze, Dify, StreamedHttp, chunk, coze, dify, event, ragflow, stream
 from tests.support import Response, serve_verdict
+from turnscore.core.bots import tidy_bot
+from turnscore.core.bots.http import fill
+from turnscore.core.calls import http
+from turnscore.core.calls.settings import url_under
+from turnscore.core.calls.sse import CLOSE, events
+from turnscore.core.endpoints.profiles import save_bot
+from turnscore.core.endpoints.trials import TrialChat
+from turnscore.core.store.endpoints import list_profiles
+from turnscore.core.tasks import jobs
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import UserError
 
 END = {"dify": event({"event": "message_end"}), "ragflow": event({"code": 0, "data": True})}
 
@@ -98,7 +98,7 @@ def test_keep_alives_do_not_outlast_the_timeout(serve):
 
 
 def test_a_stream_that_is_left_open_after_its_end_is_not_waited_for(serve, monkeypatch):
-    monkeypatch.setattr("core.bots.kit.answers.SECONDS_AFTER_THE_END", 0.05)
+    monkeypatch.setattr("turnscore.core.bots.kit.answers.SECONDS_AFTER_THE_END", 0.05)
     over, whole = threading.Event(), [event({"answer": "Yes"}), event("[DONE]")]
     server = serve(lambda _: stream(itertools.chain(whole, iter(over.wait, True))))
     assert play("http", server.url, timeout=3600).turns[0].reply == "Yes"

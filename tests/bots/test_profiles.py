@@ -5,16 +5,16 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.endpoints.keys import bringing, target_of
-from core.endpoints.profiles import publish_bot, remove_profile, save_bot, save_judge, version_for
-from core.store.endpoints import find_version, get_key, get_profile, list_versions, set_key, versions_of
-from core.store.keys import SECRET_FILE
-from core.store.tasks import get_task
-from core.values.endpoints import Endpoint, Price
-from core.values.failures import Cause
 from tests.support import Response, error, make_task, run_task, scripts
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.endpoints.keys import bringing, target_of
+from turnscore.core.endpoints.profiles import publish_bot, remove_profile, save_bot, save_judge, version_for
+from turnscore.core.store.endpoints import find_version, get_key, get_profile, list_versions, set_key, versions_of
+from turnscore.core.store.keys import SECRET_FILE
+from turnscore.core.store.tasks import get_task
+from turnscore.core.values.endpoints import Endpoint, Price
+from turnscore.core.values.failures import Cause
 
 HERE = Endpoint(url="http://127.0.0.1:1/v1", model="m")  # never called
 

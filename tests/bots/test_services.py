@@ -5,16 +5,16 @@ import threading
 
 import pytest
 
-from core.bots import tidy_bot
-from core.bots.openai import MOST_ROUNDS
-from core.tasks import jobs
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Endpoint, Target
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.failures import Cause
-from core.values.sessions import Usage
 from tests.bots.platforms import BOT_ID, KEY, chunk, coze, dify, event, ragflow, stream
 from tests.support import Response, completion, error
+from turnscore.core.bots import tidy_bot
+from turnscore.core.bots.openai import MOST_ROUNDS
+from turnscore.core.tasks import jobs
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.sessions import Usage
 
 FAQ, ORDER = (Passage("7 days", "faq.md"),), (ToolCall("get_order", {"id": 7}, "sent"),)
 DIFY_END, RAGFLOW_END = dify("message_end", conversation_id="c"), event({"code": 0, "data": True})

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import streamlit as st
 
-from pages.widgets import fields
-from pages.widgets.layout import explained
-from pages.widgets.pickers import pick
-from pages.widgets.stock_words import translate_stock_words
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import explained
+from turnscore.pages.widgets.pickers import pick
+from turnscore.pages.widgets.stock_words import translate_stock_words
 
 
 @st.cache_resource

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from core.store.verifications import history
-from core.workspace import open_store
 from tests.browser.dashboard import click, fill, grid_rows, settle
 from tests.reviewing.support import judged
+from turnscore.core.store.verifications import history
+from turnscore.core.workspace import open_store
 
 PASSWORD = "a long password"
 

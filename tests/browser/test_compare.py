@@ -1,13 +1,13 @@
 from playwright.sync_api import expect
 
-from core import demo
-from core.background.lifecycle import all_running
-from core.store.rules import save_rule
-from core.store.tasks import get_task
-from core.tasks import control
-from core.values.plans import Plan
-from core.values.scores import Criteria
 from tests.browser.dashboard import choose, click
+from turnscore.core import demo
+from turnscore.core.background.lifecycle import all_running
+from turnscore.core.store.rules import save_rule
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks import control
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.scores import Criteria
 
 
 def test_a_lead_compares_versions_and_shares_the_result(store, dashboard, tmp_path):

@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from core.paths import ROOT
 from tests.browser.dashboard import choose, click, settle
 from tests.support import until
+from turnscore.core.paths import ROOT
 
 
 @pytest.fixture

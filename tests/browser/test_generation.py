@@ -2,11 +2,11 @@ import threading
 
 from playwright.sync_api import expect
 
-from core.endpoints.profiles import version_for
-from core.values.endpoints import Endpoint
 from tests.browser.dashboard import choose, click, fill, settle
 from tests.knowledge.documents import manual, pdf, write_cases
 from tests.support import group_by_reply, serve_verdict
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.values.endpoints import Endpoint
 
 HANDBOOK = "# 员工手册\n\n一线城市的住宿费每晚上限为六百元整。\n\n出差期间的餐饮费按天数领取差旅补贴。"
 

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from core.values.cases import Case, ScriptTurn
 from tests.browser.dashboard import click, grid_rows, metric, settle
 from tests.reviewing.support import REPLIES, answers
 from tests.support import make_task, run_task
+from turnscore.core.values.cases import Case, ScriptTurn
 
 
 def at(page, session):

@@ -1,9 +1,9 @@
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from core.analysis.formats import percent
 from tests.browser.dashboard import click, fill, metric, settle
 from tests.learning.test_optimising import partial_answers, scored
+from turnscore.core.analysis.formats import percent
 
 
 def visit(page, server, path):

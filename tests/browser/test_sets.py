@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
-from core.store.cases import add_cases, get_cases
-from core.store.sets import create_set
-from core.workspace import open_store
 from tests.browser.dashboard import choose, click, fill, metric, settle
 from tests.support import scripts
+from turnscore.core.store.cases import add_cases, get_cases
+from turnscore.core.store.sets import create_set
+from turnscore.core.workspace import open_store
 
 LOG = """question,answer,bot,note
 When do you open?,At 9:00.,We open at 9:00.,a

@@ -2,10 +2,10 @@ import threading
 
 from playwright.sync_api import expect
 
-from core.endpoints.profiles import version_for
-from core.values.endpoints import Endpoint
 from tests.browser.dashboard import choose, click, fill, grid_rows, metric, settle
 from tests.tasks.simulating import cast, invented
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.values.endpoints import Endpoint
 
 
 def test_a_simulation_with_no_test_set_runs_to_its_results_and_again(dashboard, store, serve):

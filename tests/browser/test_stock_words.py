@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
-from core.store.cases import add_cases
-from core.store.sets import create_set
-from core.store.settings import set_setting
 from tests.browser.dashboard import choose
 from tests.reviewing.support import answers
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.sets import create_set
+from turnscore.core.store.settings import set_setting
 
 
 def test_a_newcomer_meets_no_english_and_no_dead_end(store, dashboard):

@@ -4,14 +4,14 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from core.endpoints.profiles import version_for
-from core.store import endpoints
-from core.store.cases import add_cases
-from core.store.database import Store
-from core.store.sets import create_set
-from core.values.endpoints import Endpoint
 from tests.browser.dashboard import choose, click, fill, grid_rows, metric, settle
 from tests.support import error, make_task, run_task, scripts, serve_verdict, tagged, until
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.store import endpoints
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.database import Store
+from turnscore.core.store.sets import create_set
+from turnscore.core.values.endpoints import Endpoint
 
 HOSTILE = '![x](http://127.0.0.1:9/a.png) <img src="http://127.0.0.1:9/b.png"> **bold** :smile: $x$'
 

@@ -3,15 +3,15 @@ import re
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from core.store.cases import add_cases
-from core.store.rules import save_rule
-from core.store.settings import set_setting
-from core.store.verifications import verify
-from core.values.cases import Marks
-from core.values.scores import Criteria
 from tests.analysis.histories import FAILED, bot_versions, case_set, finished, rescored
 from tests.browser.dashboard import choose, click, grid_rows, metric, settle
 from tests.support import scripts
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.rules import save_rule
+from turnscore.core.store.settings import set_setting
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.scores import Criteria
 
 NAME = "<b>Shop</b> &amp; *co*"
 

@@ -6,12 +6,12 @@ import re
 from playwright.sync_api import expect
 
 from benchmarks.pictures import alert_every_night, example, tutorial_commands
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.learning.rule_files import import_rule
-from core.store.settings import set_setting
 from tests.browser.dashboard import choose, click, metric, settle
 from tests.support import Response
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.learning.rule_files import import_rule
+from turnscore.core.store.settings import set_setting
 
 FAULTS = ("full refund", "get_order", "grounded|evidence supports", "3000")
 

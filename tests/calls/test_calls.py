@@ -8,14 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from core.calls import pacing, retrying
-from core.calls.model import Model
-from core.calls.stopping import StoppedError
-from core.tasks import jobs
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Endpoint, Target
-from core.values.failures import CallError, Cause
 from tests.support import Response, completion, error, until
+from turnscore.core.calls import pacing, retrying
+from turnscore.core.calls.model import Model
+from turnscore.core.calls.stopping import StoppedError
+from turnscore.core.tasks import jobs
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.failures import CallError, Cause
 
 
 def play(url, *questions, key="", **endpoint):
@@ -64,7 +64,7 @@ def test_a_session_carries_its_prompt_parameters_and_history(serve):
     ],
 )
 def test_passing_faults_are_retried(serve, fault, monkeypatch):
-    monkeypatch.setattr("core.calls.pacing.LEAST_RATE", 1000)
+    monkeypatch.setattr("turnscore.core.calls.pacing.LEAST_RATE", 1000)
     server = serve(in_turn(fault, "fine"))
     assert [turn.reply for turn in play(server.url).turns] == ["fine"]
     assert len(server.requests) == 2

@@ -17,9 +17,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from core.calls import connections, http, pools
-from core.values.failures import CallError, Cause
 from tests.support import until
+from turnscore.core.calls import connections, http, pools
+from turnscore.core.values.failures import CallError, Cause
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from core.calls import pacing
+from turnscore.core.calls import pacing
 
 SECONDS, CALL_SECONDS = 60, 0.005
 

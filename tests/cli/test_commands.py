@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import workload
 from benchmarks.fake_endpoint import score_of, tag_of
-from core.workspace import open_store
 from tests.support import endpoint_flags, error, sessions_of, tagged, until
+from turnscore.core.workspace import open_store
 
 
 def write_set(folder, count, turns):

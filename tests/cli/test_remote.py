@@ -9,16 +9,16 @@ from contextlib import contextmanager
 import pytest
 from websockets.sync.server import serve as serve_websocket
 
-from core.cli import address, wire
-from core.cli.main import execute, main
-from core.cli.terminal import Terminal
-from core.paths import ROOT
-from core.store.tasks import get_task, list_tasks
-from core.tasks import control
-from core.values.i18n import UserError
 from tests.api.hosting import hosted, token_of
 from tests.browser.dashboard import Dashboard
 from tests.support import Command, endpoint_flags, make_task, scripts, tagged, until
+from turnscore.core.cli import address, wire
+from turnscore.core.cli.main import execute, main
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.paths import ROOT
+from turnscore.core.store.tasks import get_task, list_tasks
+from turnscore.core.tasks import control
+from turnscore.core.values.i18n import UserError
 
 LOG = "question,ground_truth,historical_reply\n退货几天？,7 天,7 天\nPrice?,20 euros,No idea\n"
 
@@ -89,7 +89,7 @@ def test_output_that_breaks_off_leaves_the_old_file(url, store, tmp_path, monkey
         yield b"x" * wire.PIECE
         raise UserError("It has been deleted meanwhile.")
 
-    monkeypatch.setattr("core.cli.commands.export.run", command)
+    monkeypatch.setattr("turnscore.core.cli.commands.export.run", command)
     monkeypatch.setattr(signal, "signal", lambda *_: None)  # the client would keep this process's Ctrl-C
     (tmp_path / name).write_text("kept")
     arguments = ["export", "1", "-o", str(tmp_path / name)]
@@ -113,7 +113,7 @@ def test_the_commands_own_keys_apply_and_are_not_kept(url, turnscore, serve, sto
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_ctrl_c_stops_the_task_and_a_vanished_client_does_not(url, turnscore, serve, store, how, monkeypatch):
-    monkeypatch.setattr("core.background.window.GRACE_SECONDS", 0)
+    monkeypatch.setattr("turnscore.core.background.window.GRACE_SECONDS", 0)
     write_questions(turnscore, 3)
     gate = threading.Event()
     server = serve(lambda request: gate.wait() and tagged(request))
@@ -214,7 +214,7 @@ def test_plain_http_to_another_machine_needs_consent(url, elsewhere):
 
 
 def test_the_client_imports_none_of_the_product(url):
-    code = "import sys; from core.cli.main import main; main(['sets', 'list']); print(*sys.modules)"
+    code = "import sys; from turnscore.core.cli.main import main; main(['sets', 'list']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout.split()
     assert "Cases" in loaded
     assert not {"duckdb", "sqlalchemy", "fastapi", "starlette", "msgspec"} & set(loaded)

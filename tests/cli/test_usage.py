@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
-from core.cli import terminal
-from core.cli.main import execute, main
-from core.cli.terminal import Terminal
-from core.store import endpoints, sets
-from core.store.tasks import list_tasks
-from core.tasks import control
 from tests.support import make_task, scripts, tagged
+from turnscore.core.cli import terminal
+from turnscore.core.cli.main import execute, main
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.store import endpoints, sets
+from turnscore.core.store.tasks import list_tasks
+from turnscore.core.tasks import control
 
 URL = "http://127.0.0.1:1/v1"  # never called: each command that names it is refused first
 BOT = ["--bot-url", URL]
@@ -80,8 +80,8 @@ def test_ctrl_c_stops_every_task_of_the_demo(command, store, serve, monkeypatch)
     task_ids = [make_task(store, scripts(1), url) for _ in range(2)]
     for task_id in task_ids:
         control.start(store, task_id)
-    monkeypatch.setattr("core.demo.run", lambda _: task_ids)
-    monkeypatch.setattr("core.background.window.GRACE_SECONDS", 0)
+    monkeypatch.setattr("turnscore.core.demo.run", lambda _: task_ids)
+    monkeypatch.setattr("turnscore.core.background.window.GRACE_SECONDS", 0)
     monkeypatch.setattr(Terminal, "progress", interrupt)
     assert [task["status"] for task in command("demo", exits=1)] == ["stopped"] * 2
     answering.set()

@@ -4,23 +4,23 @@ import threading
 import pytest
 from msgspec.structs import replace
 
-from core.background.lifecycle import resume_all
-from core.endpoints.profiles import version_for
-from core.findings import runner
-from core.findings.asking import sketch
-from core.findings.summary import grouped
-from core.reports.task import task_report
-from core.store import tallies
-from core.store.findings import get_findings, latest_findings, unassigned
-from core.store.sessions import Filter, session_numbers
-from core.store.tasks import get_task
-from core.store.verifications import verify
-from core.tasks import control
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.failures import Cause
-from core.values.records import KEY_CONTENT_JUDGE
 from tests.support import error, group_by_reply, make_task, run_task, scoring_of, sessions_of, until
+from turnscore.core.background.lifecycle import resume_all
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.findings import runner
+from turnscore.core.findings.asking import sketch
+from turnscore.core.findings.summary import grouped
+from turnscore.core.reports.task import task_report
+from turnscore.core.store import tallies
+from turnscore.core.store.findings import get_findings, latest_findings, unassigned
+from turnscore.core.store.sessions import Filter, session_numbers
+from turnscore.core.store.tasks import get_task
+from turnscore.core.store.verifications import verify
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
 
 GOOD, SORRY, WRONG = (ScriptTurn("Days?", "7 days", reply) for reply in ("7 days", "Sorry <b>", "30 days"))
 

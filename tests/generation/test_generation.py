@@ -3,25 +3,25 @@ import threading
 
 import pytest
 
-from core.background.lifecycle import interrupt_all, resume_all
-from core.endpoints.profiles import version_for
-from core.generation import runner
-from core.generation.checks import LEANING, Novelty, find_quote
-from core.generation.plans import most_calls, plan_cases, plan_drafts, plan_phrasings
-from core.generation.report import file_results, summary
-from core.knowledge.extracting import upload
-from core.store import knowledge
-from core.store.cases import add_cases, get_cases
-from core.store.endpoints import list_versions
-from core.store.generations import get_generation, materials_of
-from core.store.sets import list_sets
-from core.testsets.appending import ensure_set
-from core.testsets.managing import remove_set
-from core.values.cases import Case, DraftAnswer, Marks, ScriptTurn, Source
-from core.values.endpoints import Endpoint
-from core.values.i18n import UserError
 from tests.knowledge.documents import manual, write_cases
 from tests.support import error, until
+from turnscore.core.background.lifecycle import interrupt_all, resume_all
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.generation import runner
+from turnscore.core.generation.checks import LEANING, Novelty, find_quote
+from turnscore.core.generation.plans import most_calls, plan_cases, plan_drafts, plan_phrasings
+from turnscore.core.generation.report import file_results, summary
+from turnscore.core.knowledge.extracting import upload
+from turnscore.core.store import knowledge
+from turnscore.core.store.cases import add_cases, get_cases
+from turnscore.core.store.endpoints import list_versions
+from turnscore.core.store.generations import get_generation, materials_of
+from turnscore.core.store.sets import list_sets
+from turnscore.core.testsets.appending import ensure_set
+from turnscore.core.testsets.managing import remove_set
+from turnscore.core.values.cases import Case, DraftAnswer, Marks, ScriptTurn, Source
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.i18n import UserError
 
 PASSAGE = """Returns are **accepted** within
 130 days, see [the policy](http://a.example/p) for more. The fee is $1.50 an item. It is unsafe to wash the tent.
@@ -173,7 +173,7 @@ def test_a_wrong_key_costs_one_call(store, serve):
 
 
 def test_it_survives_a_restart_and_its_files_deletion_and_the_next_waits(store, serve, monkeypatch):
-    monkeypatch.setattr("core.background.window.GRACE_SECONDS", 0)
+    monkeypatch.setattr("turnscore.core.background.window.GRACE_SECONDS", 0)
     server, gate = held(serve, 4)
     first, second = (plan(store, server, {"a.txt": manual("tent", 300)}, 12) for _ in range(2))
     resume_all(store)

@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from core.bots import tidy_bot
-from core.calls import http
-from core.paths import ROOT
-from core.tasks import jobs
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Target
-from core.values.failures import CallError
 from tests.support import until
+from turnscore.core.bots import tidy_bot
+from turnscore.core.calls import http
+from turnscore.core.paths import ROOT
+from turnscore.core.tasks import jobs
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.failures import CallError
 
 
 def installed(path):

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from core.values.endpoints import Endpoint
-from core.values.evidence import ToolCall
-from core.values.failures import Cause
-from core.values.sessions import Usage
 from tests.bots.platforms import EVENT_STREAM, chunk, event, stream, tokens
 from tests.browser.dashboard import Dashboard
 from tests.integration.servers import answers, installed, play, replies, running
 from tests.support import Response, Server, completion, endpoint_flags, error, tagged
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import ToolCall
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.sessions import Usage
 
 KEY = "sk-0123456789abcdef0123456789abcdef"
 # Each of these it would otherwise fetch from the internet.

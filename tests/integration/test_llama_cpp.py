@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from core.calls.model import Model
-from core.values.endpoints import Endpoint, Target
-from core.values.failures import CallError, Cause
 from tests.browser.dashboard import Dashboard
 from tests.integration.servers import answers, installed, play, replies, running
+from turnscore.core.calls.model import Model
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.failures import CallError, Cause
 
 KEY, CONTEXT = "key-0123456789abcdef", 512
 FRANCE = "What is the capital of France?"

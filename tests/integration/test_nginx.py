@@ -14,12 +14,12 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
-from core.paths import ROOT
 from tests.browser.dashboard import Dashboard, click
 from tests.browser.test_accounts import PASSWORD, log_in
 from tests.browser.test_sets import upload
 from tests.integration.servers import installed, running
 from tests.support import Command, endpoint_flags
+from turnscore.core.paths import ROOT
 
 LOG = "question,ground_truth,historical_reply\n退货几天？,7 天,7 天\nPrice?,20 euros,No idea\n"
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from core.values.endpoints import Endpoint
-from core.values.evidence import Passage
-from core.values.failures import Cause
 from tests.browser.dashboard import Dashboard
 from tests.integration.servers import answers, installed, play, replies, running
 from tests.support import Response, Server
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import Passage
+from turnscore.core.values.failures import Cause
 
 MENU = "你好！\nWhat do you need?\n[Refund]"
 

@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.judging.checks import TYPES, canonical, is_check, label
-from core.judging.judges import reuse, score
-from core.judging.key_content import KeyContentJudge
-from core.judging.model_judge import ModelJudge
-from core.values.base import digest
-from core.values.endpoints import Endpoint, Target
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.failures import Cause
-from core.values.i18n import UserError
-from core.values.scores import CheckResult, Criteria, Grade
-from core.values.sessions import Transcript, Turn
+from turnscore.core.judging.checks import TYPES, canonical, is_check, label
+from turnscore.core.judging.judges import reuse, score
+from turnscore.core.judging.key_content import KeyContentJudge
+from turnscore.core.judging.model_judge import ModelJudge
+from turnscore.core.values.base import digest
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.scores import CheckResult, Criteria, Grade
+from turnscore.core.values.sessions import Transcript, Turn
 
 DID = Evidence(
     (Passage("Returns take 7 days.", "docs/FAQ.md#returns"),),

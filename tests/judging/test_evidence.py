@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.judging.key_content.passages import key_spans
-from core.judging.model_judge import ModelJudge
-from core.judging.shortening import excerpt
-from core.values.endpoints import Endpoint, Target
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.failures import Cause
-from core.values.scores import Criteria, VerifiedExample
-from core.values.sessions import Transcript, Turn
 from tests.judging.test_checks import verdict
 from tests.support import error
+from turnscore.core.judging.key_content.passages import key_spans
+from turnscore.core.judging.model_judge import ModelJudge
+from turnscore.core.judging.shortening import excerpt
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.scores import Criteria, VerifiedExample
+from turnscore.core.values.sessions import Transcript, Turn
 
 ONE = '{"reason": "Fine.", "score": 2}'
 

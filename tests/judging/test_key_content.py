@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.judging.key_content import coverage, judge
-from core.judging.key_content.quantities import quantities
-from core.paths import ROOT
-from core.values.failures import Cause
-from core.values.language import language_of
-from core.values.scores import Grade, Thresholds
-from core.values.sessions import Transcript, Turn
+from turnscore.core.judging.key_content import coverage, judge
+from turnscore.core.judging.key_content.quantities import quantities
+from turnscore.core.paths import ROOT
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.language import language_of
+from turnscore.core.values.scores import Grade, Thresholds
+from turnscore.core.values.sessions import Transcript, Turn
 
 # Model-written and model-labelled.
 ANSWERS = list(csv.DictReader(Path(__file__).with_name("shop_answers.csv").read_text("utf-8").splitlines()))
@@ -171,7 +171,8 @@ def test_language_of(text, language):
 
 def test_english_never_loads_opencc():
     script = (
-        "import sys; from core.judging.key_content import coverage; from core.values.language import language_of;"
+        "import sys; from turnscore.core.judging.key_content import coverage;"
+        "from turnscore.core.values.language import language_of;"
         "coverage('Où?', 'café', 'Café'); language_of('café'); sys.exit('opencc' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=False).returncode == 0

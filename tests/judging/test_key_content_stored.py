@@ -2,9 +2,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import json
 
-from core.judging.key_content import judge
-from core.values.scores import Thresholds, Verdict
-from core.values.sessions import Transcript, Turn
+from turnscore.core.judging.key_content import judge
+from turnscore.core.values.scores import Thresholds, Verdict
+from turnscore.core.values.sessions import Transcript, Turn
 
 TEXT = st.lists(st.sampled_from(["a", "🙂", "yes", "no", "7 days", "七天", "不可以", " | ", " ", "?"]), max_size=4).map(
     "".join

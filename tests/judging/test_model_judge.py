@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.calls.json_replies import UnreadableError, read_json
-from core.judging.model_judge import ModelJudge
-from core.judging.prompt import read_verdict
-from core.values.endpoints import Endpoint, Target
-from core.values.failures import Cause
-from core.values.scores import Criteria
-from core.values.sessions import Transcript, Turn
 from tests.support import completion, error
+from turnscore.core.calls.json_replies import UnreadableError, read_json
+from turnscore.core.judging.model_judge import ModelJudge
+from turnscore.core.judging.prompt import read_verdict
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.scores import Criteria
+from turnscore.core.values.sessions import Transcript, Turn
 
 RULE = Criteria("Great {x}", "Fair", "Poor")
 TWO_TURNS = Transcript((Turn("q1", "r1", "e1"), Turn("q2", "r2")))

@@ -5,16 +5,16 @@ from html import unescape
 import pytest
 from msgspec.structs import replace
 
-from core.judging.drafts import try_draft
-from core.store import rules
-from core.values.failures import Cause
-from core.values.i18n import UserError
-from core.values.scores import Criteria, Thresholds, VerifiedExample
-from core.values.sessions import Turn
-from core.workspace import default_rule
-from pages.rules.criteria import changes_html
 from tests.learning.test_optimising import labelled, literal, scored
 from tests.support import error, sessions_of
+from turnscore.core.judging.drafts import try_draft
+from turnscore.core.store import rules
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.scores import Criteria, Thresholds, VerifiedExample
+from turnscore.core.values.sessions import Turn
+from turnscore.core.workspace import default_rule
+from turnscore.pages.rules.criteria import changes_html
 
 CRITERIA = Criteria("Right and whole", "Right in part", "Wrong")
 EXAMPLE = VerifiedExample((Turn("Days?", "Seven"),), 2)

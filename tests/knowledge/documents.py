@@ -7,7 +7,7 @@ import re
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from core.values.base import digest
+from turnscore.core.values.base import digest
 
 
 def pdf(*pages, password=None, glyphs=""):

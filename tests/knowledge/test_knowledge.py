@@ -8,12 +8,12 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from core.files.workbooks import OLE
-from core.knowledge.extracting import extract, upload
-from core.knowledge.passages import spread_passages
-from core.store import knowledge
-from core.values.i18n import UserError
 from tests.knowledge.documents import manual, pdf
+from turnscore.core.files.workbooks import OLE
+from turnscore.core.knowledge.extracting import extract, upload
+from turnscore.core.knowledge.passages import spread_passages
+from turnscore.core.store import knowledge
+from turnscore.core.values.i18n import UserError
 
 CHINESE = "退货期限为三十天，运费由买家承担。会员可以延长到六十天！"
 

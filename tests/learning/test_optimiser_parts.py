@@ -2,14 +2,14 @@ import random
 
 import pytest
 
-from core.analysis.statistics.paired import paired_difference, pairs_needed
-from core.learning.proof import Pair, conclusion_of, lean_of, more_verifications, prove
-from core.learning.proposing import Lesson, tune
-from core.learning.split import folds_of
-from core.values.cases import Marks
-from core.values.optimisations import Example
-from core.values.scores import Criteria, Grade, Verdict
-from core.values.sessions import Transcript
+from turnscore.core.analysis.statistics.paired import paired_difference, pairs_needed
+from turnscore.core.learning.proof import Pair, conclusion_of, lean_of, more_verifications, prove
+from turnscore.core.learning.proposing import Lesson, tune
+from turnscore.core.learning.split import folds_of
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.optimisations import Example
+from turnscore.core.values.scores import Criteria, Grade, Verdict
+from turnscore.core.values.sessions import Transcript
 
 RULE = Criteria("Right", "Close", "Wrong")
 

@@ -6,22 +6,22 @@ import threading
 import pytest
 from msgspec.structs import replace
 
-from core.background.lifecycle import interrupt_all, resume_all
-from core.learning import control as optimising
-from core.learning.proof import changed_pairs, conclusion_of, describe, running_score
-from core.learning.split import Counts, readiness, set_threshold
-from core.store import optimisations, rules
-from core.store.endpoints import publish
-from core.store.verifications import verify
-from core.tasks import control
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.failures import Cause
-from core.values.i18n import UserError
-from core.values.records import KEY_CONTENT_JUDGE
-from core.values.scores import Thresholds, VerifiedExample
-from core.values.sessions import Turn
-from core.workspace import default_rule, open_store
 from tests.support import error, make_task, run_task, scoring_of, serve_verdict, sessions_of, until
+from turnscore.core.background.lifecycle import interrupt_all, resume_all
+from turnscore.core.learning import control as optimising
+from turnscore.core.learning.proof import changed_pairs, conclusion_of, describe, running_score
+from turnscore.core.learning.split import Counts, readiness, set_threshold
+from turnscore.core.store import optimisations, rules
+from turnscore.core.store.endpoints import publish
+from turnscore.core.store.verifications import verify
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
+from turnscore.core.values.scores import Thresholds, VerifiedExample
+from turnscore.core.values.sessions import Turn
+from turnscore.core.workspace import default_rule, open_store
 
 FAULTS = ("rude", "invented")
 

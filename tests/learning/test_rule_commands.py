@@ -5,17 +5,17 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.learning.rule_files import export_rule, import_rule
-from core.store import rules
-from core.values.i18n import UserError
-from core.values.scores import Criteria, Thresholds, VerifiedExample
-from core.values.sessions import Turn
-from core.workspace import default_rule
 from tests.api.test_api import api  # noqa: F401
 from tests.learning.test_optimising import labelled, literal, partial_answers, scored
 from tests.support import error, until
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.learning.rule_files import export_rule, import_rule
+from turnscore.core.store import rules
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.scores import Criteria, Thresholds, VerifiedExample
+from turnscore.core.values.sessions import Turn
+from turnscore.core.workspace import default_rule
 
 EXAMPLE = VerifiedExample((Turn(None, "你好"), Turn('Say """\\', "", "a\nb")), 0, "Empty")
 WHOLE = Criteria("对\n且全", "Close", "Wrong", Thresholds(0.9, 0.4), ("latency: 3000",), "Last", "A shop", (EXAMPLE,))

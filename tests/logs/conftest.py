@@ -3,10 +3,10 @@ import json
 import pytest
 import urllib3
 
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.workspace import set_team_zone
 from tests.api.hosting import hosted
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.workspace import set_team_zone
 
 
 @pytest.fixture

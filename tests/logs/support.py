@@ -4,17 +4,17 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import text
 
-from core.endpoints.profiles import version_for
-from core.logs.intake import add_conversations, open_log
-from core.logs.scoring import conversations_of, create_scoring
-from core.store.log_scores import listed
-from core.tasks import control
-from core.values.cases import ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.logs import Conversation, LogTurn, Selection
-from core.values.plans import Plan
-from core.workspace import default_rule, set_team_zone
 from tests.support import serve_verdict
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.logs.intake import add_conversations, open_log
+from turnscore.core.logs.scoring import conversations_of, create_scoring
+from turnscore.core.store.log_scores import listed
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.logs import Conversation, LogTurn, Selection
+from turnscore.core.values.plans import Plan
+from turnscore.core.workspace import default_rule, set_team_zone
 
 MONDAY = date(2026, 12, 7)
 GOOD, BAD = "Returns take 7 days.", "Sorry, I cannot help."

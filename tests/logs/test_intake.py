@@ -5,17 +5,17 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.logs.intake import add_conversations, find_log
-from core.logs.scoring import delete_conversations
-from core.store.endpoints import list_profiles
-from core.store.rules import list_rules, save_rule
-from core.values.cases import ScriptTurn
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.logs import LogTurn, Selection
 from tests.api.hosting import token_of
 from tests.logs.support import at, conversation, judge, log_with, on_disk, stored, traffic
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.logs.intake import add_conversations, find_log
+from turnscore.core.logs.scoring import delete_conversations
+from turnscore.core.store.endpoints import list_profiles
+from turnscore.core.store.rules import list_rules, save_rule
+from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.logs import LogTurn, Selection
 
 ONE, TWO, THREE = ("Hi", "Hello", at(0)), ("Yes", "Go on", at(0, 1)), ("Yes", "Go on", at(0, 2))
 

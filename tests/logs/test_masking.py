@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.logs.masking import blanked, masked, secrets_in
+from turnscore.core.logs.masking import blanked, masked, secrets_in
 
 quick = settings(derandomize=True, max_examples=60, deadline=None)
 

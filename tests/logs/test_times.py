@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.values.times import day_first_in, read_time
+from turnscore.core.values.times import day_first_in, read_time
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 AFTERNOON = [

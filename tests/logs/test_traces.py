@@ -13,13 +13,13 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from core.logs.intake import find_log
-from core.logs.scoring import delete_conversations
-from core.logs.traces import assembling
-from core.values.evidence import Passage, ToolCall
-from core.values.logs import Selection
 from tests.logs.support import on_disk, stored
 from tests.support import Response
+from turnscore.core.logs.intake import find_log
+from turnscore.core.logs.scoring import delete_conversations
+from turnscore.core.logs.traces import assembling
+from turnscore.core.values.evidence import Passage, ToolCall
+from turnscore.core.values.logs import Selection
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "find_order", "arguments": '{"tel": "4155550132"}'}}
 PASSAGE = "Questions? Ring 400-820-8820."

@@ -6,32 +6,32 @@ from msgspec.structs import replace
 from sqlalchemy import text
 
 from benchmarks.logs import coverage
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.logs.changes import change_between, drivers_of
-from core.logs.gates import usable_gate
-from core.logs.intake import add_conversations
-from core.logs.ratings import is_pleased, rating_in
-from core.logs.scoring import delete_conversations, today
-from core.logs.silence import silence_in
-from core.logs.trend import Counts, period_of, trend
-from core.schedules.alerts import fall_in_traffic
-from core.store.log_scores import Wanted, listed
-from core.store.opinions import give_opinion
-from core.store.optimisations import add_optimisation, add_trials, examples_of, trial_key, trials_of
-from core.store.tasks import get_task, list_tasks, update_task
-from core.store.verifications import verify
-from core.values.authors import Person, acting_as
-from core.values.cases import Marks, ScriptTurn
-from core.values.evidence import Evidence, Passage
-from core.values.i18n import UserError
-from core.values.logs import LogTurn, Selection
-from core.values.optimisations import Example
-from core.values.records import KEY_CONTENT_JUDGE
-from core.values.scores import Verdict
-from core.workspace import default_rule, set_team_zone
 from tests.logs.support import BAD, GOOD, at, conversation, day, ignored, judge, log_with, score, stored, traffic
 from tests.support import error, scoring_of, serve_verdict, sessions_of
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.logs.changes import change_between, drivers_of
+from turnscore.core.logs.gates import usable_gate
+from turnscore.core.logs.intake import add_conversations
+from turnscore.core.logs.ratings import is_pleased, rating_in
+from turnscore.core.logs.scoring import delete_conversations, today
+from turnscore.core.logs.silence import silence_in
+from turnscore.core.logs.trend import Counts, period_of, trend
+from turnscore.core.schedules.alerts import fall_in_traffic
+from turnscore.core.store.log_scores import Wanted, listed
+from turnscore.core.store.opinions import give_opinion
+from turnscore.core.store.optimisations import add_optimisation, add_trials, examples_of, trial_key, trials_of
+from turnscore.core.store.tasks import get_task, list_tasks, update_task
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.authors import Person, acting_as
+from turnscore.core.values.cases import Marks, ScriptTurn
+from turnscore.core.values.evidence import Evidence, Passage
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.logs import LogTurn, Selection
+from turnscore.core.values.optimisations import Example
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
+from turnscore.core.values.scores import Verdict
+from turnscore.core.workspace import default_rule, set_team_zone
 
 WEEK_1, WEEK_2 = Selection(day(0), day(6)), Selection(day(7), day(13))
 

@@ -1,7 +1,7 @@
 import pytest
 
-from core import workspace
 from tests.pages.support import Tab
+from turnscore.core import workspace
 
 
 @pytest.fixture

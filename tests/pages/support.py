@@ -4,15 +4,15 @@ from importlib import import_module
 
 from streamlit.testing.v1 import AppTest
 
-from pages.routes import VIEWS
+from turnscore.pages.routes import VIEWS
 
 
 def _script(draw):
     import streamlit as st
 
-    from pages import routes
-    from pages.widgets.layout import explained
-    from pages.widgets.once import note_click
+    from turnscore.pages import routes
+    from turnscore.pages.widgets.layout import explained
+    from turnscore.pages.widgets.once import note_click
 
     note_click()
     st.navigation([routes.page(name) for name in routes.VIEWS], position="hidden")  # links need their pages known
@@ -97,7 +97,7 @@ class Tab:
         return _plain("\n".join(text for text in texts if text and isinstance(text, str)))
 
     def _draw(self, name):
-        (self._own.get(name) or import_module(f"pages.{VIEWS[name].module}").show)()
+        (self._own.get(name) or import_module(f"turnscore.pages.{VIEWS[name].module}").show)()
 
 
 def _plain(markdown):

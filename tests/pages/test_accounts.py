@@ -1,13 +1,13 @@
-from core.access import accounts, tokens
-from core.values.authors import Person
-from pages.admin import accounts as page
+from turnscore.core.access import accounts, tokens
+from turnscore.core.values.authors import Person
+from turnscore.pages.admin import accounts as page
 
 
 def test_an_admin_sees_a_members_tokens_and_a_stale_click_changes_no_role(store, tab, monkeypatch):
     for name in ("lead", "member"):
         accounts.add_account(store, name, "a long enough password")
     tokens.make_token(store, "member", "Nightly CI")
-    monkeypatch.setattr("core.values.authors._otherwise", lambda: Person("lead", admin=True))
+    monkeypatch.setattr("turnscore.core.values.authors._otherwise", lambda: Person("lead", admin=True))
     monkeypatch.setattr(page, "personal", lambda: False)
     opened = tab("accounts")
     assert "API tokens of member: 1" in opened.text

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from core.values.cases import Case, ScriptTurn
-from pages.widgets import fields
-from pages.widgets.checks import edit_checks, try_checks
 from tests.support import make_task, run_task
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.checks import edit_checks, try_checks
 
 STORED = ("contains-any:a,b", 'tool: get_order {"id":"7","note":"a b"}', "not-hand-over")
 

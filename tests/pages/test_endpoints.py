@@ -2,12 +2,12 @@
 
 import pytest
 
-from core.endpoints.profiles import save_bot
-from core.store.endpoints import find_version, get_key, get_profile, list_profiles, save_draft
-from core.store.keys import SECRET_FILE
-from core.values.endpoints import Endpoint, Price
 from tests.bots.platforms import KEY
 from tests.support import Response, make_task, scripts, serve_verdict
+from turnscore.core.endpoints.profiles import save_bot
+from turnscore.core.store.endpoints import find_version, get_key, get_profile, list_profiles, save_draft
+from turnscore.core.store.keys import SECRET_FILE
+from turnscore.core.values.endpoints import Endpoint, Price
 
 HERE = Endpoint(url="http://127.0.0.1:1/v1", model="m")  # never called
 
@@ -47,7 +47,7 @@ def test_an_older_form_does_not_overwrite_a_colleague_s_draft(tab, store, choice
 
 
 def test_publishing_says_what_happened(tab, store, monkeypatch):
-    monkeypatch.setattr("pages.widgets.once.REPEAT_SECONDS", 0)
+    monkeypatch.setattr("turnscore.pages.widgets.once.REPEAT_SECONDS", 0)
     save_bot(store, None, "Shop", HERE, "")
     page = tab("bots")
     assert "Published as Shop v1." in page.click("Publish as a version").text

@@ -1,7 +1,7 @@
-from core.store.logs import log_size
-from core.store.tasks import list_tasks
 from tests.logs.support import GOOD, at, conversation, log_with, score, traffic
 from tests.support import serve_verdict
+from turnscore.core.store.logs import log_size
+from turnscore.core.store.tasks import list_tasks
 
 
 def test_an_empty_store_says_how_to_begin(tab):

@@ -2,18 +2,18 @@
 
 import pytest
 
-from core.endpoints.profiles import set_default_judge, version_for
-from core.store import endpoints, rules
-from core.store.cases import add_cases
-from core.store.sets import create_set, delete_set
-from core.store.tasks import get_task, list_tasks, scorings_of
-from core.tasks import control
-from core.values.endpoints import Endpoint, Price
-from core.values.plans import Business
-from core.values.scores import Criteria
-from pages.widgets.task_actions import offer_rescore
 from tests.support import error, make_task, run_task, scoring_of, scripts, until
 from tests.tasks.simulating import cast
+from turnscore.core.endpoints.profiles import set_default_judge, version_for
+from turnscore.core.store import endpoints, rules
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.sets import create_set, delete_set
+from turnscore.core.store.tasks import get_task, list_tasks, scorings_of
+from turnscore.core.tasks import control
+from turnscore.core.values.endpoints import Endpoint, Price
+from turnscore.core.values.plans import Business
+from turnscore.core.values.scores import Criteria
+from turnscore.pages.widgets.task_actions import offer_rescore
 
 
 @pytest.fixture

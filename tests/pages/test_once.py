@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from pages.widgets import once as module
-from pages.widgets.once import REPEAT_SECONDS, note_click, once
+from turnscore.pages.widgets import once as module
+from turnscore.pages.widgets.once import REPEAT_SECONDS, note_click, once
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
-from core.store.opinions import give_opinion
-from core.store.review_queues import draw_size
-from core.store.verifications import verify
-from core.values.authors import Person, acting_as
-from core.values.cases import Marks
 from tests.reviewing.support import judged
+from turnscore.core.store.opinions import give_opinion
+from turnscore.core.store.review_queues import draw_size
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.authors import Person, acting_as
+from turnscore.core.values.cases import Marks
 
 
 def verified_by_a_colleague(store):

@@ -4,16 +4,16 @@ from importlib import import_module
 import pytest
 from msgspec.structs import replace
 
-from core.store import rules
-from core.tasks import control
-from core.values.endpoints import Price
-from core.values.records import KEY_CONTENT_JUDGE
-from core.values.scores import Criteria, VerifiedExample
-from core.values.sessions import Turn
-from core.workspace import default_rule
 from tests.learning.test_optimising import labelled, literal, marked, optimise, partial_answers, scored
 from tests.learning.test_rule_commands import WHOLE
 from tests.support import error
+from turnscore.core.store import rules
+from turnscore.core.tasks import control
+from turnscore.core.values.endpoints import Price
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
+from turnscore.core.values.scores import Criteria, VerifiedExample
+from turnscore.core.values.sessions import Turn
+from turnscore.core.workspace import default_rule
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_an_optimisation_says_what_it_learned_and_is_used_whole(tab, store, serv
 
 
 def test_judges_are_compared_with_their_cost(tab, store, serve):
-    view = import_module("pages.rules.compare_judges").show
+    view = import_module("turnscore.pages.rules.compare_judges").show
     assert "Run a task" in tab(view).text
     scoring = scored(store, partial_answers(6), serve(literal), limits={"price": Price(1000, 2000)})
     assert "has not scored" in tab(view).text

@@ -4,19 +4,19 @@ from hashlib import md5
 
 import pytest
 
-from core.endpoints.profiles import version_for
-from core.findings import runner
-from core.findings.asking import sketch
-from core.reports.task import task_report
-from core.store.findings import unretrieved_questions
-from core.store.sessions import Filter, session_numbers
-from core.store.tasks import get_task
-from core.store.verifications import verify
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.evidence import Evidence, Passage, ToolCall
-from pages.tasks.tabs.sessions import _row
 from tests.support import error, group_by_reply, make_task, run_task, scoring_of, sessions_of
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.findings import runner
+from turnscore.core.findings.asking import sketch
+from turnscore.core.reports.task import task_report
+from turnscore.core.store.findings import unretrieved_questions
+from turnscore.core.store.sessions import Filter, session_numbers
+from turnscore.core.store.tasks import get_task
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.pages.tasks.tabs.sessions import _row
 
 POLICY = Evidence((Passage("<img src=x> Returns are free within 30 days.", "policy.md"),))
 LONG = "# Our returns guide\n" + "We value every customer. " * 60 + "You can return an item for 14 days."

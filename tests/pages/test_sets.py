@@ -3,19 +3,19 @@ import io
 from msgspec.structs import replace
 from openpyxl import Workbook
 
-from core.endpoints.profiles import version_for
-from core.generation import runner
-from core.knowledge.extracting import upload
-from core.store import knowledge
-from core.store.cases import CaseFilter, case_ids, get_cases
-from core.store.generations import generations_of
-from core.store.sets import list_sets
-from core.testsets.managing import answer_case
-from core.values.cases import Case, DraftAnswer, ScriptTurn, Source
-from core.values.endpoints import Endpoint
 from tests.knowledge.documents import manual, write_cases
 from tests.support import scripts, until
 from tests.testsets.test_sets import contents, filled, one
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.generation import runner
+from turnscore.core.knowledge.extracting import upload
+from turnscore.core.store import knowledge
+from turnscore.core.store.cases import CaseFilter, case_ids, get_cases
+from turnscore.core.store.generations import generations_of
+from turnscore.core.store.sets import list_sets
+from turnscore.core.testsets.managing import answer_case
+from turnscore.core.values.cases import Case, DraftAnswer, ScriptTurn, Source
+from turnscore.core.values.endpoints import Endpoint
 
 
 def test_missing_answers_are_filled_in_one_after_another(store, tab):

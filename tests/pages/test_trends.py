@@ -3,12 +3,12 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from core.store.history import flagged_flaky
-from core.store.rules import save_rule
-from core.store.tasks import pick_scoring
-from core.values.scores import Criteria
 from tests.analysis.histories import FAILED, REFUND, Told, bot_versions, case_set, finished, rescored, shop_cases, told
 from tests.support import scripts
+from turnscore.core.store.history import flagged_flaky
+from turnscore.core.store.rules import save_rule
+from turnscore.core.store.tasks import pick_scoring
+from turnscore.core.values.scores import Criteria
 
 
 @pytest.fixture

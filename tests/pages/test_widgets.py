@@ -3,12 +3,12 @@ from types import SimpleNamespace
 import pytest
 import streamlit as st
 
-from core.values.i18n import UserError
-from pages.widgets import fields
-from pages.widgets.layout import confirm_delete
-from pages.widgets.pickers import pick, pick_many, version_first
-from pages.widgets.text import t
 from tests.support import make_task, run_task, scripts
+from turnscore.core.values.i18n import UserError
+from turnscore.pages.widgets import fields
+from turnscore.pages.widgets.layout import confirm_delete
+from turnscore.pages.widgets.pickers import pick, pick_many, version_first
+from turnscore.pages.widgets.text import t
 
 
 def elsewhere():

@@ -1,15 +1,15 @@
 import re
 from html.parser import HTMLParser
 
-from core.analysis.comparing.comparison import sides_of
-from core.reports.comparison import MOST_CASES, comparison_report
-from core.reports.task import MOST_SESSIONS, task_report
-from core.store.review_queues import draw
-from core.store.tasks import get_task
-from core.store.verifications import verify
-from core.values.cases import Case, Marks, ScriptTurn
 from tests.analysis.comparing import scored_tasks
 from tests.support import make_task, run_task, scoring_of
+from turnscore.core.analysis.comparing.comparison import sides_of
+from turnscore.core.reports.comparison import MOST_CASES, comparison_report
+from turnscore.core.reports.task import MOST_SESSIONS, task_report
+from turnscore.core.store.review_queues import draw
+from turnscore.core.store.tasks import get_task
+from turnscore.core.store.verifications import verify
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
 
 
 class Page(HTMLParser):

@@ -1,7 +1,7 @@
 """Recorded tasks whose key-content scores are known."""
 
-from core.values.cases import Case, ScriptTurn
 from tests.support import make_task, run_task, scoring_of
+from turnscore.core.values.cases import Case, ScriptTurn
 
 REPLIES = {2: "Apples and pears.", 1: "Apples.", 0: "No idea."}
 

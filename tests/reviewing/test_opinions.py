@@ -1,15 +1,15 @@
 import pytest
 
-from core.analysis.audit import agreements_of
-from core.reviewing.queues import Leases, Walk
-from core.store.opinions import awaiting_opinion, conflicts, give_opinion, tasks_awaiting_team
-from core.store.verifications import undo, verify
-from core.store.verified import count_verified, list_verified, scores_by_version
-from core.values.authors import Person, acting_as
-from core.values.cases import Marks
-from core.values.i18n import UserError
 from tests.reviewing.support import judged
 from tests.support import sessions_of
+from turnscore.core.analysis.audit import agreements_of
+from turnscore.core.reviewing.queues import Leases, Walk
+from turnscore.core.store.opinions import awaiting_opinion, conflicts, give_opinion, tasks_awaiting_team
+from turnscore.core.store.verifications import undo, verify
+from turnscore.core.store.verified import count_verified, list_verified, scores_by_version
+from turnscore.core.values.authors import Person, acting_as
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.i18n import UserError
 
 
 def person(name):

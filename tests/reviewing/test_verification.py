@@ -3,20 +3,20 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from core.analysis.audit import agreements_of, audit_of, corrected_rates
-from core.analysis.figures import figures_of
-from core.endpoints.profiles import version_for
-from core.reviewing.queues import Leases, Walk, queues_of
-from core.store.review_queues import draw, drawn
-from core.store.rules import save_rule, versions_of
-from core.store.verifications import history, score_pairs, undo, verify
-from core.tasks import control
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.endpoints import Endpoint
-from core.values.i18n import UserError
-from core.values.scores import Thresholds
 from tests.reviewing.support import answers, judged
 from tests.support import error, make_task, run_task, scoring_of, scripts, sessions_of
+from turnscore.core.analysis.audit import agreements_of, audit_of, corrected_rates
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.reviewing.queues import Leases, Walk, queues_of
+from turnscore.core.store.review_queues import draw, drawn
+from turnscore.core.store.rules import save_rule, versions_of
+from turnscore.core.store.verifications import history, score_pairs, undo, verify
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.scores import Thresholds
 
 
 def test_confirming_verifies_the_replies_and_keeps_the_verdict(store, serve):
@@ -116,7 +116,7 @@ def test_a_walk_keeps_its_way_back_when_reopened_at_a_session_on_it(store):
 
 
 def test_a_lease_expires(store, monkeypatch):
-    monkeypatch.setattr("core.reviewing.queues.LEASE_SECONDS", 0)
+    monkeypatch.setattr("turnscore.core.reviewing.queues.LEASE_SECONDS", 0)
     assert [walk.number for walk in walks(store, judged(store, [2, 2]), 2)] == [1, 1]
 
 
@@ -259,7 +259,9 @@ def test_sessions_that_the_rule_learned_from_do_not_vouch_for_it(store, monkeypa
         verify(store, scoring.task_id, number, Marks(score))
     assert corrected_rates(store, scoring).usable.rate == pytest.approx(0.8)
     learned = {session.case_key for session in sessions_of(store, scoring.task_id)[:3]}
-    monkeypatch.setattr("core.analysis.audit.learned_from", lambda _, rule: learned if rule == scoring.rule.id else ())
+    monkeypatch.setattr(
+        "turnscore.core.analysis.audit.learned_from", lambda _, rule: learned if rule == scoring.rule.id else ()
+    )
     found = agreements_of(store, scoring)
     assert (found.judge.count, found.judge.share, found.learned, found.audit.count) == (1, 0, 3, 1)
     assert corrected_rates(store, scoring).usable.rate == 0.5

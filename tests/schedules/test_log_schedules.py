@@ -5,22 +5,22 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.endpoints.profiles import remove_profile
-from core.logs.changes import change_between
-from core.logs.intake import add_conversations
-from core.logs.trend import Estimate, Period
-from core.schedules import channels
-from core.schedules.alerts import fall_in_traffic, weekly_summary
-from core.schedules.scheduler import add_schedule, run_now, tick
-from core.store.log_scores import log_scorings
-from core.store.schedules import get_schedule, task_ids_of, update_schedule
-from core.tasks import control
-from core.values.gates import Gates
-from core.values.i18n import UserError
-from core.values.logs import Selection
-from core.workspace import default_rule
 from tests.logs.support import BAD, GOOD, at, conversation, day, ignored, judge, log_with, score, traffic
 from tests.support import Response, error
+from turnscore.core.endpoints.profiles import remove_profile
+from turnscore.core.logs.changes import change_between
+from turnscore.core.logs.intake import add_conversations
+from turnscore.core.logs.trend import Estimate, Period
+from turnscore.core.schedules import channels
+from turnscore.core.schedules.alerts import fall_in_traffic, weekly_summary
+from turnscore.core.schedules.scheduler import add_schedule, run_now, tick
+from turnscore.core.store.log_scores import log_scorings
+from turnscore.core.store.schedules import get_schedule, task_ids_of, update_schedule
+from turnscore.core.tasks import control
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.logs import Selection
+from turnscore.core.workspace import default_rule
 
 
 @pytest.fixture

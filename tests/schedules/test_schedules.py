@@ -7,22 +7,22 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from benchmarks.false_alarms import months_with_a_false_alarm
-from core.calls.notifying import understood
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.endpoints.profiles import publish_bot, remove_profile
-from core.schedules import channels
-from core.schedules.scheduler import add_schedule, run_now, tick
-from core.schedules.timing import next_run, tidy_cron
-from core.store.schedules import get_schedule, list_channels, task_ids_of
-from core.store.tasks import get_task
-from core.tasks import control
-from core.values.authors import ForbiddenError, Person, acting_as
-from core.values.cases import Case, ScriptTurn
-from core.values.gates import Gates
-from core.values.i18n import UserError
-from core.workspace import set_team_zone
 from tests.support import Response, error, make_task, run_task
+from turnscore.core.calls.notifying import understood
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.endpoints.profiles import publish_bot, remove_profile
+from turnscore.core.schedules import channels
+from turnscore.core.schedules.scheduler import add_schedule, run_now, tick
+from turnscore.core.schedules.timing import next_run, tidy_cron
+from turnscore.core.store.schedules import get_schedule, list_channels, task_ids_of
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks import control
+from turnscore.core.values.authors import ForbiddenError, Person, acting_as
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import set_team_zone
 
 CASES = [Case((ScriptTurn(f"Private question {n}?", "30 days"),), tags=("returns",)) for n in range(20)]
 

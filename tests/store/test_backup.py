@@ -7,19 +7,19 @@ import zipfile
 import pytest
 from sqlalchemy import text
 
-from core.access.backups import restore, save_backup
-from core.background.lifecycle import resume_all
-from core.files.replacing import replacing
-from core.store import migrations
-from core.store.archive import DATABASE, pack
-from core.store.endpoints import get_key, set_key
-from core.store.sets import create_set, find_set
-from core.store.tasks import get_task
-from core.tasks import control
-from core.values.authors import ForbiddenError, Person, acting_as
-from core.values.i18n import UserError
-from core.workspace import open_store
 from tests.support import make_task, run_task, scripts, sessions_of, tagged, until
+from turnscore.core.access.backups import restore, save_backup
+from turnscore.core.background.lifecycle import resume_all
+from turnscore.core.files.replacing import replacing
+from turnscore.core.store import migrations
+from turnscore.core.store.archive import DATABASE, pack
+from turnscore.core.store.endpoints import get_key, set_key
+from turnscore.core.store.sets import create_set, find_set
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks import control
+from turnscore.core.values.authors import ForbiddenError, Person, acting_as
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import open_store
 
 
 def files_in(folder):

@@ -10,21 +10,21 @@ import threading
 import pytest
 from sqlalchemy import text
 
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.files.replacing import overwriting
-from core.paths import ROOT
-from core.store.archive import database_files
-from core.store.cases import add_cases
-from core.store.sets import create_set
-from core.tasks import control
-from core.testsets.managing import remove_set
-from core.values.cases import Case, ScriptTurn
-from core.values.i18n import UserError
-from core.workspace import open_store
 from tests.browser.dashboard import Dashboard
 from tests.store.test_operations import full_disk
 from tests.support import endpoint_flags, make_task, run_task, sessions_of, tagged, until
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.files.replacing import overwriting
+from turnscore.core.paths import ROOT
+from turnscore.core.store.archive import database_files
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.sets import create_set
+from turnscore.core.tasks import control
+from turnscore.core.testsets.managing import remove_set
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import open_store
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path):
@@ -94,7 +94,8 @@ def test_a_first_start_on_a_full_disk_leaves_nothing_broken(tmp_path):
 
 def test_the_server_starts_on_a_full_disk(store, tmp_path):
     store.close()
-    limited = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (0, 0)); import core.cli.main as m; m.run_and_exit()"
+    limited = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (0, 0));"
+    limited += "import turnscore.core.cli.main as m; m.run_and_exit()"
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "PYTHONDONTWRITEBYTECODE": "1"}
     command = [sys.executable, "-c", limited, "serve", "--port", str(Dashboard.free_port())]
     with subprocess.Popen(command, cwd=ROOT, env=environment, stderr=subprocess.PIPE, text=True) as server:
@@ -107,7 +108,7 @@ def test_the_server_starts_on_a_full_disk(store, tmp_path):
 def test_a_second_command_waits_for_the_store(store, turnscore, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     with turnscore.start("tasks") as second:
-        assert any(line.endswith(" core.store.locking\n") for line in second.stderr)
+        assert any(line.endswith(" turnscore.core.store.locking\n") for line in second.stderr)
         threading.Timer(1.5, store.close).start()
         second.communicate()
     assert second.returncode == 0

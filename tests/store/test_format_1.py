@@ -13,35 +13,35 @@ import pytest
 from msgspec import to_builtins
 from msgspec.structs import asdict
 
-from core.access.gate import browser_person
-from core.access.logins import log_in
-from core.analysis.audit import corrected_rates
-from core.analysis.trends import all_points
-from core.background.lifecycle import all_running, interrupt_all, resume_all
-from core.cli.main import execute
-from core.cli.terminal import Terminal
-from core.endpoints.profiles import default_judge
-from core.findings import runner as grouping
-from core.findings.summary import grouped
-from core.generation.report import file_results, summary
-from core.learning import control as optimising
-from core.learning.proof import changed_pairs
-from core.learning.split import readiness
-from core.store import endpoints, knowledge, optimisations, rules
-from core.store.archive import DATABASE
-from core.store.endpoints import get_key
-from core.store.findings import get_findings, latest_findings
-from core.store.generations import generations_of
-from core.store.migrations import format_in, latest_format
-from core.store.sessions import Filter, session_numbers
-from core.store.sets import find_set
-from core.store.tasks import get_task, scorings_of
-from core.workspace import open_store
 from tests.api.hosting import hosted
 from tests.knowledge.documents import write_cases
 from tests.learning.test_optimising import literal
 from tests.support import endpoint_flags, group_by_reply, scoring_of, tagged, until
 from tests.tasks.simulating import cast
+from turnscore.core.access.gate import browser_person
+from turnscore.core.access.logins import log_in
+from turnscore.core.analysis.audit import corrected_rates
+from turnscore.core.analysis.trends import all_points
+from turnscore.core.background.lifecycle import all_running, interrupt_all, resume_all
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.findings import runner as grouping
+from turnscore.core.findings.summary import grouped
+from turnscore.core.generation.report import file_results, summary
+from turnscore.core.learning import control as optimising
+from turnscore.core.learning.proof import changed_pairs
+from turnscore.core.learning.split import readiness
+from turnscore.core.store import endpoints, knowledge, optimisations, rules
+from turnscore.core.store.archive import DATABASE
+from turnscore.core.store.endpoints import get_key
+from turnscore.core.store.findings import get_findings, latest_findings
+from turnscore.core.store.generations import generations_of
+from turnscore.core.store.migrations import format_in, latest_format
+from turnscore.core.store.sessions import Filter, session_numbers
+from turnscore.core.store.sets import find_set
+from turnscore.core.store.tasks import get_task, scorings_of
+from turnscore.core.workspace import open_store
 
 FOLDER = Path(__file__).parent / "format_1"
 BACKUP = FOLDER / "backup.zip"
@@ -214,7 +214,9 @@ def test_the_old_token_gets_the_same_sets_rules_figures_exports_and_verification
 
 
 def test_the_password_and_the_login_still_hold(old, monkeypatch):
-    monkeypatch.setattr("core.access.roster.LOGIN_LASTS", timedelta(days=100 * 365))  # the stored login gets older
+    monkeypatch.setattr(
+        "turnscore.core.access.roster.LOGIN_LASTS", timedelta(days=100 * 365)
+    )  # the stored login gets older
     assert browser_person(old, "127.0.0.1", GIVEN["login"]) == ("analyst", False)
     assert browser_person(old, "127.0.0.1", log_in(old, "lead", GIVEN["password"], "127.0.0.1")) == ("lead", True)
 

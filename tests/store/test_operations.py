@@ -12,23 +12,23 @@ import pytest
 import urllib3
 from sqlalchemy import text
 
-from core.background.lifecycle import resume_all
-from core.findings import runner as findings
-from core.generation import runner as generating
-from core.generation.plans import plan_cases
-from core.knowledge.extracting import upload
-from core.learning import control as optimising
-from core.paths import ROOT
-from core.store import knowledge, optimisations
-from core.store.database import StoreError
-from core.store.findings import get_findings
-from core.store.generations import get_generation
-from core.store.tasks import get_task, record_status, update_task
-from core.tasks import control
-from core.testsets.appending import ensure_set
-from core.values.cases import Case, Marks, ScriptTurn
-from core.values.failures import Cause
 from tests.support import error, make_task, run_task, scoring_of, scripts, serve_verdict, sessions_of, tagged, until
+from turnscore.core.background.lifecycle import resume_all
+from turnscore.core.findings import runner as findings
+from turnscore.core.generation import runner as generating
+from turnscore.core.generation.plans import plan_cases
+from turnscore.core.knowledge.extracting import upload
+from turnscore.core.learning import control as optimising
+from turnscore.core.paths import ROOT
+from turnscore.core.store import knowledge, optimisations
+from turnscore.core.store.database import StoreError
+from turnscore.core.store.findings import get_findings
+from turnscore.core.store.generations import get_generation
+from turnscore.core.store.tasks import get_task, record_status, update_task
+from turnscore.core.tasks import control
+from turnscore.core.testsets.appending import ensure_set
+from turnscore.core.values.cases import Case, Marks, ScriptTurn
+from turnscore.core.values.failures import Cause
 
 resource = pytest.importorskip("resource")
 
@@ -135,7 +135,7 @@ def test_the_log_names_a_failure_without_the_other_sides_words(store, serve, cap
 def test_no_logger_writes_an_exceptions_text():
     program = """
 import logging, sys, threading
-from core.log import start_logging
+from turnscore.core.log import start_logging
 def fail():
     try: {}[sys.argv[1]]
     except KeyError as error: raise ValueError(sys.argv[1]) from error
@@ -179,7 +179,10 @@ def test_sigterm_stops_cleanly_and_the_task_goes_on_at_the_next_start(store, ser
     update_task(store, task_id, concurrency=2)
     record_status(store, task_id, "running", None)
     store.close()
-    for launch in (["-m", "streamlit", "run", "app.py"], ["-c", "from core.cli.main import *; run_and_exit()"]):
+    for launch in (
+        ["-m", "streamlit", "run", "app.py"],
+        ["-c", "from turnscore.core.cli.main import *; run_and_exit()"],
+    ):
         with dashboard(launch, log) as process:
             waiting = len(server.calls("judge")) + 4
             calls.release(6)

@@ -1,18 +1,18 @@
 import pytest
 from sqlalchemy import text
 
-from core.endpoints.keys import target_of
-from core.endpoints.profiles import save_bot
-from core.store import endpoints, migrations, sets
-from core.store.accounts import delete_account
-from core.store.cases import add_cases
-from core.store.keys import SECRET_FILE
-from core.store.schedules import delete_schedule
-from core.store.settings import get_setting, set_setting
-from core.values.endpoints import Endpoint
-from core.values.i18n import UserError
-from core.workspace import open_store
 from tests.support import scripts
+from turnscore.core.endpoints.keys import target_of
+from turnscore.core.endpoints.profiles import save_bot
+from turnscore.core.store import endpoints, migrations, sets
+from turnscore.core.store.accounts import delete_account
+from turnscore.core.store.cases import add_cases
+from turnscore.core.store.keys import SECRET_FILE
+from turnscore.core.store.schedules import delete_schedule
+from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import open_store
 
 HERE, THERE = Endpoint(url="http://127.0.0.1:1/v1", model="m"), Endpoint(url="http://127.0.0.1:2/v1", model="m")
 

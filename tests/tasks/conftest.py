@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from core.cli.main import execute
-from core.cli.terminal import Terminal
+from turnscore.core.cli.main import execute
+from turnscore.core.cli.terminal import Terminal
 
 
 @pytest.fixture

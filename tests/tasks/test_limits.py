@@ -6,15 +6,6 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from core.store.endpoints import publish
-from core.store.tasks import get_task
-from core.tasks import control, runner
-from core.tasks.planning import create_task, plan_again
-from core.values.endpoints import Endpoint, Price
-from core.values.failures import Cause
-from core.values.i18n import UserError
-from core.values.plans import calls_at_once
-from core.values.records import KEY_CONTENT_JUDGE
 from tests.support import (
     Response,
     endpoint_flags,
@@ -27,6 +18,15 @@ from tests.support import (
     tagged,
     until,
 )
+from turnscore.core.store.endpoints import publish
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks import control, runner
+from turnscore.core.tasks.planning import create_task, plan_again
+from turnscore.core.values.endpoints import Endpoint, Price
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import calls_at_once
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
 
 A_CALL_COSTS_1 = {"price": Price(50_000, 100_000)}  # each is of 10 tokens in and 5 out
 

@@ -4,20 +4,20 @@ import httpx2
 import pytest
 from msgspec.structs import replace
 
-from core.endpoints.profiles import version_for
-from core.schedules.scheduler import add_schedule
-from core.store import endpoints, rules
-from core.store.names import LONGEST_NAME
-from core.store.tasks import get_task
-from core.tasks import control
-from core.tasks.planning import create_task, plan_again, task_name
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Endpoint, Price
-from core.values.gates import Gates
-from core.values.i18n import UserError
-from core.values.records import KEY_CONTENT_JUDGE
 from tests.api.hosting import hosted
 from tests.support import endpoint_flags, error, make_task, run_task, scoring_of, scripts, sessions_of, tagged, until
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.schedules.scheduler import add_schedule
+from turnscore.core.store import endpoints, rules
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks import control
+from turnscore.core.tasks.planning import create_task, plan_again, task_name
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint, Price
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
 
 
 @pytest.fixture

@@ -3,16 +3,16 @@
 import pytest
 from msgspec.structs import replace
 
-from core.store.history import complete_scorings
-from core.store.tallies import costs_of
-from core.store.tasks import get_task, pending_rescore, scorings_of, update_scoring
-from core.tasks import control
-from core.values.cases import Case, Scenario
-from core.values.failures import Cause
-from core.values.i18n import UserError
-from core.values.records import KEY_CONTENT_JUDGE
 from tests.support import error, make_task, run_task, scoring_of, scripts, serve_verdict, sessions_of, tagged
 from tests.tasks.simulating import cast
+from turnscore.core.store.history import complete_scorings
+from turnscore.core.store.tallies import costs_of
+from turnscore.core.store.tasks import get_task, pending_rescore, scorings_of, update_scoring
+from turnscore.core.tasks import control
+from turnscore.core.values.cases import Case, Scenario
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
 
 HARD = ("question 7.0", "question 8.0", "question 9.0")
 

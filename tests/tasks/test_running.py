@@ -3,26 +3,6 @@ import threading
 import pytest
 
 from benchmarks.fake_endpoint import score_of, tag_of
-from core import demo
-from core.analysis.figures import figures_of
-from core.background.lifecycle import interrupt_all, resume_all
-from core.endpoints.keys import target_for
-from core.store import endpoints, rules, sets
-from core.store.database import StoreError
-from core.store.endpoints import set_key
-from core.store.planning import size_of
-from core.store.sessions import Filter, session_numbers
-from core.store.tallies import costs_of
-from core.store.tasks import get_task, list_tasks, pick_scoring, record_status, scorings_of
-from core.tasks import control, jobs
-from core.tasks.planning import create_task, plan_like
-from core.values.cases import Case, ScriptTurn
-from core.values.endpoints import Endpoint, Target
-from core.values.evidence import Evidence, ToolCall
-from core.values.failures import Cause, Failure
-from core.values.i18n import UserError
-from core.values.plans import Plan, Size
-from core.values.records import KEY_CONTENT_JUDGE
 from tests.support import (
     Response,
     error,
@@ -35,6 +15,26 @@ from tests.support import (
     tagged,
     until,
 )
+from turnscore.core import demo
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.background.lifecycle import interrupt_all, resume_all
+from turnscore.core.endpoints.keys import target_for
+from turnscore.core.store import endpoints, rules, sets
+from turnscore.core.store.database import StoreError
+from turnscore.core.store.endpoints import set_key
+from turnscore.core.store.planning import size_of
+from turnscore.core.store.sessions import Filter, session_numbers
+from turnscore.core.store.tallies import costs_of
+from turnscore.core.store.tasks import get_task, list_tasks, pick_scoring, record_status, scorings_of
+from turnscore.core.tasks import control, jobs
+from turnscore.core.tasks.planning import create_task, plan_like
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.endpoints import Endpoint, Target
+from turnscore.core.values.evidence import Evidence, ToolCall
+from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import Plan, Size
+from turnscore.core.values.records import KEY_CONTENT_JUDGE
 
 
 def expected_scores(case):

@@ -5,30 +5,30 @@ from collections import Counter
 
 import pytest
 
-from core.analysis.export import export_results
-from core.analysis.figures import figures_of
-from core.background.lifecycle import interrupt_all, resume_all
-from core.bots import tidy_bot
-from core.endpoints.keys import Keys
-from core.endpoints.profiles import version_for
-from core.store.endpoints import set_key
-from core.store.planning import simulator_usage, situations
-from core.store.sets import delete_set, get_set, list_sets
-from core.store.tallies import costs_of
-from core.store.tasks import get_task, list_tasks
-from core.tasks import control, jobs
-from core.tasks.simulating.scenarios import draw_up
-from core.tasks.simulating.user import is_out_of_role
-from core.testsets.appending import cases_from
-from core.values.cases import Case, Scenario
-from core.values.endpoints import Endpoint, Price, Target
-from core.values.failures import Cause
-from core.values.i18n import UserError
-from core.values.plans import Business
-from core.values.sessions import Turn, Usage
-from core.workspace import default_rule
 from tests.support import Response, endpoint_flags, error, make_task, run_task, scoring_of, scripts, sessions_of, until
 from tests.tasks.simulating import cast, invented, says, two_turns
+from turnscore.core.analysis.export import export_results
+from turnscore.core.analysis.figures import figures_of
+from turnscore.core.background.lifecycle import interrupt_all, resume_all
+from turnscore.core.bots import tidy_bot
+from turnscore.core.endpoints.keys import Keys
+from turnscore.core.endpoints.profiles import version_for
+from turnscore.core.store.endpoints import set_key
+from turnscore.core.store.planning import simulator_usage, situations
+from turnscore.core.store.sets import delete_set, get_set, list_sets
+from turnscore.core.store.tallies import costs_of
+from turnscore.core.store.tasks import get_task, list_tasks
+from turnscore.core.tasks import control, jobs
+from turnscore.core.tasks.simulating.scenarios import draw_up
+from turnscore.core.tasks.simulating.user import is_out_of_role
+from turnscore.core.testsets.appending import cases_from
+from turnscore.core.values.cases import Case, Scenario
+from turnscore.core.values.endpoints import Endpoint, Price, Target
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.plans import Business
+from turnscore.core.values.sessions import Turn, Usage
+from turnscore.core.workspace import default_rule
 
 REFUND = Scenario("My kettle arrived broken.", "The bot explains the refund steps and confirms the order.", "Curt")
 RETURN = Scenario("用户想退掉上个月买的水壶", "成功提供退货流程并确认订单编号")
@@ -210,7 +210,7 @@ def test_repeats_and_other_languages_are_dropped_and_too_few_is_a_gap(store, ser
 
 
 def test_drawing_goes_on_after_a_restart(store, serve, monkeypatch):
-    monkeypatch.setattr("core.calls.pacing.LEAST_RATE", 1000)
+    monkeypatch.setattr("turnscore.core.calls.pacing.LEAST_RATE", 1000)
 
     def designer(request):
         return error(429, "wait", Retry_After="30") if request.data["already_covered"] else invented(request)

@@ -1,11 +1,11 @@
-from core.store.rules import delete_rule, save_rule
-from core.store.tasks import get_task
-from core.tasks.choosing import usual_rule
-from core.values.cases import Case, ScriptTurn
-from core.values.scores import Criteria
-from core.workspace import default_rule
 from tests.logs.support import log_with, score, traffic
 from tests.support import make_task
+from turnscore.core.store.rules import delete_rule, save_rule
+from turnscore.core.store.tasks import get_task
+from turnscore.core.tasks.choosing import usual_rule
+from turnscore.core.values.cases import Case, ScriptTurn
+from turnscore.core.values.scores import Criteria
+from turnscore.core.workspace import default_rule
 
 
 def test_a_set_keeps_its_rule_in_any_language_and_follows_its_edits(store):

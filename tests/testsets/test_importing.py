@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from benchmarks.drills.oversized import repeating
-from core.files.reading import read_file
-from core.paths import ROOT
-from core.testsets.importing import Choices, assemble, conversations, map_files, read_cases
-from core.testsets.mapping.columns import Field, column_names, guess
-from core.values.cases import Case, Marks, Scenario, ScriptTurn
-from core.values.i18n import UserError
+from turnscore.core.files.reading import read_file
+from turnscore.core.paths import ROOT
+from turnscore.core.testsets.importing import Choices, assemble, conversations, map_files, read_cases
+from turnscore.core.testsets.mapping.columns import Field, column_names, guess
+from turnscore.core.values.cases import Case, Marks, Scenario, ScriptTurn
+from turnscore.core.values.i18n import UserError
 
 
 def read(data, name="set.csv", **choices):
@@ -382,7 +382,8 @@ def test_any_text_gives_cases_or_a_refusal(text, name):
 
 def test_a_csv_loads_no_heavy_library():
     code = (
-        "import sys; from core.testsets.importing import read_cases; read_cases([('a.csv', b'question\\nHi')]);"
+        "import sys; from turnscore.core.testsets.importing import read_cases;"
+        "read_cases([('a.csv', b'question\\nHi')]);"
         "print({'pandas', 'numpy', 'openpyxl', 'python_calamine'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"

@@ -6,10 +6,10 @@ import json
 
 import pytest
 
-from core.testsets.importing import Choices, conversations, map_files
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.i18n import UserError
 from tests.testsets.test_importing import lines, read, said, skipped
+from turnscore.core.testsets.importing import Choices, conversations, map_files
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.i18n import UserError
 
 Q, A = "Is there a lift?", "Yes, by the door"
 ASKED, REPLIED = {"role": "user", "content": Q}, {"role": "assistant", "content": A}

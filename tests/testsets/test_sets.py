@@ -5,19 +5,28 @@ from itertools import product
 import pytest
 from msgspec.structs import replace
 
-from core.analysis.export import export_results
-from core.store.cases import CaseFilter, add_cases, case_ids, delete_cases, get_cases, move_case, set_flaky, tags_of
-from core.store.sets import create_set, delete_set, get_set, list_sets, set_for
-from core.store.tables.tasks import transcripts
-from core.testsets import managing
-from core.testsets.appending import add_session, add_sessions, append, cases_from
-from core.testsets.importing import read_cases
-from core.testsets.managing import StaleEditError
-from core.values.cases import Case, Marks, Scenario, ScriptTurn, Source
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.i18n import LANGUAGES, UserError
-from core.values.sessions import Transcript, Turn
 from tests.support import error, make_task, run_task, scoring_of, scripts, sessions_of
+from turnscore.core.analysis.export import export_results
+from turnscore.core.store.cases import (
+    CaseFilter,
+    add_cases,
+    case_ids,
+    delete_cases,
+    get_cases,
+    move_case,
+    set_flaky,
+    tags_of,
+)
+from turnscore.core.store.sets import create_set, delete_set, get_set, list_sets, set_for
+from turnscore.core.store.tables.tasks import transcripts
+from turnscore.core.testsets import managing
+from turnscore.core.testsets.appending import add_session, add_sessions, append, cases_from
+from turnscore.core.testsets.importing import read_cases
+from turnscore.core.testsets.managing import StaleEditError
+from turnscore.core.values.cases import Case, Marks, Scenario, ScriptTurn, Source
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.i18n import LANGUAGES, UserError
+from turnscore.core.values.sessions import Transcript, Turn
 
 SCENARIO = Case(scenario=Scenario("A parcel is late", "A date is given"))
 

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from core.files.writing import CUT, write_table
-from core.testsets.importing import read_cases
-from core.testsets.writing import examples, template, write_cases
-from core.values.cases import Case, Scenario, ScriptTurn, Source
-from core.values.evidence import Evidence, Passage, ToolCall
-from core.values.i18n import LANGUAGES
+from turnscore.core.files.writing import CUT, write_table
+from turnscore.core.testsets.importing import read_cases
+from turnscore.core.testsets.writing import examples, template, write_cases
+from turnscore.core.values.cases import Case, Scenario, ScriptTurn, Source
+from turnscore.core.values.evidence import Evidence, Passage, ToolCall
+from turnscore.core.values.i18n import LANGUAGES
 
 PIECES = [*"=+-@'\",;| \t\r\n\x01[]a你😀", "007", "_x0041_", "#N/A", "question", "Total", "TRUE"]
 anything = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)

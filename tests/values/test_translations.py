@@ -7,9 +7,9 @@ from string import Formatter
 import pytest
 from opencc import OpenCC
 
-from core.paths import DATA, ROOT
-from core.values.i18n import Message, catalogue, language_of_locale
-from pages.widgets import text
+from turnscore.core.paths import DATA, ROOT
+from turnscore.core.values.i18n import Message, catalogue, language_of_locale
+from turnscore.pages.widgets import text
 
 MARKERS = {"t", "t_plain", "Message", "UserError", "ForbiddenError", "ThrottledError"}
 DEFINERS = {ROOT / "core/values/i18n.py", ROOT / "pages/widgets/text.py"}

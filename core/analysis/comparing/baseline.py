@@ -7,16 +7,16 @@ from typing import Literal
 from msgspec import DecodeError, Raw, json
 from msgspec.structs import replace
 
-from core.analysis.comparing.comparison import Comparison, compare, compare_outcomes, standing_scorings
-from core.analysis.summary import judge_name, portable_method
-from core.judging.judges import fingerprint_of
-from core.store.database import Store
-from core.store.score_pairs import Outcome, outcomes_of
-from core.store.sessions import iter_sessions
-from core.values.base import Value, digest
-from core.values.i18n import UserError
-from core.values.records import RuleVersion, Scoring, Task, Version
-from core.values.scores import CheckResult, Thresholds
+from turnscore.core.analysis.comparing.comparison import Comparison, compare, compare_outcomes, standing_scorings
+from turnscore.core.analysis.summary import judge_name, portable_method
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.store.database import Store
+from turnscore.core.store.score_pairs import Outcome, outcomes_of
+from turnscore.core.store.sessions import iter_sessions
+from turnscore.core.values.base import Value, digest
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import RuleVersion, Scoring, Task, Version
+from turnscore.core.values.scores import CheckResult, Thresholds
 
 MOST_MEGABYTES = 500
 

@@ -7,14 +7,14 @@ from statistics import fmean
 
 from msgspec.structs import asdict, replace
 
-from core.analysis.statistics.intervals import TAIL
-from core.analysis.statistics.paired import Conclusion as Conclusion
-from core.analysis.statistics.paired import PairedDifference, mean_difference, p_of_either
-from core.store.database import Store
-from core.store.score_pairs import Outcome, outcomes_of
-from core.store.tasks import get_task, scorings_of
-from core.values.base import Value
-from core.values.records import Scoring, Task
+from turnscore.core.analysis.statistics.intervals import TAIL
+from turnscore.core.analysis.statistics.paired import Conclusion as Conclusion
+from turnscore.core.analysis.statistics.paired import PairedDifference, mean_difference, p_of_either
+from turnscore.core.store.database import Store
+from turnscore.core.store.score_pairs import Outcome, outcomes_of
+from turnscore.core.store.tasks import get_task, scorings_of
+from turnscore.core.values.base import Value
+from turnscore.core.values.records import Scoring, Task
 
 USABLE, HIGH_USABLE = 1, 2  # the least score that each rate counts
 MOST_TAGS = 30

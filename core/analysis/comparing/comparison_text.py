@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from core.analysis.comparing.comparison import Change, Comparison, Side, comparable
-from core.analysis.figures import Reading, read_both_ways
-from core.analysis.formats import percent
-from core.analysis.summary import judge_name, task_summary
-from core.store.database import Store
-from core.values.i18n import Language, Message
+from turnscore.core.analysis.comparing.comparison import Change, Comparison, Side, comparable
+from turnscore.core.analysis.figures import Reading, read_both_ways
+from turnscore.core.analysis.formats import percent
+from turnscore.core.analysis.summary import judge_name, task_summary
+from turnscore.core.store.database import Store
+from turnscore.core.values.i18n import Language, Message
 
 MOST_NAMED = 10  # cases in a sentence
 EARLIER_AND_LATER = Message("the earlier task"), Message("the later task")

@@ -8,17 +8,17 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from core.analysis.comparing import comparison_text as text
-from core.analysis.comparing.baseline import Baseline, Measured
-from core.analysis.figures import Figures, figures_of
-from core.analysis.formats import percent
-from core.store.database import Store
-from core.store.sessions import Filter, iter_sessions
-from core.store.tallies import check_counts, must_pass_cases
-from core.store.tasks import get_task
-from core.values.gates import Gates
-from core.values.i18n import UserError
-from core.values.records import Scoring
+from turnscore.core.analysis.comparing import comparison_text as text
+from turnscore.core.analysis.comparing.baseline import Baseline, Measured
+from turnscore.core.analysis.figures import Figures, figures_of
+from turnscore.core.analysis.formats import percent
+from turnscore.core.store.database import Store
+from turnscore.core.store.sessions import Filter, iter_sessions
+from turnscore.core.store.tallies import check_counts, must_pass_cases
+from turnscore.core.store.tasks import get_task
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring
 
 Gate = dict[str, Any]  # `passed`, a `message`, and the figures behind them
 UsableGate = Callable[[float], Gate]  # of the minimum

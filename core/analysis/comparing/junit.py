@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from core.analysis.comparing.gates import Gate, failed_gates
-from core.analysis.summary import problem_of, topic_of
-from core.store.sessions import Session
-from core.store.tallies import reason_for
+from turnscore.core.analysis.comparing.gates import Gate, failed_gates
+from turnscore.core.analysis.summary import problem_of, topic_of
+from turnscore.core.store.sessions import Session
+from turnscore.core.store.tallies import reason_for
 
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

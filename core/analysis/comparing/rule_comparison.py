@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from core.analysis.figures import Quality, Rate
-from core.analysis.statistics.agreement import Agreement, Matrix, agreement
-from core.analysis.statistics.paired import PairedDifference, paired_difference
-from core.judging.judges import fingerprint_of
-from core.store import score_pairs
-from core.store.database import Store
-from core.store.optimisations import learned_from
-from core.store.rules import paid_verdicts
-from core.store.score_pairs import Pairing
-from core.store.sessions import Session, get_sessions
-from core.values.base import Value
-from core.values.records import KEY_CONTENT_JUDGE, Fingerprint, RuleVersion, Scoring, Version, method_of
+from turnscore.core.analysis.figures import Quality, Rate
+from turnscore.core.analysis.statistics.agreement import Agreement, Matrix, agreement
+from turnscore.core.analysis.statistics.paired import PairedDifference, paired_difference
+from turnscore.core.judging.judges import fingerprint_of
+from turnscore.core.store import score_pairs
+from turnscore.core.store.database import Store
+from turnscore.core.store.optimisations import learned_from
+from turnscore.core.store.rules import paid_verdicts
+from turnscore.core.store.score_pairs import Pairing
+from turnscore.core.store.sessions import Session, get_sessions
+from turnscore.core.values.base import Value
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, Fingerprint, RuleVersion, Scoring, Version, method_of
 
 
 class Method(Value, frozen=True):

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from core.analysis.statistics.intervals import TAIL, Interval, rate_interval
-from core.values.base import Value
-from core.values.scores import SCORES
+from turnscore.core.analysis.statistics.intervals import TAIL, Interval, rate_interval
+from turnscore.core.values.base import Value
+from turnscore.core.values.scores import SCORES
 
 if TYPE_CHECKING:
     import numpy as np

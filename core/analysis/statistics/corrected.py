@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from core.analysis.statistics.intervals import TAIL, Interval
-from core.values.base import Value
+from turnscore.core.analysis.statistics.intervals import TAIL, Interval
+from turnscore.core.values.base import Value
 
 if TYPE_CHECKING:
     import numpy as np

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from core.values.base import Value
+from turnscore.core.values.base import Value
 
 TAIL = 0.025  # the chance left outside each end of an interval
 

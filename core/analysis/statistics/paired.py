@@ -7,8 +7,8 @@ from math import ceil, sqrt
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal
 
-from core.analysis.statistics.intervals import TAIL, Interval, rate_interval
-from core.values.base import Value
+from turnscore.core.analysis.statistics.intervals import TAIL, Interval, rate_interval
+from turnscore.core.values.base import Value
 
 if TYPE_CHECKING:
     import numpy as np

@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 
-from core.analysis.comparing import comparison
-from core.analysis.comparing.comparison import Conclusion, compare
-from core.analysis.comparing.comparison_text import full_record
-from core.api.common import Model, PathId, TheLanguage, TheStore
-from core.api.errors import find_task
-from core.api.routes.figures import CheckCount, Range, Timing, Usage
+from turnscore.core.analysis.comparing import comparison
+from turnscore.core.analysis.comparing.comparison import Conclusion, compare
+from turnscore.core.analysis.comparing.comparison_text import full_record
+from turnscore.core.api.common import Model, PathId, TheLanguage, TheStore
+from turnscore.core.api.errors import find_task
+from turnscore.core.api.routes.figures import CheckCount, Range, Timing, Usage
 
 router = APIRouter(prefix="/comparisons", tags=["Comparisons"])
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from core.api.common import Model, Page, Paging, TheStore
-from core.store.endpoints import list_versions
+from turnscore.core.api.common import Model, Page, Paging, TheStore
+from turnscore.core.store.endpoints import list_versions
 
 router = APIRouter(tags=["Bots and judges"])
 

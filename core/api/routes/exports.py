@@ -7,15 +7,15 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from core.access.backups import backup_name, open_backup
-from core.analysis.export import Format, export_results
-from core.api.common import TheLanguage, TheStore
-from core.api.errors import TheScoring, TheSet, TheTask
-from core.api.routes.comparisons import TheSides
-from core.cli.wire import PIECE, pieces
-from core.reports.comparison import comparison_report
-from core.reports.task import task_report
-from core.testsets import managing
+from turnscore.core.access.backups import backup_name, open_backup
+from turnscore.core.analysis.export import Format, export_results
+from turnscore.core.api.common import TheLanguage, TheStore
+from turnscore.core.api.errors import TheScoring, TheSet, TheTask
+from turnscore.core.api.routes.comparisons import TheSides
+from turnscore.core.cli.wire import PIECE, pieces
+from turnscore.core.reports.comparison import comparison_report
+from turnscore.core.reports.task import task_report
+from turnscore.core.testsets import managing
 
 router = APIRouter(tags=["Exports"], default_response_class=StreamingResponse)
 

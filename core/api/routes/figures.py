@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from core.api.common import Model
-from core.values.failures import Cause, Party
-from core.values.records import Status, TaskType
-from core.values.scores import LowCause
+from turnscore.core.api.common import Model
+from turnscore.core.values.failures import Cause, Party
+from turnscore.core.values.records import Status, TaskType
+from turnscore.core.values.scores import LowCause
 
 
 class Range(Model):

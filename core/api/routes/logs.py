@@ -7,19 +7,19 @@ from fastapi import APIRouter, Depends, Query
 from msgspec import to_builtins
 from msgspec.structs import asdict
 
-from core.api.common import Model, Page, Paging, TheLanguage, TheStore
-from core.api.errors import StatusError, refusing
-from core.api.routes.traces import TheBody
-from core.logs import intake
-from core.logs.exporting import records
-from core.logs.reading import DateOrderError, dated, days_between, label_of
-from core.logs.trend import By, trend
-from core.store import logs
-from core.store.log_scores import listed
-from core.testsets.importing import Choices, conversations, map_files
-from core.values.i18n import UserError
-from core.values.logs import Log, Selection
-from core.workspace import team_zone
+from turnscore.core.api.common import Model, Page, Paging, TheLanguage, TheStore
+from turnscore.core.api.errors import StatusError, refusing
+from turnscore.core.api.routes.traces import TheBody
+from turnscore.core.logs import intake
+from turnscore.core.logs.exporting import records
+from turnscore.core.logs.reading import DateOrderError, dated, days_between, label_of
+from turnscore.core.logs.trend import By, trend
+from turnscore.core.store import logs
+from turnscore.core.store.log_scores import listed
+from turnscore.core.testsets.importing import Choices, conversations, map_files
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.workspace import team_zone
 
 router = APIRouter(prefix="/logs", tags=["Live traffic"])
 

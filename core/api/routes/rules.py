@@ -8,16 +8,16 @@ from msgspec import convert, to_builtins
 from msgspec.structs import replace
 from pydantic import AliasChoices, Field
 
-from core.api.common import Body, Id, Model, Page, Paging, PathId, Score, TheStore
-from core.api.errors import StatusError, TheRule, find_rule, refusing
-from core.judging.checks import canonical
-from core.learning import control, proof, rule_files
-from core.store import optimisations, rules
-from core.tasks.choosing import judge_named
-from core.values import scores
-from core.values.i18n import UserError
-from core.values.optimisations import Optimisation
-from core.values.records import RuleOrigin, Status
+from turnscore.core.api.common import Body, Id, Model, Page, Paging, PathId, Score, TheStore
+from turnscore.core.api.errors import StatusError, TheRule, find_rule, refusing
+from turnscore.core.judging.checks import canonical
+from turnscore.core.learning import control, proof, rule_files
+from turnscore.core.store import optimisations, rules
+from turnscore.core.tasks.choosing import judge_named
+from turnscore.core.values import scores
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.optimisations import Optimisation
+from turnscore.core.values.records import RuleOrigin, Status
 
 router = APIRouter(prefix="/rules", tags=["Rules"])
 

@@ -6,18 +6,18 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from core.analysis.summary import session_record
-from core.api.common import Body, Id, Model, Page, Paging, PathId, Score, TheStore
-from core.api.errors import StatusError, TheScoring, refusing
-from core.api.routes.sets import Scenario
-from core.store import sessions, verifications
-from core.store.database import Store
-from core.store.results import State
-from core.values.base import storable
-from core.values.cases import Marks
-from core.values.i18n import UserError
-from core.values.records import Scoring
-from core.values.scores import LowCause
+from turnscore.core.analysis.summary import session_record
+from turnscore.core.api.common import Body, Id, Model, Page, Paging, PathId, Score, TheStore
+from turnscore.core.api.errors import StatusError, TheScoring, refusing
+from turnscore.core.api.routes.sets import Scenario
+from turnscore.core.store import sessions, verifications
+from turnscore.core.store.database import Store
+from turnscore.core.store.results import State
+from turnscore.core.values.base import storable
+from turnscore.core.values.cases import Marks
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.scores import LowCause
 
 router = APIRouter(prefix="/tasks/{task_id}/sessions", tags=["Sessions and verifications"])
 

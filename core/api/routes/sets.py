@@ -8,17 +8,17 @@ from msgspec import convert
 from msgspec.structs import replace
 from pydantic import Field
 
-from core.api.common import MOST_ITEMS, Body, Model, Page, Paging, PathId, TheLanguage, TheStore
-from core.api.errors import StatusError, TheSet, find_set
-from core.store import cases, sets
-from core.store.cases import CaseFilter, Origin, StoredCase, case_ids, get_cases
-from core.store.database import Store
-from core.testsets import managing
-from core.testsets.appending import Addition, append
-from core.testsets.importing import Choices, read_cases
-from core.values.base import storable
-from core.values.cases import Case
-from core.values.i18n import UserError
+from turnscore.core.api.common import MOST_ITEMS, Body, Model, Page, Paging, PathId, TheLanguage, TheStore
+from turnscore.core.api.errors import StatusError, TheSet, find_set
+from turnscore.core.store import cases, sets
+from turnscore.core.store.cases import CaseFilter, Origin, StoredCase, case_ids, get_cases
+from turnscore.core.store.database import Store
+from turnscore.core.testsets import managing
+from turnscore.core.testsets.appending import Addition, append
+from turnscore.core.testsets.importing import Choices, read_cases
+from turnscore.core.values.base import storable
+from turnscore.core.values.cases import Case
+from turnscore.core.values.i18n import UserError
 
 router = APIRouter(prefix="/sets", tags=["Test sets"])
 

@@ -8,23 +8,23 @@ from typing import Any, cast
 from fastapi import APIRouter
 from pydantic import Field
 
-from core.analysis.summary import judge_name, task_summary
-from core.api.common import Body, Id, Model, Page, Paging, TheStore
-from core.api.errors import TheScoring, TheTask, find_set, find_task, refusing
-from core.api.routes.endpoints import Version
-from core.api.routes.figures import Figures
-from core.endpoints.profiles import default_judge
-from core.judging.checks import canonical
-from core.store import tasks
-from core.store.database import Store
-from core.store.planning import size_of
-from core.tasks import control
-from core.tasks.choosing import bot_named, judge_named, rule_for, rule_named
-from core.tasks.costs import estimate
-from core.tasks.planning import check_plan
-from core.values import records
-from core.values.failures import Party
-from core.values.plans import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Limits, Plan
+from turnscore.core.analysis.summary import judge_name, task_summary
+from turnscore.core.api.common import Body, Id, Model, Page, Paging, TheStore
+from turnscore.core.api.errors import TheScoring, TheTask, find_set, find_task, refusing
+from turnscore.core.api.routes.endpoints import Version
+from turnscore.core.api.routes.figures import Figures
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.judging.checks import canonical
+from turnscore.core.store import tasks
+from turnscore.core.store.database import Store
+from turnscore.core.store.planning import size_of
+from turnscore.core.tasks import control
+from turnscore.core.tasks.choosing import bot_named, judge_named, rule_for, rule_named
+from turnscore.core.tasks.costs import estimate
+from turnscore.core.tasks.planning import check_plan
+from turnscore.core.values import records
+from turnscore.core.values.failures import Party
+from turnscore.core.values.plans import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Limits, Plan
 
 router = APIRouter(prefix="/tasks", tags=["Tasks"])
 

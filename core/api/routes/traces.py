@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from core.api.common import TheStore
-from core.api.errors import StatusError
-from core.values.i18n import UserError
+from turnscore.core.api.common import TheStore
+from turnscore.core.api.errors import StatusError
+from turnscore.core.values.i18n import UserError
 
 router = APIRouter()
 
@@ -37,8 +37,8 @@ TheBody = Annotated[bytes, Depends(_body)]
 
 @router.post("/traces")
 def add_traces(store: TheStore, request: Request, body: TheBody, mask: bool = True) -> Response:
-    from core.logs.traces import otlp
-    from core.logs.traces.assembling import add_spans
+    from turnscore.core.logs.traces import otlp
+    from turnscore.core.logs.traces.assembling import add_spans
 
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type not in (JSON, PROTOBUF):

@@ -11,10 +11,10 @@ from typing import Any
 
 from distributed import Client, Security
 
-from core.background.cluster import ClusterError, check_encrypted
-from core.background.dask.nodes import RemoteJob, stop_run
-from core.calls.stopping import StoppedError
-from core.values.failures import Cause
+from turnscore.core.background.cluster import ClusterError, check_encrypted
+from turnscore.core.background.dask.nodes import RemoteJob, stop_run
+from turnscore.core.calls.stopping import StoppedError
+from turnscore.core.values.failures import Cause
 
 ANSWER_SECONDS = 10
 WORKERLESS_SECONDS = 60  # long enough for workers to be restarted

@@ -12,8 +12,8 @@ from weakref import WeakValueDictionary
 import dask
 from distributed import Scheduler, Security, Worker
 
-from core.calls.stopping import StoppedError
-from core.values.i18n import UserError
+from turnscore.core.calls.stopping import StoppedError
+from turnscore.core.values.i18n import UserError
 
 # Dask always opens an HTTP port, which has no login. Here it is on loopback and serves no status pages.
 QUIET = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}

@@ -7,16 +7,16 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from core.calls import http
-from core.calls.completions import check_finish, still_thinking, text_of, without_thinking
-from core.calls.connections import Deadline
-from core.calls.refusals import RefusalError, explained, refusal
-from core.calls.sse import PLAIN, Event, events
-from core.values.base import storable
-from core.values.evidence import Evidence, Passage, as_text, read_passages, read_tools
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message
-from core.values.sessions import Reply, Usage
+from turnscore.core.calls import http
+from turnscore.core.calls.completions import check_finish, still_thinking, text_of, without_thinking
+from turnscore.core.calls.connections import Deadline
+from turnscore.core.calls.refusals import RefusalError, explained, refusal
+from turnscore.core.calls.sse import PLAIN, Event, events
+from turnscore.core.values.base import storable
+from turnscore.core.values.evidence import Evidence, Passage, as_text, read_passages, read_tools
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.sessions import Reply, Usage
 
 EVENTS_AFTER_THE_END, SECONDS_AFTER_THE_END = 8, 2.0
 TOKENS_IN = (

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 from uuid import uuid4
 
-from core.bots.kit.answers import Answer, receive
-from core.bots.kit.platform import VARIABLES
-from core.calls.http import authorised
-from core.calls.refusals import RefusalError
-from core.calls.retrying import ConversationLostError
-from core.calls.settings import read_object, url_under
-from core.calls.sse import Event
-from core.values.endpoints import Endpoint
-from core.values.failures import CallError, Cause
-from core.values.i18n import Message
-from core.values.sessions import Reply
+from turnscore.core.bots.kit.answers import Answer, receive
+from turnscore.core.bots.kit.platform import VARIABLES
+from turnscore.core.calls.http import authorised
+from turnscore.core.calls.refusals import RefusalError
+from turnscore.core.calls.retrying import ConversationLostError
+from turnscore.core.calls.settings import read_object, url_under
+from turnscore.core.calls.sse import Event
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.sessions import Reply
 
 
 class Hosted(ABC):

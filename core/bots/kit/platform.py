@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from core.calls.settings import read_object, tidy_endpoint
-from core.values.base import storable
-from core.values.endpoints import Endpoint
-from core.values.i18n import Message, UserError
+from turnscore.core.calls.settings import read_object, tidy_endpoint
+from turnscore.core.values.base import storable
+from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.i18n import Message, UserError
 
 ON = "on"
 

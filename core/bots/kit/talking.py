@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from core.bots import conversation_type
-from core.bots.kit.platform import HAND_OVER_TOOL
-from core.calls.retrying import ConversationLostError, Retries, reply_without_key, retrying
-from core.calls.stopping import Signal
-from core.values.cases import ScriptTurn
-from core.values.endpoints import Target
-from core.values.evidence import Evidence
-from core.values.failures import CallError
-from core.values.sessions import Ending, Transcript, Turn, Usage
+from turnscore.core.bots import conversation_type
+from turnscore.core.bots.kit.platform import HAND_OVER_TOOL
+from turnscore.core.calls.retrying import ConversationLostError, Retries, reply_without_key, retrying
+from turnscore.core.calls.stopping import Signal
+from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.endpoints import Target
+from turnscore.core.values.evidence import Evidence
+from turnscore.core.values.failures import CallError
+from turnscore.core.values.sessions import Ending, Transcript, Turn, Usage
 
 # Given the turns so far, the next one to ask, or None at the end. A session that starts over gives no turns again.
 User = Callable[[Sequence[Turn]], ScriptTurn | None]

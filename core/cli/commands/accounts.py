@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
-from core.access import accounts, tokens
-from core.access.roster import roster
-from core.cli import flags
-from core.cli.console import Console
-from core.store.accounts import Account
-from core.values.authors import require_admin
+from turnscore.core.access import accounts, tokens
+from turnscore.core.access.roster import roster
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.store.accounts import Account
+from turnscore.core.values.authors import require_admin
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser, Namespace
 
-from core import paths
-from core.access.backups import open_backup, save_backup
-from core.cli import flags
-from core.cli.console import Console
-from core.values.i18n import UserError
+from turnscore.core import paths
+from turnscore.core.access.backups import open_backup, save_backup
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.values.i18n import UserError
 
 CHUNK_BYTES = 1 << 20
 

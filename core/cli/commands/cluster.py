@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from core.background.cluster import DEFAULT_PORT, full_address, security_for
-from core.cli.console import Console
-from core.log import start_logging
-from core.values.i18n import UserError
+from turnscore.core.background.cluster import DEFAULT_PORT, full_address, security_for
+from turnscore.core.cli.console import Console
+from turnscore.core.log import start_logging
+from turnscore.core.values.i18n import UserError
 
 THREADS = 128  # jobs mostly wait for a reply
 
@@ -27,7 +27,7 @@ def run(options: Namespace, console: Console) -> int:
         raise UserError("--threads must be 1 or more.")
     address = full_address(options.address)
     security = security_for(address)
-    from core.background.dask import nodes
+    from turnscore.core.background.dask import nodes
 
     start_logging()
     if options.role == "scheduler":

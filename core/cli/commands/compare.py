@@ -1,15 +1,15 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from core.analysis.comparing import comparison_text as text
-from core.analysis.comparing.comparison import Side, compare, sides_of
-from core.analysis.comparing.comparison_text import full_record
-from core.analysis.formats import percent, percent_range
-from core.cli import flags
-from core.cli.commands.export import add_language
-from core.cli.console import Console
-from core.reports.comparison import comparison_report
-from core.store.tasks import get_task
+from turnscore.core.analysis.comparing import comparison_text as text
+from turnscore.core.analysis.comparing.comparison import Side, compare, sides_of
+from turnscore.core.analysis.comparing.comparison_text import full_record
+from turnscore.core.analysis.formats import percent, percent_range
+from turnscore.core.cli import flags
+from turnscore.core.cli.commands.export import add_language
+from turnscore.core.cli.console import Console
+from turnscore.core.reports.comparison import comparison_report
+from turnscore.core.store.tasks import get_task
 
 
 def configure(parser: ArgumentParser) -> None:

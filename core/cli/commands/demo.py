@@ -1,11 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
-from core import demo
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.outcome import await_tasks, describe
-from core.store.tasks import list_tasks
-from core.tasks import control
+from turnscore.core import demo
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.outcome import await_tasks, describe
+from turnscore.core.store.tasks import list_tasks
+from turnscore.core.tasks import control
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser, Namespace
 from typing import Literal
 
-from core.analysis.export import Format, export_results
-from core.cli import flags
-from core.cli.console import Console
-from core.reports.task import task_report
-from core.store.tasks import get_scoring, get_task
-from core.values.i18n import LANGUAGES, language_of_locale
+from turnscore.core.analysis.export import Format, export_results
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.reports.task import task_report
+from turnscore.core.store.tasks import get_scoring, get_task
+from turnscore.core.values.i18n import LANGUAGES, language_of_locale
 
 FORMATS: tuple[Format | Literal["html"], ...] = ("jsonl", "xlsx", "csv", "html")
 

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser, Namespace
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.gates import Gates, add_gates
-from core.cli.outcome import finish
-from core.store.tasks import get_scoring, get_task, scoring_run
-from core.tasks import control
-from core.tasks.rescoring import shortfall
-from core.values.i18n import UserError
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.gates import Gates, add_gates
+from turnscore.core.cli.outcome import finish
+from turnscore.core.store.tasks import get_scoring, get_task, scoring_run
+from turnscore.core.tasks import control
+from turnscore.core.tasks.rescoring import shortfall
+from turnscore.core.values.i18n import UserError
 
 CHOOSING = ("rule", "check", "judge", "judge_url")
 

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from core import paths
-from core.access.backups import restore
-from core.cli import flags
-from core.cli.console import Console
+from turnscore.core import paths
+from turnscore.core.access.backups import restore
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
 
 
 def configure(parser: ArgumentParser) -> None:

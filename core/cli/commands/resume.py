@@ -1,12 +1,12 @@
 from argparse import ArgumentParser, Namespace
 
-from core.cli import flags
-from core.cli.commands.rescore import finish_rescore
-from core.cli.console import Console
-from core.cli.gates import Gates, add_gates
-from core.store.tasks import get_task, list_tasks
-from core.tasks import control
-from core.values.i18n import UserError
+from turnscore.core.cli import flags
+from turnscore.core.cli.commands.rescore import finish_rescore
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.gates import Gates, add_gates
+from turnscore.core.store.tasks import get_task, list_tasks
+from turnscore.core.tasks import control
+from turnscore.core.values.i18n import UserError
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,23 +2,23 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from core.analysis.formats import money
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.gates import Gates, add_gates
-from core.cli.importing import add_mapping, import_files
-from core.cli.outcome import finish
-from core.cli.parsing import ReadsFile
-from core.cli.run_flags import add_bot, add_simulation, bot_of, business_of, simulator_of, type_of
-from core.endpoints.profiles import default_judge
-from core.store.database import Store
-from core.store.sets import find_set, set_for
-from core.tasks import control
-from core.tasks.choosing import rule_for
-from core.tasks.costs import estimate
-from core.tasks.planning import create_task, task_name
-from core.values.cases import Case
-from core.values.plans import DEFAULT_TURNS, Plan
+from turnscore.core.analysis.formats import money
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.gates import Gates, add_gates
+from turnscore.core.cli.importing import add_mapping, import_files
+from turnscore.core.cli.outcome import finish
+from turnscore.core.cli.parsing import ReadsFile
+from turnscore.core.cli.run_flags import add_bot, add_simulation, bot_of, business_of, simulator_of, type_of
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.store.database import Store
+from turnscore.core.store.sets import find_set, set_for
+from turnscore.core.tasks import control
+from turnscore.core.tasks.choosing import rule_for
+from turnscore.core.tasks.costs import estimate
+from turnscore.core.tasks.planning import create_task, task_name
+from turnscore.core.values.cases import Case
+from turnscore.core.values.plans import DEFAULT_TURNS, Plan
 
 
 def configure(parser: ArgumentParser) -> None:

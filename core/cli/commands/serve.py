@@ -3,11 +3,11 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 
-from core import paths
-from core.cli import address
-from core.cli.console import Console
-from core.cli.terminal import INTERRUPTED
-from core.values.i18n import UserError
+from turnscore.core import paths
+from turnscore.core.cli import address
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.terminal import INTERRUPTED
+from turnscore.core.values.i18n import UserError
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
-from core.analysis.figures import Figures, figures_by_scoring
-from core.analysis.formats import percent, percent_range
-from core.cli import flags
-from core.cli.console import Console
-from core.store.tasks import current_scorings, list_tasks
-from core.values.records import Task
+from turnscore.core.analysis.figures import Figures, figures_by_scoring
+from turnscore.core.analysis.formats import percent, percent_range
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.store.tasks import current_scorings, list_tasks
+from turnscore.core.values.records import Task
 
 FIELDS = ("name", "type", "status", "author", "created_at")
 

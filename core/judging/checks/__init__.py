@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from core.values.base import storable
-from core.values.i18n import Message, UserError
+from turnscore.core.values.base import storable
+from turnscore.core.values.i18n import Message, UserError
 
 LONGEST_CHECK = 2_000
 Takes = Literal["nothing", "text", "list", "pattern", "milliseconds", "tool", "statement"]

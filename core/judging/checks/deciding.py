@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from core.judging.checks import Check, pattern
-from core.values.sessions import Turn
+from turnscore.core.judging.checks import Check, pattern
+from turnscore.core.values.sessions import Turn
 
 
 def holds(check: Check, turn: Turn) -> bool | None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from core.judging.checks import Check, parse
-from core.judging.checks.deciding import holds
-from core.values.failures import CallError, Cause, Failure
-from core.values.i18n import Language, Message
-from core.values.scores import CheckResult, Criteria, Grade, Ruling, Verdict
-from core.values.sessions import Transcript, Turn
+from turnscore.core.judging.checks import Check, parse
+from turnscore.core.judging.checks.deciding import holds
+from turnscore.core.values.failures import CallError, Cause, Failure
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.scores import CheckResult, Criteria, Grade, Ruling, Verdict
+from turnscore.core.values.sessions import Transcript, Turn
 
 NEEDS = {
     "latency": Message("a response time"),

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from core.background.window import POOL
-from core.endpoints.keys import target_of
-from core.judging.checks import parse
-from core.judging.checks.deciding import holds
-from core.judging.checks.enforcing import lacking_evidence
-from core.judging.drafts import FEW
-from core.judging.judges import judge_at, score
-from core.store.database import Store
-from core.store.sessions import Filter, get_sessions, session_numbers
-from core.values.failures import Failure
-from core.values.i18n import UserError
-from core.values.records import Scoring
-from core.values.sessions import Transcript, Turn
+from turnscore.core.background.window import POOL
+from turnscore.core.endpoints.keys import target_of
+from turnscore.core.judging.checks import parse
+from turnscore.core.judging.checks.deciding import holds
+from turnscore.core.judging.checks.enforcing import lacking_evidence
+from turnscore.core.judging.drafts import FEW
+from turnscore.core.judging.judges import judge_at, score
+from turnscore.core.store.database import Store
+from turnscore.core.store.sessions import Filter, get_sessions, session_numbers
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.records import Scoring
+from turnscore.core.values.sessions import Transcript, Turn
 
 MOST_SESSIONS = 500
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from core.calls.stopping import Signal
-from core.judging.checks import Check
-from core.judging.checks.enforcing import for_judge, has_checks
-from core.judging.key_content.matching import Match, alternatives, best_match
-from core.judging.key_content.passages import unsupported
-from core.values.base import Value
-from core.values.evidence import as_text
-from core.values.failures import CallError, Cause, Failure
-from core.values.i18n import Language, Message
-from core.values.records import KEY_CONTENT, Fingerprint
-from core.values.scores import Criteria, Grade, Ruling, Thresholds, Verdict
-from core.values.sessions import Transcript, Turn
+from turnscore.core.calls.stopping import Signal
+from turnscore.core.judging.checks import Check
+from turnscore.core.judging.checks.enforcing import for_judge, has_checks
+from turnscore.core.judging.key_content.matching import Match, alternatives, best_match
+from turnscore.core.judging.key_content.passages import unsupported
+from turnscore.core.values.base import Value
+from turnscore.core.values.evidence import as_text
+from turnscore.core.values.failures import CallError, Cause, Failure
+from turnscore.core.values.i18n import Language, Message
+from turnscore.core.values.records import KEY_CONTENT, Fingerprint
+from turnscore.core.values.scores import Criteria, Grade, Ruling, Thresholds, Verdict
+from turnscore.core.values.sessions import Transcript, Turn
 
 REVISION = 3  # raise it with any change that can alter a verdict
 LISTED = 8  # phrases in a reason

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, groupby
 
-from core.judging.key_content.polarity import denial
-from core.judging.key_content.quoting import phrase_of, quote
-from core.judging.key_content.reading import Reading, Term
-from core.values.i18n import Message
+from turnscore.core.judging.key_content.polarity import denial
+from turnscore.core.judging.key_content.quoting import phrase_of, quote
+from turnscore.core.judging.key_content.reading import Reading, Term
+from turnscore.core.values.i18n import Message
 
 PAIRED = 12  # numbers of an expected answer that are checked for swaps, each against each
 

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from core.values.language import HAN
+from turnscore.core.values.language import HAN
 
 START = r"(?<![a-z\d])"
 IN_URL = rf"[^\s<>\"'`,;|()\[\]{{}}“”「」、\\{HAN}]"

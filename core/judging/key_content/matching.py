@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-from core.judging.key_content.faults import opposite_answer, reversal, swapped_numbers, wrong_number
-from core.judging.key_content.polarity import implied_answer, stated_answer
-from core.judging.key_content.quoting import Quotes, clip, quotes
-from core.judging.key_content.reading import REFUSAL, Reading, Term
-from core.judging.key_content.words import YES_OR_NO_QUESTION
-from core.values.i18n import Message
+from turnscore.core.judging.key_content.faults import opposite_answer, reversal, swapped_numbers, wrong_number
+from turnscore.core.judging.key_content.polarity import implied_answer, stated_answer
+from turnscore.core.judging.key_content.quoting import Quotes, clip, quotes
+from turnscore.core.judging.key_content.reading import REFUSAL, Reading, Term
+from turnscore.core.judging.key_content.words import YES_OR_NO_QUESTION
+from turnscore.core.values.i18n import Message
 
 NUMBER_WEIGHT = 2.0
 POINT_MISSING = 0.75  # the most coverage with a number or a whole key point left out

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from itertools import pairwise
 
-from core.judging.key_content.matching import alternatives, weight
-from core.judging.key_content.quoting import Span, joined, quote
-from core.judging.key_content.reading import Reading, Term
-from core.values.scores import LowCause
-from core.values.sessions import Transcript, Turn
+from turnscore.core.judging.key_content.matching import alternatives, weight
+from turnscore.core.judging.key_content.quoting import Span, joined, quote
+from turnscore.core.judging.key_content.reading import Reading, Term
+from turnscore.core.values.scores import LowCause
+from turnscore.core.values.sessions import Transcript, Turn
 
 RETRIEVED = 0.6  # the share of the key content that passages must hold
 

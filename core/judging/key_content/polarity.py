@@ -1,6 +1,6 @@
 """Yes and no: what a text answers, and whether one text denies what the other affirms."""
 
-from core.judging.key_content.reading import Clause, Reading, Term
+from turnscore.core.judging.key_content.reading import Clause, Reading, Term
 
 SCOPE = 4  # terms that a negation reaches
 

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from core.judging.key_content.quantities import Quantity
-from core.judging.key_content.words import any_of
+from turnscore.core.judging.key_content.quantities import Quantity
+from turnscore.core.judging.key_content.words import any_of
 
 REACH = 30  # characters before a number
 

@@ -4,10 +4,10 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from core.judging.key_content import identifiers
-from core.judging.key_content.units import PREFIXED, UNITS
-from core.judging.key_content.words import any_of
-from core.values.language import HAN
+from turnscore.core.judging.key_content import identifiers
+from turnscore.core.judging.key_content.units import PREFIXED, UNITS
+from turnscore.core.judging.key_content.words import any_of
+from turnscore.core.values.language import HAN
 
 Sense = tuple[str, Decimal | str]  # a scale, and the value on it
 

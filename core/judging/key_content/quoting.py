@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from core.judging.key_content.reading import EMPTY, IS_HAN, Reading, Term
-from core.judging.key_content.words import any_of
+from turnscore.core.judging.key_content.reading import EMPTY, IS_HAN, Reading, Term
+from turnscore.core.judging.key_content.words import any_of
 
 QUOTE_CHARS = 60
 PHRASE = re.compile(r"(?:[^,;!?\n()、—.:]|(?<=[0-9a-z])[,.:](?=[0-9])|\.(?=[a-z]))+")

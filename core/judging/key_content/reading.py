@@ -11,10 +11,10 @@ from math import inf
 
 import Stemmer
 
-from core.judging.key_content import identifiers, words
-from core.judging.key_content.qualifiers import UNQUALIFIED, Qualifiers, qualifiers
-from core.judging.key_content.quantities import Quantity, Sense, quantities
-from core.values.language import HAN, simplified
+from turnscore.core.judging.key_content import identifiers, words
+from turnscore.core.judging.key_content.qualifiers import UNQUALIFIED, Qualifiers, qualifiers
+from turnscore.core.judging.key_content.quantities import Quantity, Sense, quantities
+from turnscore.core.values.language import HAN, simplified
 
 Token = tuple[str, int, int, Quantity | None]  # the word, its start and end, and its value if it is a number
 REFUSAL = "<refusal>"

@@ -10,18 +10,18 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from core.files.sheet import MAX_TURNS
-from core.logs.intake import key_of, merged, open_log, save, shortened_fields, typed_secrets
-from core.logs.masking import blanked, masked
-from core.logs.traces.conventions import conversation_id, is_model_call, step_of
-from core.logs.traces.otlp import Span
-from core.store import logs
-from core.store.database import Store
-from core.store.logs import Kept, KeptTrace
-from core.store.names import LONGEST_NAME
-from core.values.cases import ScriptTurn
-from core.values.evidence import Evidence, as_text
-from core.values.logs import Conversation, Log, LogTurn, Step, Trace
+from turnscore.core.files.sheet import MAX_TURNS
+from turnscore.core.logs.intake import key_of, merged, open_log, save, shortened_fields, typed_secrets
+from turnscore.core.logs.masking import blanked, masked
+from turnscore.core.logs.traces.conventions import conversation_id, is_model_call, step_of
+from turnscore.core.logs.traces.otlp import Span
+from turnscore.core.store import logs
+from turnscore.core.store.database import Store
+from turnscore.core.store.logs import Kept, KeptTrace
+from turnscore.core.store.names import LONGEST_NAME
+from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.evidence import Evidence, as_text
+from turnscore.core.values.logs import Conversation, Log, LogTurn, Step, Trace
 
 MOST_SPANS = 1_000  # of a trace
 LONGEST_WAIT = timedelta(days=1)  # of a tool's or a retriever's span for the question that it belongs to

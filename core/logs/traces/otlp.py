@@ -15,8 +15,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
-from core.values.base import Value
-from core.values.i18n import UserError
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import UserError
 
 
 class Span(Value, frozen=True):

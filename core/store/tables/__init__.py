@@ -6,7 +6,7 @@ from importlib import import_module
 
 from sqlalchemy import MetaData
 
-from core.store.tables.columns import metadata
+from turnscore.core.store.tables.columns import metadata
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Integer, String, Table
 
-from core.store.tables.columns import Moment, flag, identity, metadata, now
+from turnscore.core.store.tables.columns import Moment, flag, identity, metadata, now
 
 accounts = Table(
     "accounts",

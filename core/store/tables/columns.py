@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import json
 from sqlalchemy import Boolean, Column, DateTime, Dialect, Integer, MetaData, Sequence, String, TypeDecorator
 
-from core.values.authors import current_author
+from turnscore.core.values.authors import current_author
 
 metadata = MetaData()
 

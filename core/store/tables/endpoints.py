@@ -2,8 +2,8 @@
 
 from sqlalchemy import Column, Integer, String, Table
 
-from core.store.tables.columns import Json, created, flag, identity, metadata, updated
-from core.values.endpoints import Endpoint
+from turnscore.core.store.tables.columns import Json, created, flag, identity, metadata, updated
+from turnscore.core.values.endpoints import Endpoint
 
 endpoints = Table(
     "endpoints",

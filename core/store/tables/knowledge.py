@@ -2,12 +2,12 @@
 
 from sqlalchemy import Column, Integer, String, Table
 
-from core.store.tables.columns import Json, created, flag, identity, key_part, metadata
-from core.values.base import Value
-from core.values.cases import Case
-from core.values.failures import Failure
-from core.values.i18n import Language
-from core.values.records import Version
+from turnscore.core.store.tables.columns import Json, created, flag, identity, key_part, metadata
+from turnscore.core.values.base import Value
+from turnscore.core.values.cases import Case
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import Language
+from turnscore.core.values.records import Version
 
 Wording = dict[Language, str]  # one sentence in every language
 

@@ -2,8 +2,8 @@
 
 from sqlalchemy import ARRAY, BigInteger, Column, Date, Double, Integer, String, Table
 
-from core.store.tables.columns import Json, Moment, flag, key_part, metadata
-from core.values.logs import Conversation, Trace
+from turnscore.core.store.tables.columns import Json, Moment, flag, key_part, metadata
+from turnscore.core.values.logs import Conversation, Trace
 
 logs = Table(
     "logs",

@@ -2,9 +2,9 @@
 
 from sqlalchemy import ARRAY, Boolean, Column, Integer, String, Table
 
-from core.store.tables.columns import Json, Moment, created, flag, identity, key_part, metadata
-from core.values.failures import Failure
-from core.values.records import Problem, Version
+from turnscore.core.store.tables.columns import Json, Moment, created, flag, identity, key_part, metadata
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import Problem, Version
 
 # A log: a session's verification is its latest row that is not undone.
 verifications = Table(

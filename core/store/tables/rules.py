@@ -2,11 +2,11 @@
 
 from sqlalchemy import Column, Integer, String, Table
 
-from core.store.tables.columns import Json, created, flag, identity, metadata
-from core.values.failures import Failure
-from core.values.optimisations import Example, Proof, Proposal
-from core.values.records import RuleVersion, Version
-from core.values.scores import Criteria, Verdict
+from turnscore.core.store.tables.columns import Json, created, flag, identity, metadata
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.optimisations import Example, Proof, Proposal
+from turnscore.core.values.records import RuleVersion, Version
+from turnscore.core.values.scores import Criteria, Verdict
 
 rules = Table(
     "rules",

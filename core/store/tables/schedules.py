@@ -2,9 +2,9 @@
 
 from sqlalchemy import Column, Integer, String, Table
 
-from core.store.tables.columns import Json, Moment, created, flag, identity, metadata
-from core.values.gates import Gates
-from core.values.i18n import Language
+from turnscore.core.store.tables.columns import Json, Moment, created, flag, identity, metadata
+from turnscore.core.values.gates import Gates
+from turnscore.core.values.i18n import Language
 
 schedules = Table(
     "schedules",

@@ -1,7 +1,7 @@
 from sqlalchemy import ARRAY, Column, Integer, String, Table
 
-from core.store.tables.columns import Json, Moment, created, flag, identity, metadata, updated
-from core.values.cases import Case
+from turnscore.core.store.tables.columns import Json, Moment, created, flag, identity, metadata, updated
+from turnscore.core.values.cases import Case
 
 sets = Table(
     "sets",

@@ -2,12 +2,12 @@
 
 from sqlalchemy import ARRAY, Column, Double, Integer, String, Table
 
-from core.store.tables.columns import Json, Moment, created, flag, identity, key_part, metadata
-from core.values.cases import Case
-from core.values.failures import Failure
-from core.values.records import Fingerprint, RuleVersion, Version
-from core.values.scores import Verdict
-from core.values.sessions import Transcript
+from turnscore.core.store.tables.columns import Json, Moment, created, flag, identity, key_part, metadata
+from turnscore.core.values.cases import Case
+from turnscore.core.values.failures import Failure
+from turnscore.core.values.records import Fingerprint, RuleVersion, Version
+from turnscore.core.values.scores import Verdict
+from turnscore.core.values.sessions import Transcript
 
 
 def _usage() -> list[Column[int]]:

@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from core.calls.json_replies import UnreadableError
-from core.calls.model import Model, prompt_chars
-from core.values.base import storable
-from core.values.cases import Scenario, ScriptTurn
-from core.values.failures import CallError, Failure
-from core.values.i18n import Message
-from core.values.language import HAN, alike, folded, terms, words
-from core.values.sessions import Ending, Transcript, Turn
+from turnscore.core.calls.json_replies import UnreadableError
+from turnscore.core.calls.model import Model, prompt_chars
+from turnscore.core.values.base import storable
+from turnscore.core.values.cases import Scenario, ScriptTurn
+from turnscore.core.values.failures import CallError, Failure
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.language import HAN, alike, folded, terms, words
+from turnscore.core.values.sessions import Ending, Transcript, Turn
 
 INSTRUCTIONS = """\
 You play a customer who is chatting with a company's chatbot. The <data> gives your "situation", your "persona" and \

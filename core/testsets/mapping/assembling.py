@@ -6,14 +6,14 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from core.files.fields import CALLS, RESULTS, SILENT, Field, plain
-from core.files.sheet import MAX_CELL_CHARS, MAX_TURNS, Sheet, too_long
-from core.testsets.mapping.columns import Mapping, complete, is_call_log
-from core.testsets.mapping.entries import Entry, read_entries
-from core.testsets.mapping.ordering import in_order_of_time, joined_traces
-from core.values.cases import Case, Marks, Scenario, ScriptTurn, Source
-from core.values.evidence import Evidence, read_tools
-from core.values.i18n import Message
+from turnscore.core.files.fields import CALLS, RESULTS, SILENT, Field, plain
+from turnscore.core.files.sheet import MAX_CELL_CHARS, MAX_TURNS, Sheet, too_long
+from turnscore.core.testsets.mapping.columns import Mapping, complete, is_call_log
+from turnscore.core.testsets.mapping.entries import Entry, read_entries
+from turnscore.core.testsets.mapping.ordering import in_order_of_time, joined_traces
+from turnscore.core.values.cases import Case, Marks, Scenario, ScriptTurn, Source
+from turnscore.core.values.evidence import Evidence, read_tools
+from turnscore.core.values.i18n import Message
 
 T = TypeVar("T")
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from core.files.fields import NAMES, Field, plain
-from core.files.jsonl import with_path
-from core.files.sheet import TOP_ROWS, Sheet
-from core.files.workbooks import column_index
-from core.testsets.mapping import columns
-from core.testsets.mapping.columns import Guess, Mapping
-from core.values.base import Value
-from core.values.i18n import Message, UserError
+from turnscore.core.files.fields import NAMES, Field, plain
+from turnscore.core.files.jsonl import with_path
+from turnscore.core.files.sheet import TOP_ROWS, Sheet
+from turnscore.core.files.workbooks import column_index
+from turnscore.core.testsets.mapping import columns
+from turnscore.core.testsets.mapping.columns import Guess, Mapping
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message, UserError
 
 
 class Choices(Value, frozen=True):

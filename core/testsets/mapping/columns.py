@@ -5,12 +5,12 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from core.files.fields import ASSERTIONS, BOTS, FLAGS, NAMES, SILENT, SYSTEMS, USERS, plain, word
-from core.files.fields import Field as Field
-from core.files.sheet import TOP_ROWS, Row, Sheet
-from core.files.workbooks import column_letters
-from core.values.base import Value
-from core.values.i18n import Message
+from turnscore.core.files.fields import ASSERTIONS, BOTS, FLAGS, NAMES, SILENT, SYSTEMS, USERS, plain, word
+from turnscore.core.files.fields import Field as Field
+from turnscore.core.files.sheet import TOP_ROWS, Row, Sheet
+from turnscore.core.files.workbooks import column_letters
+from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import Message
 
 Columns = dict[Field, int]  # indexes from 0
 MESSAGE = re.compile(

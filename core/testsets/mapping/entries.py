@@ -7,16 +7,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from core.files.fields import ASSERTIONS, FLAGS, KNOWN, Field, field_of, plain, word
-from core.files.records import check_text, python_list
-from core.files.sheet import MAX_CELL_CHARS, Row, Sheet, filled, too_long, unmark
-from core.files.writing import CUT
-from core.judging.checks import canonical, is_check
-from core.testsets.mapping.columns import Mapping, body, cell_at, header, width
-from core.values.base import storable
-from core.values.evidence import Passage, ToolCall, read_passages, read_tools
-from core.values.i18n import LANGUAGES, Message, UserError
-from core.values.scores import SCORES
+from turnscore.core.files.fields import ASSERTIONS, FLAGS, KNOWN, Field, field_of, plain, word
+from turnscore.core.files.records import check_text, python_list
+from turnscore.core.files.sheet import MAX_CELL_CHARS, Row, Sheet, filled, too_long, unmark
+from turnscore.core.files.writing import CUT
+from turnscore.core.judging.checks import canonical, is_check
+from turnscore.core.testsets.mapping.columns import Mapping, body, cell_at, header, width
+from turnscore.core.values.base import storable
+from turnscore.core.values.evidence import Passage, ToolCall, read_passages, read_tools
+from turnscore.core.values.i18n import LANGUAGES, Message, UserError
+from turnscore.core.values.scores import SCORES
 
 PROSE = {Field.QUESTION, Field.EXPECTED, Field.HISTORICAL_REPLY, Field.TEXT, Field.OUTCOME, Field.PERSONA, Field.REASON}
 HEADER_WORDS = KNOWN | {"name", "id", "string", "required", "optional", "必填", "选填", "選填"}

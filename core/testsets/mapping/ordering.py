@@ -3,8 +3,8 @@
 from datetime import datetime
 from itertools import pairwise
 
-from core.testsets.mapping.entries import Entry
-from core.values.times import TIME_OF_DAY, day_first_in, read_time
+from turnscore.core.testsets.mapping.entries import Entry
+from turnscore.core.values.times import TIME_OF_DAY, day_first_in, read_time
 
 Sessions = list[list[Entry]]
 

@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from core.analysis.audit import Agreements, agreements_of
-from core.analysis.figures import Figures
-from core.analysis.formats import percent, percent_range
-from core.analysis.statistics.agreement import Agreement
-from core.store.opinions import Opinion
-from core.store.sessions import get_sessions
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets.agreement import show_agreement, show_corrected, show_kappa
-from pages.widgets.layout import row
-from pages.widgets.matrix import clicked_cell
-from pages.widgets.pickers import scoring_param
-from pages.widgets.scores import show_share
-from pages.widgets.text import escape, t
+from turnscore.core.analysis.audit import Agreements, agreements_of
+from turnscore.core.analysis.figures import Figures
+from turnscore.core.analysis.formats import percent, percent_range
+from turnscore.core.analysis.statistics.agreement import Agreement
+from turnscore.core.store.opinions import Opinion
+from turnscore.core.store.sessions import get_sessions
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets.agreement import show_agreement, show_corrected, show_kappa
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.matrix import clicked_cell
+from turnscore.pages.widgets.pickers import scoring_param
+from turnscore.pages.widgets.scores import show_share
+from turnscore.pages.widgets.text import escape, t
 
 CONFLICTS_SHOWN = 10
 

@@ -5,27 +5,27 @@ from hashlib import md5
 import plotly.graph_objects as go
 import streamlit as st
 
-from core.analysis.figures import Figures
-from core.analysis.formats import percent
-from core.analysis.summary import CAUSES
-from core.endpoints.profiles import default_judge
-from core.findings import runner
-from core.findings.asking import sketch
-from core.findings.summary import grouped
-from core.store import tallies
-from core.store.endpoints import list_versions
-from core.store.findings import Findings, get_findings, latest_findings, unretrieved_questions
-from core.store.sessions import get_sessions
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.layout import explained, row
-from pages.widgets.once import once
-from pages.widgets.pickers import pick
-from pages.widgets.progress import live_progress
-from pages.widgets.scores import COLOURS, score_html
-from pages.widgets.text import escape, language, one_line, say, t, t_plain, when
+from turnscore.core.analysis.figures import Figures
+from turnscore.core.analysis.formats import percent
+from turnscore.core.analysis.summary import CAUSES
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.findings import runner
+from turnscore.core.findings.asking import sketch
+from turnscore.core.findings.summary import grouped
+from turnscore.core.store import tallies
+from turnscore.core.store.endpoints import list_versions
+from turnscore.core.store.findings import Findings, get_findings, latest_findings, unretrieved_questions
+from turnscore.core.store.sessions import get_sessions
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.layout import explained, row
+from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick
+from turnscore.pages.widgets.progress import live_progress
+from turnscore.pages.widgets.scores import COLOURS, score_html
+from turnscore.pages.widgets.text import escape, language, one_line, say, t, t_plain, when
 
 SHOWN = 8
 # Streamlit makes a link to the view on screen bold.

@@ -6,31 +6,31 @@ from math import ceil
 import plotly.graph_objects as go
 import streamlit as st
 
-from core.analysis.figures import Figures, Quality, Rate, figures_by_tag, figures_of, weakest_first
-from core.analysis.formats import EMPTY, decimal, percent, percent_range
-from core.analysis.summary import CAUSES, PASS_K, Spent, how_counted, spending, topic_of
-from core.analysis.trends import Point, all_points, previous_point
-from core.reports.blocks import Stack, Text, spent_cell, time_cell
-from core.store.cases import set_flaky
-from core.store.history import flagged_flaky
-from core.store.sessions import Session, get_sessions
-from core.store.tallies import Unsteady, cause_counts, costs_of, failure_counts, unsteady_cases
-from core.store.tasks import scorings_of
-from core.values.i18n import Message
-from core.values.records import Scoring, Task
-from core.values.scores import SCORES
-from core.workspace import shared_store
-from pages import routes
-from pages.widgets import url
-from pages.widgets.agreement import show_corrected
-from pages.widgets.change import link_to_comparison, show_change
-from pages.widgets.layout import row
-from pages.widgets.pickers import scoring_param
-from pages.widgets.reports import report_button
-from pages.widgets.requirements import link_to_sessions, show_requirements
-from pages.widgets.scores import COLOURS, left_out, score_label, show_quality, show_share
-from pages.widgets.task_card import with_live_figures
-from pages.widgets.text import escape, language, say, t
+from turnscore.core.analysis.figures import Figures, Quality, Rate, figures_by_tag, figures_of, weakest_first
+from turnscore.core.analysis.formats import EMPTY, decimal, percent, percent_range
+from turnscore.core.analysis.summary import CAUSES, PASS_K, Spent, how_counted, spending, topic_of
+from turnscore.core.analysis.trends import Point, all_points, previous_point
+from turnscore.core.reports.blocks import Stack, Text, spent_cell, time_cell
+from turnscore.core.store.cases import set_flaky
+from turnscore.core.store.history import flagged_flaky
+from turnscore.core.store.sessions import Session, get_sessions
+from turnscore.core.store.tallies import Unsteady, cause_counts, costs_of, failure_counts, unsteady_cases
+from turnscore.core.store.tasks import scorings_of
+from turnscore.core.values.i18n import Message
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.values.scores import SCORES
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.agreement import show_corrected
+from turnscore.pages.widgets.change import link_to_comparison, show_change
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.pickers import scoring_param
+from turnscore.pages.widgets.reports import report_button
+from turnscore.pages.widgets.requirements import link_to_sessions, show_requirements
+from turnscore.pages.widgets.scores import COLOURS, left_out, score_label, show_quality, show_share
+from turnscore.pages.widgets.task_card import with_live_figures
+from turnscore.pages.widgets.text import escape, language, say, t
 
 
 def show(task: Task, scoring: Scoring, figures: Figures) -> None:

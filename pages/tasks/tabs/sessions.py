@@ -5,20 +5,20 @@ from typing import get_args
 
 import streamlit as st
 
-from core.analysis.export import Format, export_results
-from core.analysis.figures import Figures
-from core.store.sessions import Filter, Session, get_sessions, session_numbers
-from core.tasks import control
-from core.values.records import Scoring, Task
-from core.workspace import shared_store
-from pages import routes
-from pages.tasks.session_filter import PAGE, filter_params, show_filter
-from pages.widgets import url
-from pages.widgets.add_to_set import add_to_set_button
-from pages.widgets.grid import clicked_row, column, score_column
-from pages.widgets.layout import row
-from pages.widgets.scores import STATES, score_label
-from pages.widgets.text import language, t, t_plain, when
+from turnscore.core.analysis.export import Format, export_results
+from turnscore.core.analysis.figures import Figures
+from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
+from turnscore.core.tasks import control
+from turnscore.core.values.records import Scoring, Task
+from turnscore.core.workspace import shared_store
+from turnscore.pages import routes
+from turnscore.pages.tasks.session_filter import PAGE, filter_params, show_filter
+from turnscore.pages.widgets import url
+from turnscore.pages.widgets.add_to_set import add_to_set_button
+from turnscore.pages.widgets.grid import clicked_row, column, score_column
+from turnscore.pages.widgets.layout import row
+from turnscore.pages.widgets.scores import STATES, score_label
+from turnscore.pages.widgets.text import language, t, t_plain, when
 
 REFRESH_SECONDS, LONGEST_CELL = 3, 300
 

@@ -5,12 +5,12 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.log_flags import add_selection, selection_of
-from core.logs.scoring import delete_conversations, older_than, what_would_go
-from core.values.i18n import UserError
-from core.values.logs import Selection
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.log_flags import add_selection, selection_of
+from turnscore.core.logs.scoring import delete_conversations, older_than, what_would_go
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.logs import Selection
 
 
 def configure(parser: ArgumentParser) -> None:

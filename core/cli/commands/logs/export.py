@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.log_flags import add_selection, selection_of
-from core.logs.exporting import Format, export_log
-from core.store.log_scores import listed
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.log_flags import add_selection, selection_of
+from turnscore.core.logs.exporting import Format, export_log
+from turnscore.core.store.log_scores import listed
 
 
 def configure(parser: ArgumentParser) -> None:

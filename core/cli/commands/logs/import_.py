@@ -4,17 +4,17 @@ from argparse import ArgumentParser, Namespace
 
 from msgspec.structs import asdict
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.importing import add_mapping, map_paths, show_report
-from core.cli.log_flags import day
-from core.cli.parsing import ReadsFile
-from core.logs.intake import add_to_log
-from core.logs.reading import DateOrderError, NoTimeError, dated
-from core.store.names import tidy_name
-from core.testsets.importing import conversations
-from core.values.i18n import UserError
-from core.workspace import team_zone
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.importing import add_mapping, map_paths, show_report
+from turnscore.core.cli.log_flags import day
+from turnscore.core.cli.parsing import ReadsFile
+from turnscore.core.logs.intake import add_to_log
+from turnscore.core.logs.reading import DateOrderError, NoTimeError, dated
+from turnscore.core.store.names import tidy_name
+from turnscore.core.testsets.importing import conversations
+from turnscore.core.values.i18n import UserError
+from turnscore.core.workspace import team_zone
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,28 +2,28 @@
 
 from argparse import ArgumentParser, Namespace
 
-from core.analysis.comparing.gates import Gate
-from core.analysis.summary import judge_name
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.gates import Gates, add_gates
-from core.cli.log_flags import add_selection, selection_of
-from core.cli.outcome import finish
-from core.endpoints.profiles import default_judge
-from core.logs.gates import usable_gate
-from core.logs.scoring import create_scoring, today, usual_rule
-from core.logs.silence import Silence, last_due, silence_in
-from core.logs.trend import period_of
-from core.logs.wording import caveats, traffic_rates
-from core.store.database import Store
-from core.store.log_scores import day_range, latest_task
-from core.store.tasks import get_scoring, get_task, scorings_of
-from core.tasks import control
-from core.values.i18n import UserError
-from core.values.logs import Log, Selection
-from core.values.plans import Plan
-from core.values.records import Scoring
-from core.workspace import team_zone
+from turnscore.core.analysis.comparing.gates import Gate
+from turnscore.core.analysis.summary import judge_name
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.gates import Gates, add_gates
+from turnscore.core.cli.log_flags import add_selection, selection_of
+from turnscore.core.cli.outcome import finish
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.logs.gates import usable_gate
+from turnscore.core.logs.scoring import create_scoring, today, usual_rule
+from turnscore.core.logs.silence import Silence, last_due, silence_in
+from turnscore.core.logs.trend import period_of
+from turnscore.core.logs.wording import caveats, traffic_rates
+from turnscore.core.store.database import Store
+from turnscore.core.store.log_scores import day_range, latest_task
+from turnscore.core.store.tasks import get_scoring, get_task, scorings_of
+from turnscore.core.tasks import control
+from turnscore.core.values.i18n import UserError
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.plans import Plan
+from turnscore.core.values.records import Scoring
+from turnscore.core.workspace import team_zone
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from core.analysis.formats import percent, percent_range
-from core.analysis.summary import checks_only
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.log_flags import add_selection, selection_of
-from core.logs.reading import field_of
-from core.logs.trend import By, Counts, Period, trend
+from turnscore.core.analysis.formats import percent, percent_range
+from turnscore.core.analysis.summary import checks_only
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.log_flags import add_selection, selection_of
+from turnscore.core.logs.reading import field_of
+from turnscore.core.logs.trend import By, Counts, Period, trend
 
 HEADER = f"{'conversations':>15}{'scored':>8}{'usable':>8}{'95% interval':>15}{'high-usable':>13}"
 

@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.parsing import ReadsFile
-from core.learning.rule_files import export_rule
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.parsing import ReadsFile
+from turnscore.core.learning.rule_files import export_rule
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.parsing import ReadsFile
-from core.learning import control
-from core.learning.proof import conclusion_of, describe, outcome_of
-from core.store.optimisations import get_optimisation, use_proposal
-from core.store.rules import get_rule
-from core.values.i18n import UserError
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.parsing import ReadsFile
+from turnscore.core.learning import control
+from turnscore.core.learning.proof import conclusion_of, describe, outcome_of
+from turnscore.core.store.optimisations import get_optimisation, use_proposal
+from turnscore.core.store.rules import get_rule
+from turnscore.core.values.i18n import UserError
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from core.cli import flags
-from core.cli.console import Console
-from core.store.sets import find_set
-from core.testsets.managing import Format, export_set
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.store.sets import find_set
+from turnscore.core.testsets.managing import Format, export_set
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,21 +2,21 @@
 
 from argparse import ArgumentParser, Namespace
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.parsing import ReadsFile
-from core.endpoints.profiles import default_judge
-from core.files.sheet import MAX_MEGABYTES
-from core.generation import runner
-from core.generation.asking import FIELDS
-from core.generation.plans import MOST_CASES, check_size, plan_cases
-from core.generation.report import file_results, summary
-from core.knowledge.extracting import prepare
-from core.store.generations import Generation, get_generation
-from core.store.knowledge import add_document, ensure_base
-from core.store.names import tidy_name
-from core.testsets.appending import ensure_set
-from core.values.i18n import PluralFormatter, UserError
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.parsing import ReadsFile
+from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.files.sheet import MAX_MEGABYTES
+from turnscore.core.generation import runner
+from turnscore.core.generation.asking import FIELDS
+from turnscore.core.generation.plans import MOST_CASES, check_size, plan_cases
+from turnscore.core.generation.report import file_results, summary
+from turnscore.core.knowledge.extracting import prepare
+from turnscore.core.store.generations import Generation, get_generation
+from turnscore.core.store.knowledge import add_document, ensure_base
+from turnscore.core.store.names import tidy_name
+from turnscore.core.testsets.appending import ensure_set
+from turnscore.core.values.i18n import PluralFormatter, UserError
 
 
 def configure(parser: ArgumentParser) -> None:

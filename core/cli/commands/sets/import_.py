@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from core.cli import flags
-from core.cli.console import Console
-from core.cli.importing import add_mapping, import_files
-from core.cli.parsing import ReadsFile
-from core.store.names import tidy_name
-from core.testsets.appending import append, ensure_set
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.cli.importing import add_mapping, import_files
+from turnscore.core.cli.parsing import ReadsFile
+from turnscore.core.store.names import tidy_name
+from turnscore.core.testsets.appending import append, ensure_set
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from core.cli import flags
-from core.cli.console import Console
-from core.store.sets import list_sets
+from turnscore.core.cli import flags
+from turnscore.core.cli.console import Console
+from turnscore.core.store.sets import list_sets
 
 FIELDS = ("name", "description", "size", "single_turn", "multi_turn", "author", "created_at", "updated_at")
 

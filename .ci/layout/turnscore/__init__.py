@@ -1,0 +1,1 @@
+../../../core/public/turnscore/__init__.py
