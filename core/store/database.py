@@ -4,23 +4,20 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import duckdb
-from duckdb_engine import ConnectionWrapper
 from msgspec import json
-from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, event, select, text
-from sqlalchemy.dialects import registry
-from sqlalchemy.engine import ExceptionContext
+from sqlalchemy import Connection, Executable, Row, Table, select, text
 from sqlalchemy.exc import DBAPIError
 
 from turnscore.core.store.archive import DATABASE, database_files
+from turnscore.core.store.engines import engine_of
 from turnscore.core.store.locking import holding
 from turnscore.core.store.memory import MemoryLimit
-from turnscore.core.store.migrations import CONFIG, is_current, migrate, prepare
+from turnscore.core.store.migrations import create_if_empty, is_current, prepare
 from turnscore.core.store.tables.accounts import settings
 from turnscore.core.values.i18n import UserError
 
@@ -29,23 +26,9 @@ T = TypeVar("T")
 STATEMENT_BYTES = 2**21  # DuckDB takes many times a statement's size to parse it
 ERASED = settings.c.name == "erased"
 
-registry.register("duckdb", "duckdb_engine", "Dialect")  # or SQLAlchemy searches every installed package for it
-
 
 class StoreError(Exception):
     """The disk refused a write."""
-
-
-def _connect(path: Path) -> ConnectionWrapper:
-    """The dialect's own way would first open another database, only to list its settings."""
-    connection = duckdb.connect(path, config=dict(CONFIG))
-    connection.execute("SET enable_progress_bar = false")  # it is drawn on standard output, where a command's JSON goes
-    return ConnectionWrapper(connection)
-
-
-def _drop_if_invalidated(context: ExceptionContext) -> None:
-    """Such a connection cannot even roll back."""
-    context.is_disconnect = isinstance(context.original_exception, duckdb.FatalException)
 
 
 class Store:
@@ -53,10 +36,7 @@ class Store:
         self.home = home
         self._writer, self._thread = threading.Lock(), threading.local()
         self._unwritten: list[Callable[[], None]] = []
-        url, connect = URL.create("duckdb", database=DATABASE), partial(_connect, home / DATABASE)
-        # Parameters hold conversations, which must stay out of error messages and logs.
-        self._engine = create_engine(url, creator=connect, max_overflow=-1, hide_parameters=True)
-        event.listen(self._engine, "handle_error", _drop_if_invalidated)
+        self._engine = engine_of(home / DATABASE)
         self._held, self._memory = ExitStack(), MemoryLimit()
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -73,7 +53,7 @@ class Store:
         try:
             self._prepare()
             with self.write() as connection:
-                migrate(connection)
+                create_if_empty(connection)
                 self._memory.restore(connection)
         except BaseException:
             if is_new:  # half a file would never open

@@ -49,6 +49,48 @@ INSERT INTO optimisation_learned_cases
     JOIN optimisations ON id = optimisation_id WHERE status <> 'done' AND part = 'held_out';
 UPDATE optimisations SET proposal = NULL, proof = NULL WHERE status <> 'done';
 """
+ADDED = """
+ALTER TABLE findings ADD sampled BOOLEAN;
+ALTER TABLE generation_materials ADD case_id INTEGER;
+ALTER TABLE generation_materials ADD turn INTEGER;
+ALTER TABLE optimisations ADD analysis VARCHAR;
+ALTER TABLE scorings ADD max_cost DOUBLE;
+ALTER TABLE scorings ADD status VARCHAR;
+ALTER TABLE scorings ADD failure VARCHAR;
+ALTER TABLE sessions ADD must_pass BOOLEAN DEFAULT 'false';
+ALTER TABLE sessions ALTER must_pass SET NOT NULL;
+ALTER TABLE sessions ADD attempt INTEGER DEFAULT '1';
+ALTER TABLE tasks ADD repeats INTEGER DEFAULT '1';
+ALTER TABLE tasks ADD log_bot_id INTEGER;
+ALTER TABLE tasks ADD judge_concurrency INTEGER;
+ALTER TABLE tasks ADD max_cost DOUBLE;
+ALTER TABLE tasks ADD tag VARCHAR;
+ALTER TABLE verdicts ADD passed_checks VARCHAR[];
+ALTER TABLE verdicts ADD failed_checks VARCHAR[];
+ALTER TABLE verdicts ADD causes VARCHAR[];
+ALTER TABLE verifications ADD rule VARCHAR;
+ALTER TABLE verifications ADD rule_version_id INTEGER;
+CREATE SEQUENCE channels_id;
+CREATE TABLE channels (
+    id INTEGER DEFAULT nextval('channels_id') PRIMARY KEY, name VARCHAR, service VARCHAR, sealed VARCHAR,
+    language VARCHAR, error VARCHAR, weekly BOOLEAN NOT NULL DEFAULT 'false', tried_at TIMESTAMP);
+CREATE TABLE logs (bot_id INTEGER PRIMARY KEY, seed VARCHAR, zone VARCHAR, fields VARCHAR[], top_rating DOUBLE);
+CREATE TABLE log_conversations (
+    bot_id INTEGER, key BIGINT, content VARCHAR, secrets INTEGER[], revision BIGINT, time TIMESTAMP, day DATE,
+    labels VARCHAR[], rating VARCHAR, answered BOOLEAN NOT NULL DEFAULT 'false', draw INTEGER);
+CREATE TABLE log_sessions (task_id INTEGER, number INTEGER, key BIGINT, revision BIGINT);
+CREATE TABLE log_traces (bot_id INTEGER, own_key BIGINT, key BIGINT, content VARCHAR, waiting_since TIMESTAMP);
+CREATE SEQUENCE opinions_id;
+CREATE TABLE opinions (
+    id INTEGER DEFAULT nextval('opinions_id') PRIMARY KEY, task_id INTEGER, verification_id INTEGER, score INTEGER,
+    reason VARCHAR, author VARCHAR, created_at TIMESTAMP);
+CREATE SEQUENCE schedules_id;
+CREATE TABLE schedules (
+    id INTEGER DEFAULT nextval('schedules_id') PRIMARY KEY, name VARCHAR, cron VARCHAR, gates VARCHAR, sample INTEGER,
+    next_run_at TIMESTAMP, ran_at TIMESTAMP, awaited_task_id INTEGER, trouble VARCHAR, outcome VARCHAR,
+    author VARCHAR, created_at TIMESTAMP);
+CREATE TABLE scheduled_tasks (schedule_id INTEGER, task_id INTEGER);
+"""
 PROVED = """
 SELECT id, rule, proposal, task_id, CAST(content ->> 'number' AS INTEGER) FROM optimisations
 JOIN optimisation_examples ON id = optimisation_id WHERE status = 'done' AND proof NOTNULL AND part = 'held_out'
@@ -63,6 +105,8 @@ def to_format_2(connection: Connection) -> None:
             connection.execute(update, {"old": old, "new": json.dumps(change(json.loads(old)))})
 
     connection.exec_driver_sql(FINDINGS)
+    connection.commit()
+    connection.exec_driver_sql(ADDED)
     _name_trials(connection)
     connection.exec_driver_sql(OPTIMISATIONS)
     for table in ("scorings", "optimisations"):

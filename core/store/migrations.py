@@ -1,7 +1,9 @@
 """Bringing a store to today's format."""
 
+import shutil
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 from sqlalchemy import Connection, text
@@ -9,23 +11,15 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateColumn
 
 from turnscore.core.store.archive import DATABASE, backups_folder, database_files, not_a_backup, pack
+from turnscore.core.store.engines import CONFIG, engine_of
 from turnscore.core.store.format_2 import to_format_2
-from turnscore.core.store.memory import THREADS
+from turnscore.core.store.format_3 import to_format_3
 from turnscore.core.store.tables import all_tables
 from turnscore.core.values.i18n import UserError
 
-# STEPS[n] takes format n + 1 to the next. Append only. New tables and columns are added after the steps.
-STEPS: list[Callable[[Connection], object]] = [to_format_2]
+# STEPS[n] takes format n + 1 to the next. Append only. New tables and columns are added after the last step.
+STEPS: list[Callable[[Connection], object]] = [to_format_2, to_format_3]
 
-CONFIG: dict[str, bool | int | str] = {
-    "threads": THREADS,
-    "checkpoint_threshold": "8MB",  # writers wait for a checkpoint, so each is kept short
-    # Merging row groups would rewrite every long conversation within one checkpoint. `Store.erase` frees the space.
-    "max_vacuum_tasks": 0,
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "storage_compatibility_version": "v2.0.0",  # so that a newer DuckDB writes files that the locked one opens
-}
 HAS_FORMAT = "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'format'"
 FORMAT = "SELECT version FROM format"
 
@@ -61,34 +55,47 @@ def is_current(connection: Connection) -> bool:
 
 
 def prepare(home: Path) -> None:
-    """Before a store is opened: refuses a newer one, and backs up an older one."""
+    """Before a store is opened: refuses a newer one, and backs up and upgrades an older one."""
     found = format_in(home) or latest_format()
     if found > latest_format():
         raise UserError("This store was written by a newer turnscore. Upgrade turnscore to open it.")
     if found < latest_format():
         pack(database_files(home), backups_folder(home) / f"before-upgrade-{found}.zip")
+        _upgrade(home, found)
 
 
-def migrate(connection: Connection) -> None:
-    """In one transaction, so a step that fails undoes those before it."""
+def create_if_empty(connection: Connection) -> None:
     if not connection.scalar(text(HAS_FORMAT)):
         all_tables().create_all(connection, checkfirst=False)
         connection.execute(text("CREATE TABLE format AS SELECT CAST(:n AS INTEGER) AS version"), {"n": latest_format()})
-    version = connection.execute(text(FORMAT)).scalar_one()
-    try:
-        for step in STEPS[version - 1 :]:
-            step(connection)
-            connection.execute(text("UPDATE format SET version = version + 1"))
-        if version < latest_format():
-            _add_what_is_new(connection)
-    except DBAPIError as error:
-        raise UserError(
-            "The store could not be upgraded ({cause}). It is as it was, and the earlier turnscore still opens it.",
-            cause=type(error.orig).__name__,
-        ) from None
+
+
+def _upgrade(home: Path, found: int) -> None:
+    """On a copy, which takes the store's place once it is whole. So steps may commit, as DuckDB needs for some."""
+    duckdb.connect(home / DATABASE, config=dict(CONFIG)).close()  # which folds the log into the file
+    with TemporaryDirectory(dir=home, prefix=".turnscore-") as folder:
+        copy = Path(shutil.copy(home / DATABASE, folder))
+        engine = engine_of(copy)
+        try:
+            with engine.connect() as connection:
+                for step in [*STEPS[found - 1 :], _add_what_is_new]:
+                    step(connection)
+                    connection.commit()
+                connection.execute(text("UPDATE format SET version = :n"), {"n": latest_format()})
+                connection.commit()
+                connection.execute(text("CHECKPOINT"))
+        except DBAPIError as error:
+            raise UserError(
+                "The store could not be upgraded ({cause}). It is as it was, and the earlier turnscore still opens it.",
+                cause=type(error.orig).__name__,
+            ) from error
+        finally:
+            engine.dispose()
+        copy.replace(home / DATABASE)
 
 
 def _add_what_is_new(connection: Connection) -> None:
+    """The tables and columns that no step had to fill."""
     query = "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT internal GROUP BY ALL"
     present = {row[0]: row[1] for row in connection.execute(text(query))}
     for table in all_tables().tables.values():
@@ -99,5 +106,5 @@ def _add_what_is_new(connection: Connection) -> None:
             if column.name not in present[table.name]:
                 declared = str(CreateColumn(column).compile(connection)).removesuffix(" NOT NULL")  # DuckDB adds none
                 connection.exec_driver_sql(f"ALTER TABLE {table.name} ADD COLUMN {declared}")
-                if not column.nullable:
-                    connection.exec_driver_sql(f"ALTER TABLE {table.name} ALTER {column.name} SET NOT NULL")
+            if not column.nullable and not column.primary_key:
+                connection.exec_driver_sql(f'ALTER TABLE {table.name} ALTER "{column.name}" SET NOT NULL')

@@ -1,0 +1,44 @@
+"""How a DuckDB file is opened."""
+
+from functools import partial
+from pathlib import Path
+
+import duckdb
+from duckdb_engine import ConnectionWrapper
+from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy.dialects import registry
+from sqlalchemy.engine import ExceptionContext
+
+from turnscore.core.store.memory import THREADS
+
+CONFIG: dict[str, bool | int | str] = {
+    "threads": THREADS,
+    "checkpoint_threshold": "8MB",  # writers wait for a checkpoint, so each is kept short
+    # Merging row groups would rewrite every long conversation within one checkpoint. `Store.erase` frees the space.
+    "max_vacuum_tasks": 0,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "storage_compatibility_version": "v2.0.0",  # so that a newer DuckDB writes files that the locked one opens
+}
+
+registry.register("duckdb", "duckdb_engine", "Dialect")  # or SQLAlchemy searches every installed package for it
+
+
+def engine_of(path: Path) -> Engine:
+    url = URL.create("duckdb", database=path.name)
+    # Parameters hold conversations, which must stay out of error messages and logs.
+    engine = create_engine(url, creator=partial(_connect, path), max_overflow=-1, hide_parameters=True)
+    event.listen(engine, "handle_error", _drop_if_invalidated)
+    return engine
+
+
+def _connect(path: Path) -> ConnectionWrapper:
+    """The dialect's own way would first open another database, only to list its settings."""
+    connection = duckdb.connect(path, config=dict(CONFIG))
+    connection.execute("SET enable_progress_bar = false")  # it is drawn on standard output, where a command's JSON goes
+    return ConnectionWrapper(connection)
+
+
+def _drop_if_invalidated(context: ExceptionContext) -> None:
+    """Such a connection cannot even roll back."""
+    context.is_disconnect = isinstance(context.original_exception, duckdb.FatalException)
