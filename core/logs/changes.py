@@ -153,14 +153,14 @@ class _Side:
         groups = defaultdict(list)
         for trait in TRAITS:
             for row in scored(store, counts.log, counts.scorings, selection, trait):
-                if row.score is not None and (row.day, row.draw) in self._weights:
+                if row.score is not None and (row.day, row.chance) in self._weights:
                     groups[trait, str(row.label)].append(row)
         self.parts = defaultdict(_Sums, {key: self._sums(rows) for key, rows in groups.items()})
 
     def _sums(self, rows: Sequence[Scored]) -> _Sums:
         def total(power: int, usable: bool) -> float:
             chosen = (row for row in rows if ((row.score or 0) >= self._least) == usable)
-            return sum(self._weights[row.day, row.draw] ** power * row.conversations for row in chosen)
+            return sum(self._weights[row.day, row.chance] ** power * row.conversations for row in chosen)
 
         count = sum(row.conversations for row in rows)
         return _Sums(count, total(1, True), total(1, False), total(2, True), total(2, False))

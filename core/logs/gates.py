@@ -12,7 +12,7 @@ def usable_gate(store: Store, log: Log, task_id: int | None, limit: float, days:
     """On these days, or with none given on the days that the task drew from. Missing scores count as unusable."""
     if days == Selection():
         days = day_range(store, log, task_id)
-    period = period_of(store, log, days)
+    period = period_of(store, log, days, verified=True)
     if not (period and period.usable):
         return {"passed": False, "message": "No conversation has a score.", "limit": limit, "usable_rate": None}
     rate, least = period.usable.value, period.usable.extremes.low

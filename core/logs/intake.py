@@ -167,7 +167,7 @@ def _taken_in(kept: Kept | None, key: int, new: Conversation, mask: bool) -> Kep
     whole = merged(masked(kept.content, found), new) if kept else replace(new, time=new.time or datetime.now(UTC))
     if len(whole.turns) > MAX_TURNS:
         raise UserError("The conversation “{id}” has more than {most} turns.", id=whole.id, most=MAX_TURNS)
-    return Kept(key, whole, sorted(found), kept.draw if kept else None)
+    return Kept(key, whole, sorted(found), kept.chance if kept else None)
 
 
 def _reuses_number(known: Conversation, new: Conversation, whole: Conversation) -> bool:

@@ -63,7 +63,7 @@ def create_scoring(
         task_id = create_log_task(
             store, replace(plan, name=plan.name or log.name), log.bot_id, log.name, cases, log.demo
         )
-        record_draw(store, log, Selection(days.first, days.last), task_id, keys)
+        record_draw(store, log, Selection(days.first, days.last), sample, task_id, keys)
         if not plan.name:
             drawn = day_range(store, log, task_id)
             span = " – ".join(dict.fromkeys(map(str, (drawn.first, drawn.last))))

@@ -17,7 +17,7 @@ from turnscore.core.values.logs import Log, Selection
 
 K = TypeVar("K", bound=Hashable)
 By = Literal["day", "week"]
-Stratum = tuple[date, int | None]  # a day, and the draw that its conversations first stood in
+Stratum = tuple[date, float | None]  # a day's conversations that had the same chance of being drawn
 
 
 class Estimate(Value, frozen=True):
@@ -78,11 +78,20 @@ class Period(Value, frozen=True):
 class Counts:
     """A selection's traffic and scores, read once for all the periods that are cut from it."""
 
-    def __init__(self, store: Store, log: Log, selection: Selection = Selection(), field: str | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        log: Log,
+        selection: Selection = Selection(),
+        field: str | None = None,
+        verified: bool = False,
+    ) -> None:
+        """Reviewing must not move a trend, so people's scores count only if `verified`."""
         self.log = log = in_team_zone(store, log)
         self.scorings = log_scorings(store, log)
         self._methods = {scoring.task_id: scoring.method for scoring in self.scorings}
-        self.scores = scored(store, log, self.scorings, selection, *(("labels", f"{field}=") if field else (None, "")))
+        prefix = f"{field}=" if field else ""
+        self.scores = scored(store, log, self.scorings, selection, "labels" if field else None, prefix, verified)
         self.traffic = traffic(store, log, selection, field)
 
     def periods(self, by: By) -> list[Period]:
@@ -140,8 +149,8 @@ def trend(store: Store, log: Log, by: By = "day", selection: Selection = Selecti
     return Counts(store, log, selection).periods(by)
 
 
-def period_of(store: Store, log: Log, selection: Selection = Selection()) -> Period | None:
-    return Counts(store, log, selection).between(selection.first, selection.last)
+def period_of(store: Store, log: Log, selection: Selection = Selection(), verified: bool = False) -> Period | None:
+    return Counts(store, log, selection, verified=verified).between(selection.first, selection.last)
 
 
 def start_of(day: date, by: By) -> date:
@@ -151,18 +160,18 @@ def start_of(day: date, by: By) -> date:
 def weights_of(seen: Iterable[Traffic], scores: Iterable[Scored]) -> dict[Stratum, float]:
     """How many conversations each scored one stands for.
 
-    A day weighs as its traffic. Within it, conversations that came after a sample was drawn had a smaller chance to
-    be scored, so each draw's conversations weigh as their own number.
+    A day weighs as its traffic. Within it, chances differ for conversations that came late, or that a change of time
+    zone brought from another day. So those with the same chance weigh as their own number.
     """
     sizes, samples, day_sizes, covered = Counter[Stratum](), Counter[Stratum](), Counter[date](), Counter[date]()
     for each in seen:
-        sizes[each.day, each.draw] += each.conversations * each.answered
+        sizes[each.day, each.chance] += each.conversations * each.answered
     for row in scores:
-        samples[row.day, row.draw] += row.conversations
+        samples[row.day, row.chance] += row.conversations
     sizes |= samples  # a conversation may have changed between the two queries
-    for (day, draw), size in sizes.items():
+    for (day, chance), size in sizes.items():
         day_sizes[day] += size
-        covered[day] += size * ((day, draw) in samples)
+        covered[day] += size * ((day, chance) in samples)
     return {key: sizes[key] / count * day_sizes[key[0]] / covered[key[0]] for key, count in samples.items()}
 
 
@@ -174,8 +183,8 @@ def estimate(weights: dict[Stratum, float], scores: Sequence[Scored], least: int
     """
     counts, hits = Counter[Stratum](), Counter[Stratum]()
     for row in scores:
-        counts[row.day, row.draw] += row.conversations
-        hits[row.day, row.draw] += row.conversations * ((row.score or 0) >= least)
+        counts[row.day, row.chance] += row.conversations
+        hits[row.day, row.chance] += row.conversations * ((row.score or 0) >= least)
     if not counts:
         return None
     total = sum(weights[key] * count for key, count in counts.items())

@@ -23,7 +23,7 @@ class Traffic(Value, frozen=True):
 
     label: str | None
     day: date
-    draw: int | None
+    chance: float | None
     answered: bool
     rating: str | None
     conversations: int
@@ -34,7 +34,7 @@ class Scored(Value, frozen=True):
 
     label: str | None
     day: date
-    draw: int | None
+    chance: float | None
     task_id: int
     score: int | None
     conversations: int
@@ -64,16 +64,18 @@ def log_scorings(store: Store, log: Log) -> list[Scoring]:
     return store.all(Scoring, query.order_by(scorings.c.task_id.desc()))
 
 
-def _sessions(of: Sequence[Scoring]) -> Subquery:
+def _sessions(of: Sequence[Scoring], verified: bool) -> Subquery:
+    """With the judge's scores, or if `verified` with people's where there are any."""
     rows, copies = results(of), log_sessions.c
     same = (rows.c.task_id == copies.task_id) & (rows.c.number == copies.number)
-    columns = *rows.c["score", "excluded", "causes", "failed_checks"], by_checks_alone(rows, of).label("checks_only")
-    return select(log_sessions, *columns).join(rows, same).subquery()
+    score, causes = rows.c["score", "causes"] if verified else rows.c["judge_score", "judge_causes"]
+    columns = score.label("score"), causes.label("causes"), by_checks_alone(rows, of).label("checks_only")
+    return select(log_sessions, *columns, *rows.c["excluded", "failed_checks"]).join(rows, same).subquery()
 
 
-def _standing(of: Sequence[Scoring]) -> Subquery:
+def _standing(of: Sequence[Scoring], verified: bool) -> Subquery:
     """A session for each conversation: the latest with a result, or else the latest. None for an excluded one."""
-    rows = _sessions(of)
+    rows = _sessions(of, verified)
     order = (rows.c.score.is_not(None) | rows.c.excluded).desc(), rows.c.task_id.desc()
     ranked = select(rows, func.row_number().over(partition_by=rows.c.key, order_by=order).label("place")).subquery()
     return select(ranked).where(ranked.c.place == 1, ~ranked.c.excluded).subquery()
@@ -89,17 +91,23 @@ def _counted(rows: Select[*tuple[Any, ...]], entries: ColumnElement[Any] | None,
 
 def traffic(store: Store, log: Log, selection: Selection, field: str | None = None) -> list[Traffic]:
     """With a field, for each of its values."""
-    rows = select(*stored["day", "draw", "answered", "rating"]).where(*selected(log.bot_id, selection))
+    rows = select(*stored["day", "chance", "answered", "rating"]).where(*selected(log.bot_id, selection))
     return store.all(Traffic, _counted(rows, stored.labels if field else None, f"{field}=" if field else ""))
 
 
 def scored(
-    store: Store, log: Log, of: Sequence[Scoring], selection: Selection, by: Trait | None = None, prefix: str = ""
+    store: Store,
+    log: Log,
+    of: Sequence[Scoring],
+    selection: Selection,
+    by: Trait | None = None,
+    prefix: str = "",
+    verified: bool = False,
 ) -> list[Scored]:
     if not of:
         return []
-    session = _standing(of)
-    rows = select(*stored["day", "draw"], *session.c["task_id", "score", "checks_only"])
+    session = _standing(of, verified)
+    rows = select(*stored["day", "chance"], *session.c["task_id", "score", "checks_only"])
     rows = rows.join(session, session.c.key == stored.key)
     entries = by and (stored.labels if by == "labels" else func.list_distinct(session.c[by]))
     return store.all(Scored, _counted(rows.where(*selected(log.bot_id, selection)), entries, prefix))
@@ -112,7 +120,7 @@ def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
 
 
 def _listing(store: Store, log: Log, selection: Selection, wanted: Wanted) -> Select[*tuple[Any, ...]]:
-    session = _standing(log_scorings(store, log))
+    session = _standing(log_scorings(store, log), verified=True)
     query = select(stored.key, *session.c["task_id", "number", "score"]).where(*selected(log.bot_id, selection))
     query = query.outerjoin_from(log_conversations, session, session.c.key == stored.key)
     if wanted.scores:
@@ -135,16 +143,22 @@ def listed(
     return store.all(Listed, query.offset(offset).limit(limit))
 
 
+def place_in_day(log: Log) -> ColumnElement[int]:
+    """Counted from 1 in the day's one random order, among the conversations that the query selects."""
+    shuffled = func.md5(literal(log.seed).concat(cast(stored.key, String)))
+    return func.row_number().over(partition_by=stored.day, order_by=shuffled).label("place")
+
+
 def to_score(store: Store, log: Log, selection: Selection, sample: int | None, busy: Sequence[int]) -> list[int]:
     """The keys of the conversations that lack a score as they now stand, and are in none of the `busy` tasks.
 
-    Each day has one random order, and its sample is the start of that. So asking again takes nothing more, and the
+    A day's sample is the start of its random order. So asking again takes nothing more, and the
     keys come in an order in which a task that is stopped has still scored a random sample of every day.
     """
-    shuffled = func.md5(literal(log.seed).concat(cast(stored.key, String)))
-    place = func.row_number().over(partition_by=stored.day, order_by=shuffled).label("place")
-    pool = select(*stored["key", "revision", "day"], place).where(*selected(log.bot_id, selection), stored.answered)
-    each, session = pool.subquery().c, _sessions(log_scorings(store, log)).c
+    pool = select(*stored["key", "revision", "day"], place_in_day(log)).where(
+        *selected(log.bot_id, selection), stored.answered
+    )
+    each, session = pool.subquery().c, _sessions(log_scorings(store, log), verified=False).c
     settled = select(session.key).where(
         session.key == each.key,
         session.excluded
@@ -155,18 +169,23 @@ def to_score(store: Store, log: Log, selection: Selection, sample: int | None, b
     return [key for (key,) in store.rows(query if sample is None else query.where(each.place <= sample))]
 
 
-def record_draw(store: Store, log: Log, selection: Selection, task_id: int, keys: Sequence[int]) -> None:
-    """The task's sessions are these conversations, in this order."""
+def record_draw(
+    store: Store, log: Log, selection: Selection, sample: int | None, task_id: int, keys: Sequence[int]
+) -> None:
+    """The task's sessions are these conversations, in this order. Each of the days' keeps its best chance so far."""
     revisions = {
         row[0]: row[1] for row in store.rows(select(*stored["key", "revision"]).where(among(stored.key, keys)))
     }
     copies = (
         {"task_id": task_id, "number": n, "key": key, "revision": revisions[key]} for n, key in enumerate(keys, 1)
     )
-    undrawn = *selected(log.bot_id, selection), stored.answered, stored.draw.is_(None)
+    pool = *selected(log.bot_id, selection), stored.answered
+    share = func.least(1, min(sample, 10**9) / func.count()) if sample else literal(1)
+    days = select(stored.day, share.label("chance")).where(*pool).group_by(stored.day).subquery().c
+    improved = stored.day == days.day, func.coalesce(stored.chance, 0) < days.chance
     with store.write():
         store.insert_many(log_sessions, copies)
-        store.execute(log_conversations.update().where(*undrawn).values(draw=task_id))
+        store.execute(log_conversations.update().where(*pool, *improved).values(chance=days.chance))
 
 
 def day_range(store: Store, log: Log, task_id: int | None = None) -> Selection:

@@ -25,7 +25,7 @@ class Kept(Value, frozen=True):
     key: int
     content: Conversation
     secrets: list[int]
-    draw: int | None
+    chance: float | None
 
 
 class KeptTrace(Value, frozen=True):

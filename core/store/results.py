@@ -80,6 +80,7 @@ def results(of: Sequence[Scoring], numbers: Sequence[int] | None = None) -> Subq
         case((played, replies)).label("replies"),
         verdicts.c.score.label("judge_score"),
         verdicts.c.replies.label("judge_replies"),
+        verdicts.c.causes.label("judge_causes"),
         verified.c.id.label("verification_id"),
         case((played, verified.c.score)).label("verified_score"),
         verified.c.replies.label("verified_replies"),
@@ -96,11 +97,11 @@ def results(of: Sequence[Scoring], numbers: Sequence[int] | None = None) -> Subq
 
 
 def by_checks_alone(rows: Subquery, of: Sequence[Scoring]) -> ColumnElement[bool]:
-    """Of `results`: neither a model, an expected answer nor a person stands behind the score."""
+    """Of `results`: neither a model nor an expected answer stands behind the judge's score."""
     if not (keyed := [each.id for each in of if each.rule.criteria.checks and not each.judge.is_model]):
         return false()  # so that no verdict is read
     no_coverage = func.json_extract_string(rows.c.verdict, "$.coverage").is_(None)
-    return rows.c.scoring_id.in_(keyed) & rows.c.verified_score.is_(None) & no_coverage
+    return rows.c.scoring_id.in_(keyed) & no_coverage
 
 
 def among(column: ColumnElement[int], numbers: Iterable[int]) -> ColumnElement[bool]:

@@ -73,6 +73,7 @@ class Session(Value, frozen=True):
     replies: list[int | None] | None
     judge_score: int | None
     judge_replies: list[int | None] | None
+    judge_causes: list[str] | None
     verification_id: int | None
     verified_score: int | None
     verified_replies: list[int | None] | None

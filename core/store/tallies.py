@@ -93,7 +93,8 @@ def check_counts(store: Store, scoring: Scoring, with_flaky: bool = True) -> lis
 
 def count_by_checks_alone(store: Store, scoring: Scoring) -> int:
     rows = results([scoring])
-    counted = rows.c.score.is_not(None) & ~rows.c.excluded & by_checks_alone(rows, [scoring])
+    counted = rows.c.score.is_not(None) & ~rows.c.excluded & rows.c.verified_score.is_(None)
+    counted &= by_checks_alone(rows, [scoring])
     return int(store.scalar(select(func.count()).select_from(rows).where(counted)))
 
 

@@ -106,13 +106,23 @@ def test_a_hand_over_with_no_words_is_a_reply(store, serve):
     assert (period_of(store, log).scored, period_of(store, log).unanswered) == (1, 0)
 
 
-def test_verifications_count(store):
+def test_reviewing_leaves_the_trend_alone_and_counts_in_the_gate(store):
     log = log_with(store, traffic(0, 0, 4))
     task_id = score(store, log)
     verify(store, task_id, 1, Marks(2))
     verify(store, task_id, 2, Marks(), excluded=True)
-    assert (period_of(store, log).scored, period_of(store, log).usable.value) == (3, pytest.approx(1 / 3))
+    assert (period_of(store, log).scored, period_of(store, log).usable.value) == (3, 0)
+    assert period_of(store, log, verified=True).usable.value == pytest.approx(1 / 3)
     assert score(store, log) is None
+
+
+def test_a_day_that_a_change_of_zone_made_of_two_samples_weighs_each_by_its_chance(store):
+    evening = [replace(each, time=at(0, minute=11 * 60)) for each in traffic(0, 20, 0)]
+    log = log_with(store, evening + traffic(1, 0, 180))
+    score(store, log, sample=20)
+    set_team_zone(store, "Asia/Shanghai")
+    (both,) = trend(store, log)
+    assert (both.scored, both.usable.value) == (40, pytest.approx(0.1))
 
 
 def test_the_key_content_judge_alone_is_refused_with_what_is_needed(store):

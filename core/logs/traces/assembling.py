@@ -83,7 +83,9 @@ def _add_traces(store: Store, log: Log, arrived: Sequence[Trace], mask: bool) ->
         family = {own: masked(trace, secrets) for own, trace in family.items()}
         rows += [_row(store, log, KeptTrace(own, key, trace), mask) for own, trace in family.items()]
         if conversation := _conversation(list(family.values()), before.get(key), secrets):
-            conversations.append(Kept(key, conversation, sorted(secrets), before[key].draw if key in before else None))
+            conversations.append(
+                Kept(key, conversation, sorted(secrets), before[key].chance if key in before else None)
+            )
     logs.put_traces(store, rows, [each.own_key for each in stored])
     save(store, log, conversations, list(before.keys() & {*moved, *(each.key for each in conversations)}))
     logs.move_copies(store, {own: key for own, key in moved.items() if own in before})

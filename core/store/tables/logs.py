@@ -29,7 +29,7 @@ log_conversations = Table(
     Column("labels", ARRAY(String)),
     Column("rating", String),
     flag("answered"),
-    Column("draw", Integer),  # the first task that could have drawn it into a sample
+    Column("chance", Double),  # of being drawn for scoring. Null until a sample is drawn from its day
 )
 
 # Which conversation a task's session is a copy of.
