@@ -107,12 +107,12 @@ def gaps_allow(missing: int, usable: Interval | None, high_usable: Interval | No
 
 def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
     figures, costs = figures_of(store, scoring), costs_of(store, scoring)
-    spent, failure = spending(store, task, scoring, costs), scoring.failure or task.failure
+    spent, failure = spending(store, task, scoring, costs), scoring.failure
     return {
         "task": str(task.id),
         "name": task.name,
         "type": task.type,
-        "status": scoring.status or task.status,
+        "status": task.status if scoring.id == task.scoring_id else scoring.status,
         "error": failure and str(failure.message),
         "bot": task.bot and task.bot.label,
         "set": task.set_name,

@@ -31,10 +31,11 @@ _changed = threading.Condition()
 @dataclass(frozen=True)
 class Kind:
     name: str  # for the log
-    table: str
+    table: str  # which holds its status
     prepare: Callable[..., Run]  # given the store, the ID and the options of `start`. It may refuse
     record: Callable[[Store, int, Status, Failure | None], None] | None = None  # where the status is not all
     group: Callable[[Store, int], object] = lambda store, work_id: None  # the work of one group takes turns
+    id_column: str = "id"
 
     def work_on(self, store: Store, work_id: int) -> Work | None:
         return _running.get((store, self, work_id))
@@ -66,7 +67,7 @@ class Kind:
 
     def resume_interrupted(self, store: Store) -> None:
         """It writes nothing where all is well, so the server starts on a full disk too."""
-        for work_id in unfinished(store, self.table):
+        for work_id in unfinished(store, self.table, self.id_column):
             try:
                 if not self.work_on(store, work_id):
                     self._launch(store, work_id, self.prepare(store, work_id), Work(self.group(store, work_id)))

@@ -94,9 +94,12 @@ def unfinished_tasks(store: Store, endpoint_id: int) -> list[str]:
         return func.json_extract_string(version, "$.endpoint_id") == str(endpoint_id)
 
     judged = tasks.c.id.in_(select(scorings.c.task_id).where(is_it(scorings.c.judge)))
-    query = select(tasks.c.name).where(
-        tasks.c.status != "done", or_(is_it(tasks.c.bot), is_it(tasks.c.simulator), judged)
+    unfinished = tasks.c.id.in_(
+        select(scorings.c.task_id).where(
+            scorings.c.status != "done", or_(scorings.c.id == tasks.c.scoring_id, scorings.c.status == "running")
+        )
     )
+    query = select(tasks.c.name).where(unfinished, or_(is_it(tasks.c.bot), is_it(tasks.c.simulator), judged))
     return [name for (name,) in store.rows(query.order_by(tasks.c.id.desc()))]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import String, cast, func, select
+from sqlalchemy import String, case, cast, func, select
 
 from turnscore.core.store.database import Store
 from turnscore.core.store.names import id_of, matching, named
@@ -14,22 +14,43 @@ from turnscore.core.values.failures import Cause, Failure
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Fingerprint, RuleVersion, Scoring, Status, Task, Version
 
+_current, _last_run = scorings.alias(), scorings.alias()
+_running = _last_run.c.status == "running"
+_cap = select(scorings.c.max_cost).where(scorings.c.task_id == tasks.c.id, scorings.c.plays)
+TASKS = (
+    select(
+        tasks,
+        case((_running, _last_run.c.status), else_=_current.c.status).label("status"),
+        case((~_running, _current.c.failure)).label("failure"),
+        (~_last_run.c.plays).label("rescoring"),
+        _cap.order_by(scorings.c.id.desc()).limit(1).scalar_subquery().label("max_cost"),
+    )
+    .join(_current, _current.c.id == tasks.c.scoring_id)
+    .join(_last_run, _last_run.c.id == tasks.c.last_run_scoring_id)
+)
 
-def add_task(store: Store, **fields: object) -> int:
-    return store.insert(tasks, status="ready", **fields)
+
+def add_task(store: Store, rule: RuleVersion, judge: Version, fingerprint: Fingerprint, **fields: object) -> int:
+    """With its first scoring, which takes the cap."""
+    cap = fields.pop("max_cost", None)
+    with store.write():
+        task_id = store.insert(tasks, **fields)
+        scoring_id = add_scoring(store, task_id, rule, judge, fingerprint, max_cost=cap, plays=True)
+        update_task(store, task_id, scoring_id=scoring_id, last_run_scoring_id=scoring_id)
+    return task_id
 
 
 def list_tasks(store: Store, search: str = "") -> list[Task]:
     """Latest first."""
-    return store.all(Task, select(tasks).where(matching(search, tasks.c.name)).order_by(tasks.c.id.desc()))
+    return store.all(Task, TASKS.where(matching(search, tasks.c.name)).order_by(tasks.c.id.desc()))
 
 
 def get_task(store: Store, reference: int | str) -> Task:
     """By ID, or else the latest of that name."""
     by_id = tasks.c.id == id_of(reference)
-    query = select(tasks).where(by_id)
+    query = TASKS.where(by_id)
     if isinstance(reference, str):
-        query = select(tasks).where(by_id | named(tasks, reference)).order_by(by_id.desc(), tasks.c.id.desc()).limit(1)
+        query = TASKS.where(by_id | named(tasks, reference)).order_by(by_id.desc(), tasks.c.id.desc()).limit(1)
     task = store.first(Task, query)
     if task is None:
         raise UserError("There is no task “{name}”.", name=reference)
@@ -45,19 +66,14 @@ def hash_cases(store: Store, task_id: int) -> None:
 
 
 def record_status(store: Store, task_id: int, status: Status, failure: Failure | None) -> None:
-    """How a re-score ended belongs to that scoring: the task is as finished as it was."""
+    """Of the scoring that is running. Reaching the spending cap is a stop, not a fault."""
     if failure and failure.cause is Cause.SPENDING_CAP:
         status = "stopped"
     with store.write():
         task = get_task(store, task_id)
-        if task.rescoring and (rescore := pending_rescore(store, task)):
-            update_scoring(store, rescore.id, status=None if status == "running" else status, failure=failure)
-            if status != "running":
-                standing = get_scoring(store, task.scoring_id)
-                finished = standing.completed_at and not _has(store, standing, "to_play", "to_score")
-                status, failure = "done" if finished else "stopped", None
-        started_at, finished_at = task.started_at or now(), None if status == "running" else now()
-        update_task(store, task_id, status=status, failure=failure, started_at=started_at, finished_at=finished_at)
+        update_scoring(store, task.last_run_scoring_id, status=status, failure=failure)
+        finished_at = None if status == "running" else now()
+        update_task(store, task_id, started_at=task.started_at or now(), finished_at=finished_at)
 
 
 def update_task(store: Store, task_id: int, **changes: object) -> None:
@@ -73,14 +89,10 @@ def delete_task(store: Store, task_id: int) -> None:
 
 
 def add_scoring(
-    store: Store,
-    task_id: int,
-    rule: RuleVersion,
-    judge: Version,
-    fingerprint: Fingerprint,
-    max_cost: float | None = None,
+    store: Store, task_id: int, rule: RuleVersion, judge: Version, fingerprint: Fingerprint, **fields: object
 ) -> int:
-    return store.insert(scorings, task_id=task_id, rule=rule, judge=judge, fingerprint=fingerprint, max_cost=max_cost)
+    method = {"rule": rule, "judge": judge, "fingerprint": fingerprint}
+    return store.insert(scorings, task_id=task_id, status="ready", **method, **fields)
 
 
 def update_scoring(store: Store, scoring_id: int, **changes: object) -> None:
@@ -106,8 +118,16 @@ def pending_rescore(store: Store, task: Task) -> Scoring | None:
 
 
 def scoring_run(store: Store, task: Task) -> Scoring:
-    """The one that the task's present or last run works on."""
-    return (pending_rescore(store, task) if task.rescoring else None) or get_scoring(store, task.scoring_id)
+    """The one that a resume goes on with: a re-score that was left unfinished, or else the current one."""
+    last = get_scoring(store, task.last_run_scoring_id)
+    return get_scoring(store, task.scoring_id) if last.completed_at else last
+
+
+def let_current_play(store: Store, task: Task) -> None:
+    """The current scoring takes over the playing, with the cap that was set on it."""
+    with store.write():
+        store.execute(scorings.update().where(scorings.c.task_id == task.id).values(plays=False))
+        update_scoring(store, task.scoring_id, plays=True, max_cost=task.max_cost)
 
 
 def current_scorings(store: Store, of: Sequence[Task]) -> dict[int, Scoring]:
@@ -122,28 +142,34 @@ def pick_scoring(store: Store, scoring: Scoring) -> None:
         get_scoring(store, scoring.id)  # a colleague may have discarded it
         if not _has(store, scoring, "to_score"):
             complete_scoring(store, scoring)
-        _stand(store, scoring)
+        mark_idle(store, scoring)
+        update_scoring(store, scoring.id, for_comparison=False)
+        update_task(store, scoring.task_id, scoring_id=scoring.id, last_run_scoring_id=scoring.id)
+
+
+def mark_idle(store: Store, scoring: Scoring) -> None:
+    """It is done or stopped, by whether any session still waits for it."""
+    status = "stopped" if _has(store, scoring, "to_play", "to_score") else "done"
+    update_scoring(store, scoring.id, status=status, failure=None)
 
 
 def complete_scoring(store: Store, scoring: Scoring) -> None:
-    """Its figures now stand, unless it scored nothing at all."""
+    """Its figures now stand, unless it scored nothing at all or was made for a comparison."""
     scored = select(verdicts.c.number).where(verdicts.c.scoring_id == scoring.id, verdicts.c.failure.is_(None))
     with store.write():
         if scoring.completed_at is None and store.rows(scored.limit(1)):
             update_scoring(store, scoring.id, completed_at=now())
-            _stand(store, scoring)
+            if not scoring.for_comparison:
+                update_task(store, scoring.task_id, scoring_id=scoring.id, last_run_scoring_id=scoring.id)
 
 
 def delete_scoring(store: Store, scoring_id: int) -> None:
+    """One that is not its task's current scoring."""
     store.erase(
         verdicts.delete().where(verdicts.c.scoring_id == scoring_id),
         scorings.delete().where(scorings.c.id == scoring_id),
+        tasks.update().where(tasks.c.last_run_scoring_id == scoring_id).values(last_run_scoring_id=tasks.c.scoring_id),
     )
-
-
-def _stand(store: Store, scoring: Scoring) -> None:
-    update_scoring(store, scoring.id, status=None, failure=None)
-    update_task(store, scoring.task_id, scoring_id=scoring.id)
 
 
 def _has(store: Store, scoring: Scoring, *states: State) -> bool:

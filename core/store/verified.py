@@ -82,7 +82,8 @@ def _verified(store: Store, rule_id: int) -> Select[*tuple[object, ...]]:
         "list_bool_or([pair[1] <> pair[2] FOR pair IN list_zip(verified_replies, judge_replies)])", Boolean
     )
     corrected = func.coalesce((rows.c.verified_score != rows.c.judge_score) | a_reply_differs, False)
-    stood_then = case((scorings.c.completed_at <= rows.c.verified_at, scorings.c.id), else_=-scorings.c.id)
+    had_stood = (scorings.c.completed_at <= rows.c.verified_at) & ~scorings.c.for_comparison
+    stood_then = case((had_stood, scorings.c.id), else_=-scorings.c.id)
     seen = (
         select(*rows.c["task_id", "number", "case_key"], corrected.label("corrected"))
         .add_columns(_echoes_a_check(rows).label("echo"))

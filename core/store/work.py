@@ -15,6 +15,7 @@ def set_status(store: Store, table_name: str, work_id: int, status: Status, fail
     store.execute(table.update().where(table.c.id == work_id).values(status=status, failure=failure))
 
 
-def unfinished(store: Store, table_name: str) -> list[int]:
+def unfinished(store: Store, table_name: str, id_column: str) -> list[int]:
     rows = all_tables().tables[table_name].c
-    return [work_id for (work_id,) in store.rows(select(rows.id).where(rows.status.in_(UNFINISHED)).order_by(rows.id))]
+    query = select(rows[id_column]).where(rows.status.in_(UNFINISHED)).order_by(rows[id_column])
+    return [work_id for (work_id,) in store.rows(query)]

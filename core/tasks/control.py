@@ -36,20 +36,19 @@ def start(
 ) -> Work:
     """Starts or resumes a task, and tries its failed and unscored sessions again. `cluster` overrides the setting."""
     with store.write():
-        scoring = tasks.get_scoring(store, tasks.get_task(store, task_id).scoring_id)
-        _set_up(store, scoring, limits, rescoring=False)
-        requeue_failed(store, task_id)
-        requeue_unscored(store, scoring)
-        return KIND.start(store, task_id, keys=keys, cluster=cluster)
+        _check_idle(store, task_id)
+        task = tasks.get_task(store, task_id)
+        tasks.let_current_play(store, task)
+        return _run(store, tasks.get_scoring(store, task.scoring_id), keys, limits, cluster)
 
 
 def resume(
     store: Store, task_id: int, keys: Keys = Keys(), limits: Limits | None = None, cluster: str | None = None
 ) -> Work:
-    """Goes on with whatever ran last: the task itself, or a re-score of it that does not stand."""
+    """Goes on with whatever ran last: the task itself, or a re-score of it that was left unfinished."""
     with store.write():
         task = tasks.get_task(store, task_id)
-        go_on = retry_rescore if task.rescoring and tasks.pending_rescore(store, task) else start
+        go_on = start if tasks.scoring_run(store, task).id == task.scoring_id else retry_rescore
         return go_on(store, task_id, keys, limits, cluster)
 
 
@@ -61,8 +60,12 @@ def rescore(
     keys: Keys = Keys(),
     limits: Limits | None = None,
     cluster: str | None = None,
+    for_comparison: bool = False,
 ) -> Work:
-    """Adds a scoring of the sessions already played. The old figures stand until it has every score that they have."""
+    """Adds a scoring of the sessions already played. It replaces the old figures once it has all their scores.
+
+    One that is made for a comparison leaves them standing.
+    """
     with store.write():
         task = tasks.get_task(store, task_id)
         if task.type == "simulation" and not judge.is_model:
@@ -71,12 +74,15 @@ def rescore(
             )
         check_method(rule, judge)
         tasks.update_task(store, task_id, judge_concurrency=own_limit(store, task, with_saved_limit(store, judge)))
-        scoring_id = tasks.add_scoring(store, task_id, rule, judge, fingerprint_of(judge))
+        scoring_id = tasks.add_scoring(
+            store, task_id, rule, judge, fingerprint_of(judge), for_comparison=for_comparison
+        )
         if not session_numbers(store, tasks.get_scoring(store, scoring_id), Filter(states=("to_score",))):
             raise UserError("This task has no played sessions to score.")
         work = retry_rescore(store, task_id, keys, limits, cluster)
-        drop_unfinished_findings(store, task_id)
-        stop_group(store, readers_of(task_id))
+        if not for_comparison:
+            drop_unfinished_findings(store, task_id)
+            stop_group(store, readers_of(task_id))
         return work
 
 
@@ -85,10 +91,7 @@ def retry_rescore(
 ) -> Work:
     """Asks only for the verdicts that it lacks."""
     with store.write():
-        scoring = _ended_rescore(store, task_id)
-        _set_up(store, scoring, limits, rescoring=True)
-        requeue_unscored(store, scoring)
-        return KIND.start(store, task_id, keys=keys, cluster=cluster)
+        return _run(store, _ended_rescore(store, task_id), keys, limits, cluster)
 
 
 def accept_rescore(store: Store, task_id: int) -> None:
@@ -108,7 +111,6 @@ def make_current(store: Store, scoring: Scoring) -> None:
 def discard_rescore(store: Store, task_id: int) -> None:
     with store.write():
         tasks.delete_scoring(store, _ended_rescore(store, task_id).id)
-        tasks.update_task(store, task_id, rescoring=False)
 
 
 def delete(store: Store, task_id: int) -> None:
@@ -125,27 +127,31 @@ def readers_of(task_id: int) -> object:
     return "readers of task", task_id
 
 
-def _set_up(store: Store, scoring: Scoring, limits: Limits | None, rescoring: bool) -> None:
+def _run(store: Store, scoring: Scoring, keys: Keys, limits: Limits | None, cluster: str | None) -> Work:
+    _set_limits(store, scoring, limits)
+    if scoring.plays:
+        requeue_failed(store, scoring.task_id)
+    requeue_unscored(store, scoring)
+    tasks.update_task(store, scoring.task_id, last_run_scoring_id=scoring.id)
+    return KIND.start(store, scoring.task_id, keys=keys, cluster=cluster)
+
+
+def _set_limits(store: Store, scoring: Scoring, limits: Limits | None) -> None:
     """Limits that are not given stay as they were, and an infinite cap is none."""
-    _check_idle(store, scoring.task_id)
     task, given = tasks.get_task(store, scoring.task_id), limits or {}
     concurrency = given.get("concurrency", task.concurrency)
     judge = with_saved_limit(store, scoring.judge)
     judge_concurrency = given.get(
         "judge_concurrency", None if "concurrency" in given else own_limit(store, task, judge)
     )
-    cap = given.get("max_cost", scoring.max_cost if rescoring else task.max_cost)
+    cap = given.get("max_cost", scoring.max_cost)
     cap = None if cap == math.inf else cap
-    players = (None, None) if rescoring else (task.bot, task.simulator)
+    players = (task.bot, task.simulator) if scoring.plays else (None, None)
     check_limits(parties_of(*players, judge), concurrency, judge_concurrency, cap)
-    if rescoring and "concurrency" in given:  # it calls no bot, so the bot's limit stays for a resume or the next run
+    if not scoring.plays and "concurrency" in given:  # the bot's limit stays for a resume or the next run
         concurrency, judge_concurrency = task.concurrency, calls_at_once(judge, concurrency, judge_concurrency)
-    tasks.update_task(store, task.id, concurrency=concurrency, judge_concurrency=judge_concurrency, rescoring=rescoring)
-    tasks.update_scoring(store, scoring.id, judge=judge)
-    if rescoring:
-        tasks.update_scoring(store, scoring.id, max_cost=cap)
-    else:
-        tasks.update_task(store, task.id, max_cost=cap)
+    tasks.update_task(store, task.id, concurrency=concurrency, judge_concurrency=judge_concurrency)
+    tasks.update_scoring(store, scoring.id, judge=judge, max_cost=cap)
 
 
 def _ended_rescore(store: Store, task_id: int) -> Scoring:

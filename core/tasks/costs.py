@@ -57,9 +57,8 @@ class Spending:
 
 def spending_on(store: Store, task: Task, scoring: Scoring) -> Spending | None:
     """From what the task has cost so far. None where its run has no cap."""
-    cap = scoring.max_cost if task.rescoring else task.max_cost
-    if cap is None:
+    if scoring.max_cost is None:
         return None
-    costs, players = costs_of(store, scoring), (None, None) if task.rescoring else (task.bot, task.simulator)
+    costs, players = costs_of(store, scoring), (task.bot, task.simulator) if scoring.plays else (None, None)
     before: dict[Party, Usage] = {"bot": costs.bot, "judge": costs.judge, "simulator": simulator_usage(store, task.id)}
-    return Spending(cap, parties_of(*players, scoring.judge), before)
+    return Spending(scoring.max_cost, parties_of(*players, scoring.judge), before)

@@ -21,7 +21,7 @@ class Participants(Value, frozen=True):
     simulator: Target | None = None
 
 
-def hold(participants: Participants, case: Case, max_turns: int, stop: Signal) -> tuple[Transcript, Usage]:
+def play_session(participants: Participants, case: Case, max_turns: int, stop: Signal) -> tuple[Transcript, Usage]:
     """A session of any kind, and what playing its user cost."""
     bot, simulator, scenario = participants.bot, participants.simulator, case.scenario
     if bot and simulator and scenario:

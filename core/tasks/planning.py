@@ -25,7 +25,7 @@ from turnscore.core.store.schedules import list_schedules, task_ids_of
 from turnscore.core.store.sessions import Filter, session_numbers
 from turnscore.core.store.sets import create_set, get_set
 from turnscore.core.store.tables.sets import sets
-from turnscore.core.store.tasks import add_scoring, add_task, hash_cases, scorings_of, update_task
+from turnscore.core.store.tasks import add_task, hash_cases, scorings_of
 from turnscore.core.values.cases import Case
 from turnscore.core.values.failures import PARTIES
 from turnscore.core.values.i18n import UserError
@@ -85,8 +85,11 @@ def create_log_task(
 
 
 def _add(store: Store, plan: Plan, set_name: str, demo: bool, **source: object) -> int:
-    task_id = add_task(
+    return add_task(
         store,
+        plan.rule,
+        plan.judge,
+        fingerprint_of(plan.judge),
         **{name: getattr(plan, name) for name in KEPT},
         name=tidy_name(plan.name),
         set_name=set_name,
@@ -96,9 +99,6 @@ def _add(store: Store, plan: Plan, set_name: str, demo: bool, **source: object) 
         demo=demo and all(version.demo for version in plan.parties.values()),
         **source,
     )
-    scoring_id = add_scoring(store, task_id, plan.rule, plan.judge, fingerprint_of(plan.judge))
-    update_task(store, task_id, scoring_id=scoring_id)
-    return task_id
 
 
 def _seal(store: Store, task_id: int, plan: Plan) -> None:

@@ -1,5 +1,9 @@
 """When a new scoring takes an old one's place."""
 
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
 from turnscore.core.analysis.summary import KEY_CONTENT, judge_name
 from turnscore.core.judging.judges import fingerprint_of
 from turnscore.core.store import tasks
@@ -47,7 +51,22 @@ def shortfall(store: Store, task: Task, rescore: Scoring) -> Message:
     )
 
 
+def live_history_warning(store: Store, task_ids: Iterable[int]) -> Message | None:
+    """What to say before other figures take the place of these tasks', if any of them scored live traffic."""
+    live = [task for task_id in task_ids if (task := tasks.get_task(store, task_id)).log_bot_id is not None]
+    if not live:
+        return None
+    return Message(
+        "This rewrites the history of live traffic: its trend will show the new scores for the days of {names}. "
+        "The earlier scoring is kept, and can be made current again on the task's page.",
+        names=", ".join(f"“{task.name}”" for task in live),
+    )
+
+
 def _lost(store: Store, task: Task, rescore: Scoring) -> list[int]:
+    """The sessions whose scores would go if it took the current scoring's place."""
+    if rescore.for_comparison:
+        return []
     kept = set(session_numbers(store, rescore, SCORED))
     return [n for n in session_numbers(store, tasks.get_scoring(store, task.scoring_id), SCORED) if n not in kept]
 
@@ -60,14 +79,20 @@ def up_to_date(store: Store, scoring: Scoring) -> Scoring:
     with store.write():
         if not session_numbers(store, scoring, Filter(states=("scored",))):
             tasks.update_scoring(store, scoring.id, fingerprint=present)
-            return tasks.get_scoring(store, scoring.id)
+            return replace(scoring, fingerprint=present)
         task = tasks.get_task(store, scoring.task_id)
         begun = tasks.pending_rescore(store, task)
         if not (begun and begun.method == method_of(scoring.rule.criteria, present)):
-            tasks.add_scoring(store, task.id, scoring.rule, scoring.judge, present, scoring.max_cost)
+            tasks.add_scoring(store, task.id, scoring.rule, scoring.judge, present)
         successor = tasks.scorings_of(store, task.id)[0]
+        _hand_over(store, tasks.get_scoring(store, scoring.id), successor)
         if task.scoring_id == scoring.id and scoring.completed_at is None:
             tasks.update_task(store, task.id, scoring_id=successor.id)
-        else:
-            tasks.update_task(store, task.id, rescoring=True)
-        return successor
+        return tasks.get_scoring(store, successor.id)
+
+
+def _hand_over(store: Store, running: Scoring, successor: Scoring) -> None:
+    run = {name: getattr(running, name) for name in ("status", "max_cost", "plays", "for_comparison")}
+    tasks.update_scoring(store, successor.id, failure=None, **run)
+    tasks.update_task(store, running.task_id, last_run_scoring_id=successor.id)
+    tasks.mark_idle(store, running)

@@ -18,7 +18,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.planning import count_sessions
 from turnscore.core.store.results import State
 from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
-from turnscore.core.store.tasks import get_task, record_status, scoring_run, scorings_of
+from turnscore.core.store.tasks import get_scoring, get_task, record_status, scorings_of
 from turnscore.core.tasks import jobs, rescoring
 from turnscore.core.tasks.costs import spending_on
 from turnscore.core.tasks.refusals import Refusals
@@ -39,7 +39,7 @@ Earlier = dict[str, Verdict]  # verdicts to reuse, by conversation
 
 def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None = None) -> Callable[[Work], bool]:
     task = get_task(store, task_id)
-    scoring = scoring_run(store, task)
+    scoring = get_scoring(store, task.last_run_scoring_id)
 
     def model(version: Version) -> Target:
         """A command's judge key goes to the judge's address alone."""
@@ -51,7 +51,7 @@ def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None
     return lambda work: Run(store, work, task, rescoring.up_to_date(store, scoring), participants, judge).on(address)
 
 
-KIND = Kind("Task", "tasks", prepare, record_status)
+KIND = Kind("Task", "scorings", prepare, record_status, id_column="task_id")
 
 
 class Stage:
@@ -84,7 +84,7 @@ class Run:
         self._draw()
         unplayed, total = self._numbers("to_play"), count_sessions(self._store, self._task.id)
         unscored = self._numbers("to_score") if len(unplayed) < total else []
-        to_play = [] if self._task.rescoring else unplayed
+        to_play = unplayed if self._scoring.plays else []
         work.begin(total - len(to_play) - len(unscored), total)
         self._to_play, self._to_score = self._read(to_play), self._read(unscored)
         self._spending = spending_on(self._store, self._task, self._scoring)
@@ -107,13 +107,17 @@ class Run:
             return False
         for stage in (self._playing, self._judging):
             refusal = stage.refusals.commonest
-            if refusal and (refusal.cause in DOUBTFUL or self._was_told(refusal)) and not self._numbers(*stage.passed):
+            if (
+                refusal
+                and (refusal.cause in DOUBTFUL or self._stopped_it_before(refusal))
+                and not self._numbers(*stage.passed)
+            ):
                 work.fail(refusal)
         work.failure = work.failure or rescoring.conclude(self._store, self._scoring)
         return not work.failure
 
     def _draw(self) -> None:
-        if self._task.business and self._participants.simulator and not self._task.rescoring:
+        if self._task.business and self._participants.simulator and self._scoring.plays:
             from turnscore.core.tasks.simulating.scenarios import draw_missing
 
             self._work.fail_if_fatal(
@@ -169,7 +173,7 @@ class Run:
         self._window.submit(job, landed)
 
     def _play_job(self, session: Session) -> Callable[[], tuple[Transcript, Usage]]:
-        return partial(jobs.hold, self._participants, session.case, self._task.max_turns, self._work.stop)
+        return partial(jobs.play_session, self._participants, session.case, self._task.max_turns, self._work.stop)
 
     def _score_job(self, transcript: Transcript) -> Callable[[], Verdict]:
         return partial(score, self._judge, self._scoring.rule.criteria, transcript, self._work.stop)
@@ -222,13 +226,13 @@ class Run:
         refusal = stage.refusals.commonest
         passed = next(iter(get_sessions(self._store, self._scoring, self._numbers(*stage.passed)[-1:])), None)
         if passed is None or passed.transcript is None:
-            decide(None if refusal and self._was_told(refusal) else refusal)
+            decide(None if refusal and self._stopped_it_before(refusal) else refusal)
         elif stage is self._playing:
             self._submit(stage, self._play_job(passed), lambda result: decide(result[0].failure))
         else:
             self._submit(stage, self._score_job(passed.transcript), lambda verdict: decide(verdict.failure))
 
-    def _was_told(self, refusal: Failure) -> bool:
-        """Whoever resumes after being told of this refusal has every session tried."""
-        told = self._scoring.failure if self._task.rescoring else self._task.failure
-        return told is not None and (told.party, told.cause) == (refusal.party, refusal.cause)
+    def _stopped_it_before(self, refusal: Failure) -> bool:
+        """Whoever resumes a run that this refusal stopped has every session tried."""
+        before = self._scoring.failure
+        return before is not None and (before.party, before.cause) == (refusal.party, refusal.cause)

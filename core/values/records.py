@@ -79,6 +79,8 @@ class RuleVersion(Value, frozen=True):
 
 
 class Scoring(Value, frozen=True):
+    """One pass of a judge and a rule version over a task, with the state of its run."""
+
     id: int
     task_id: int
     rule: RuleVersion
@@ -86,10 +88,12 @@ class Scoring(Value, frozen=True):
     fingerprint: Fingerprint
     author: str
     created_at: datetime
-    completed_at: datetime | None  # set once it has been through every session and its figures have stood
-    max_cost: float | None = None  # of a re-score
-    status: Status | None = None  # how a re-score ended that does not stand
-    failure: Failure | None = None  # and why
+    completed_at: datetime | None  # set once it has been through every played session, and its figures can be used
+    status: Status
+    failure: Failure | None  # what stopped it
+    max_cost: float | None
+    plays: bool  # its runs also play the sessions that have no transcript. A re-score calls no bot
+    for_comparison: bool  # it does not become the task's current scoring by itself
 
     @property
     def method(self) -> str:
@@ -101,11 +105,13 @@ class Scoring(Value, frozen=True):
 
 
 class Task(Value, frozen=True):
+    """Its status, failure and spending cap are read from its scorings."""
+
     id: int
     name: str
     type: TaskType
-    status: Status
-    failure: Failure | None  # what stopped it
+    status: Status  # of the current scoring, or "running" while any runs
+    failure: Failure | None  # what stopped the current scoring
     set_id: int | None
     set_name: str
     scope: Scope
@@ -115,8 +121,9 @@ class Task(Value, frozen=True):
     max_turns: int  # of a simulated session
     business: str  # the description that its scenarios are drawn up from, if it began with no test set
     concurrency: int | None  # None unless someone gave one, as is judge_concurrency
-    scoring_id: int  # the one whose figures stand
-    rescoring: bool  # its run calls no bot
+    scoring_id: int  # the current one, whose figures stand
+    last_run_scoring_id: int  # the one that is running, or ran last
+    rescoring: bool  # that one calls no bot
     demo: bool
     author: str
     created_at: datetime
@@ -125,7 +132,7 @@ class Task(Value, frozen=True):
     repeats: int  # how often it plays each case
     log_bot_id: int | None  # whose log it scores, in place of a test set
     judge_concurrency: int | None = None
-    max_cost: float | None = None
+    max_cost: float | None = None  # of the scoring that plays
     tag: str | None = None  # it plays only the cases that have it
 
 

@@ -180,7 +180,7 @@ def test_a_member_manages_nothing_but_their_own_tokens(team, serve):
 def test_background_work_acts_as_whoever_started_it(store):
     seen = []
     with acting_as(MEMBER):
-        Kind("Work", "tasks", lambda *_: lambda work: seen.append(current_person())).start(store, 1).finished.wait()
+        Kind("Work", "scorings", lambda *_: lambda work: seen.append(current_person())).start(store, 1).finished.wait()
     assert seen == [MEMBER]
 
 

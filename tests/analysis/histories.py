@@ -11,7 +11,7 @@ from turnscore.core.store import endpoints
 from turnscore.core.store.cases import add_cases
 from turnscore.core.store.queue import Recorder
 from turnscore.core.store.sets import create_set
-from turnscore.core.store.tasks import add_scoring, complete_scoring, get_scoring, record_status
+from turnscore.core.store.tasks import add_scoring, complete_scoring, get_scoring, pick_scoring, record_status
 from turnscore.core.tasks.planning import create_task
 from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.endpoints import Endpoint
@@ -105,7 +105,7 @@ def rescored(store, earlier, rule, scores, judge=KEY_CONTENT_JUDGE):
     scoring = get_scoring(store, add_scoring(store, earlier.task_id, rule, judge, fingerprint_of(judge)))
     with Recorder(store, scoring) as recorder:
         _score(recorder, scores)
-    complete_scoring(store, scoring)
+    pick_scoring(store, scoring)
     return get_scoring(store, scoring.id)
 
 

@@ -314,5 +314,7 @@ def test_a_hand_over_does_not_escape_the_checks_of_later_turns(serve):
     server = serve(lambda request: Response(200, [{"text": "One moment"}] if len(server.requests) == 1 else []))
     kept = ("contains: shipped", "not-hand-over")
     case = Case((ScriptTurn("Hi"), ScriptTurn("A person"), ScriptTurn("Order 7?", checks=(*kept, "not-equals: x"))))
-    transcript, _ = jobs.hold(jobs.Participants(Target(Endpoint("rasa", server.url))), case, 8, threading.Event())
+    transcript, _ = jobs.play_session(
+        jobs.Participants(Target(Endpoint("rasa", server.url))), case, 8, threading.Event()
+    )
     assert (transcript.turns[-1].evidence.handed_over, transcript.checks) == (True, kept)

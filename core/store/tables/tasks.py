@@ -20,8 +20,6 @@ tasks = Table(
     identity("tasks"),
     Column("name", String),
     Column("type", String),
-    Column("status", String),
-    Column("failure", Json(Failure)),
     Column("set_id", Integer),
     Column("set_name", String),
     Column("scope", String),
@@ -32,7 +30,7 @@ tasks = Table(
     Column("business", String),
     Column("concurrency", Integer),
     Column("scoring_id", Integer),
-    flag("rescoring"),
+    Column("last_run_scoring_id", Integer),
     flag("demo"),
     *created(),
     Column("started_at", Moment),
@@ -40,7 +38,6 @@ tasks = Table(
     Column("repeats", Integer, server_default="1"),
     Column("log_bot_id", Integer),
     Column("judge_concurrency", Integer),
-    Column("max_cost", Double),
     Column("tag", String),
 )
 
@@ -57,6 +54,8 @@ scorings = Table(
     Column("max_cost", Double),
     Column("status", String),
     Column("failure", Json(Failure)),
+    flag("plays"),
+    flag("for_comparison"),
 )
 
 # In these three, `content` is the whole value; the columns after it repeat what queries filter and count by.
