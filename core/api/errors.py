@@ -15,11 +15,13 @@ from turnscore.core.store.database import StoreError
 from turnscore.core.store.rules import get_rule
 from turnscore.core.store.sets import CaseSet, get_set
 from turnscore.core.store.tasks import get_scoring, get_task
-from turnscore.core.values.authors import ForbiddenError
+from turnscore.core.values.authors import ForbiddenError, StaleEditError
 from turnscore.core.values.base import storable
 from turnscore.core.values.failures import Cause, Failure
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.records import RuleVersion, Scoring, Task
+
+STATUSES = {ForbiddenError: 403, StaleEditError: 409}
 
 
 class Refusal(Model):
@@ -46,7 +48,7 @@ def _answer(request: Request, error: Exception) -> JSONResponse:
         case StatusError():
             status, text = error.status, error.error.message.text(language_of(request))
         case UserError():
-            status, text = 403 if isinstance(error, ForbiddenError) else 400, error.message.text(language_of(request))
+            status, text = STATUSES.get(type(error), 400), error.message.text(language_of(request))
         case HTTPException(status_code=404 | 405):
             why = Message(
                 "There is no route {method} {path}. See /api/docs.", method=request.method, path=request.url.path

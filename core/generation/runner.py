@@ -46,7 +46,7 @@ def _unfinished(store: Store, generation_id: int) -> Generation | None:
     return found if found and found.status in UNFINISHED else None
 
 
-def _stored(store: Store, generation_id: int) -> Generation:
+def stored(store: Store, generation_id: int) -> Generation:
     if found := get_generation(store, generation_id):
         return found
     raise UserError("This test set has been deleted.")
@@ -78,7 +78,7 @@ class _Run:
     """Goes in rounds, each of which asks for what is still missing."""
 
     def __init__(self, store: Store, generation_id: int, key: str = "") -> None:
-        self._store, self._generation = store, _stored(store, generation_id)
+        self._store, self._generation = store, stored(store, generation_id)
         self._target = target_of(store, self._generation.model, key)
         self._update = partial(generations.update_generation, store, generation_id)
 
@@ -192,5 +192,5 @@ class _Run:
         return list(islice(filter(is_new, (offer for offer in offers if isinstance(offer, Case))), count)), dropped
 
 
-KIND = Kind("Generation", "generations", _Run, _record, lambda *own: group_of(_stored(*own).set_id))
+KIND = Kind("Generation", "generations", _Run, _record, lambda *own: group_of(stored(*own).set_id))
 work_on, start, stop = KIND.work_on, KIND.start, KIND.stop

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from turnscore.core.reviewing import verifying
 from turnscore.core.store import opinions, verifications
 from turnscore.core.store.database import Store
 from turnscore.core.store.review_queues import Sign, doubts, draw_size, drawn
@@ -12,7 +13,7 @@ from turnscore.core.store.sessions import Filter, Session, session_numbers
 from turnscore.core.store.tasks import get_scoring, get_task
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Marks
-from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.i18n import Message
 from turnscore.core.values.records import Scoring
 
 Queue = Literal["unverified", "low", "doubtful", "audit", "second", "conflicts"]
@@ -130,17 +131,16 @@ class Walk:
         self, number: int, marks: Marks, excluded: bool, based_on: int | None, scoring_id: int | None = None
     ) -> None:
         """Then moves on. `number` and `scoring_id` are what the analyst had on screen, which can be out of date."""
-        with self._store.write():
-            self._return_to(number, scoring_id)
-            task_id = self.scoring.task_id
-            saved = verifications.verify(self._store, task_id, number, marks, excluded, based_on, self.scoring)
-        self.saves.append(Save(number, saved))
+        seen = self._return_to(number, scoring_id)
+        saved = verifying.verify(self._store, self.scoring.task_id, seen, number, marks, excluded, based_on)
+        self.saves.append(Save(number, saved.id))
         self.forward()
 
     def give_opinion(self, number: int, marks: Marks, scoring_id: int | None = None) -> None:
         """As `save`, but the session's verification stays."""
-        self._return_to(number, scoring_id)
-        self.saves.append(Save(number, opinions.give_opinion(self._store, self.scoring, number, marks), True))
+        seen = self._return_to(number, scoring_id)
+        saved = verifying.give_opinion(self._store, self.scoring.task_id, seen, number, marks)
+        self.saves.append(Save(number, saved, True))
         self.forward()
 
     def undo(self, number: int, save_id: int, is_opinion: bool = False) -> None:
@@ -152,7 +152,7 @@ class Walk:
         if is_opinion:
             opinions.withdraw_opinion(self._store, save_id)
         else:
-            verifications.undo(self._store, self.scoring.task_id, number, save_id)
+            verifying.take_back(self._store, self.scoring.task_id, number, save_id)
         if self.queues.draw_size and number not in self.queues.blind:  # it may be a drawn one that was excluded
             self.refresh(self.scoring)
         self._catch_up()
@@ -191,13 +191,13 @@ class Walk:
             "conflicts": opinions.conflicts(store, task_id),
         }
 
-    def _return_to(self, number: int, scoring_id: int | None) -> None:
-        """Refuses after a re-score, when confirming the old verdict would be stored as a correction of the new one."""
+    def _return_to(self, number: int, scoring_id: int | None) -> int:
+        """Returns the ID of the scoring that was on screen. If a save under it is refused, the current one is shown."""
         seen = scoring_id or self.scoring.id
         self._visit(number)
-        if get_task(self._store, self.scoring.task_id).scoring_id != seen:
+        if get_task(self._store, self.scoring.task_id).scoring_id != self.scoring.id:
             self._catch_up()
-            raise UserError("The task has been re-scored meanwhile, so nothing was saved. Look again, then save.")
+        return seen
 
     def _visit(self, number: int | None) -> None:
         if number is not None and number not in self._trail:

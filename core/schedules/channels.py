@@ -29,12 +29,18 @@ class Alert(Value, frozen=True):
         return "\n".join([*(line.text(language) for line in self.lines), *link])
 
 
-def add_channel(store: Store, name: str, address: str, language: Language, weekly: bool) -> int:
+def add_channel(
+    store: Store, name: str, address: str, language: Language, weekly: bool, dashboard: str | None = None
+) -> int:
+    """`dashboard` becomes the address that the links in every alert begin with."""
     require_admin()
-    url, service = understood(address)
-    return schedules.insert_channel(
-        store, name.strip() or service, url, service=service, language=language, weekly=weekly
-    )
+    with store.write():
+        if dashboard is not None:
+            set_dashboard_address(store, dashboard)
+        url, service = understood(address)
+        return schedules.insert_channel(
+            store, name.strip() or service, url, service=service, language=language, weekly=weekly
+        )
 
 
 def set_weekly(store: Store, channel_id: int, weekly: bool) -> None:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal
 
-from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, literal_column, select
 
 from turnscore.core.store.database import Store
@@ -58,6 +57,10 @@ def case_ids(store: Store, set_id: int, wanted: CaseFilter = CaseFilter()) -> li
     """In the set's order."""
     ordered = func.array_agg(cases.c.id).aggregate_order_by(cases.c.position)
     return store.scalar(select(ordered).where(cases.c.set_id == set_id, *_conditions(wanted))) or []
+
+
+def ids_with_key(store: Store, set_id: int, case_key: str) -> list[int]:
+    return [row.id for row in store.rows(select(cases.c.id).where(cases.c.set_id == set_id, cases.c.key == case_key))]
 
 
 def get_cases(store: Store, set_id: int, ids: Sequence[int] | None = None) -> list[StoredCase]:
@@ -121,13 +124,6 @@ def change_cases(store: Store, set_id: int, ids: Sequence[int], change: Callable
                 )
                 store.insert_many(cases, rows)
         return len(changed)
-
-
-def set_flaky(store: Store, set_id: int, case_key: str, flaky: bool) -> int:
-    """Marks every case with this key, for the tasks to come. Returns how many it altered."""
-    with store.write():
-        found = store.rows(select(cases.c.id).where(cases.c.set_id == set_id, cases.c.key == case_key))
-        return change_cases(store, set_id, [row.id for row in found], lambda old: replace(old.content, flaky=flaky))
 
 
 def move_case(store: Store, set_id: int, case_id: int, position: int) -> None:

@@ -15,8 +15,6 @@ from turnscore.core.values.base import Value
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Scoring
 
-MOST_IN_A_DRAW = 10_000
-
 
 class Drawn(Value, frozen=True):
     number: int
@@ -31,8 +29,6 @@ def draw(store: Store, scoring: Scoring, count: int) -> int:
 
     Sessions that the rates leave out keep their place in the order, so it is still random once a retry scores them.
     """
-    if not 1 <= count <= MOST_IN_A_DRAW:
-        raise UserError("Draw from 1 to {most:,} sessions.", most=MOST_IN_A_DRAW)
     rows = results([scoring])
     undrawn = rows.c.number.not_in(select(audits.c.number).where(audits.c.task_id == scoring.task_id))
     with store.write():

@@ -10,6 +10,7 @@ from turnscore.core.store.names import by_reference, free_name, named, unique_na
 from turnscore.core.store.tables.rules import examples, lineage, optimisations, proposals, rule_versions, rules, trials
 from turnscore.core.store.tables.tasks import verdicts
 from turnscore.core.store.usage import total_usage
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.base import storable
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import RuleOrigin, RuleVersion, Scoring
@@ -39,7 +40,9 @@ def save_rule(
             rule_id, latest = store.insert(rules, name=name, language=language, demo=demo), None
         elif latest := next(iter(versions_of(store, rule_id)), None):
             if seen not in (None, latest):
-                raise UserError("Someone has saved this rule since you opened it. Nothing of yours has been saved yet.")
+                raise StaleEditError(
+                    "Someone has saved this rule since you opened it. Nothing of yours has been saved yet."
+                )
             store.execute(rules.update().where(rules.c.id == rule_id).values(name=name))
         else:
             raise UserError("It has been deleted meanwhile.")

@@ -10,6 +10,7 @@ from turnscore.core.store.results import results
 from turnscore.core.store.sessions import Session, get_sessions
 from turnscore.core.store.tables.reviews import verifications
 from turnscore.core.store.tasks import get_scoring, get_task
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.base import Value, storable
 from turnscore.core.values.cases import Marks
 from turnscore.core.values.i18n import UserError
@@ -113,7 +114,9 @@ def score_pairs(store: Store, scoring: Scoring) -> list[ScorePair]:
 
 def _check_unchanged(present: int | None, seen: int | None) -> None:
     if present != seen:
-        raise UserError("Someone else has changed this verification meanwhile. Look at theirs before you save yours.")
+        raise StaleEditError(
+            "Someone else has changed this verification meanwhile. Look at theirs before you save yours."
+        )
 
 
 def completed(session: Session, marks: Marks, excluded: bool) -> Marks:

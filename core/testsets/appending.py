@@ -22,6 +22,22 @@ def append(store: Store, set_id: int, incoming: Sequence[Case], origin: Origin) 
         return _apply(store, set_id, plan_addition(store, set_id, incoming), origin)
 
 
+def new_set(
+    store: Store, name: str, description: str = "", bot_ids: Sequence[int] = (), imported: Sequence[Case] = ()
+) -> tuple[int, Addition]:
+    """Returns its ID, and what became of the cases. A name that is in use is refused."""
+    with store.write():
+        set_id = create_set(store, name, description, bot_ids)
+        return set_id, append(store, set_id, imported, "imported")
+
+
+def import_cases(store: Store, set_name: str, imported: Sequence[Case]) -> tuple[int, Addition]:
+    """To the set with this name, which is created if there is none. Returns its ID too."""
+    with store.write():
+        set_id = ensure_set(store, set_name)
+        return set_id, append(store, set_id, imported, "imported")
+
+
 def _apply(store: Store, set_id: int, addition: Addition, origin: Origin) -> Addition:
     """In the transaction in which it was planned."""
     change_cases(store, set_id, list(addition.updated), lambda old: addition.updated[old.id])
@@ -85,13 +101,22 @@ def add_sessions(
         return _apply(store, set_id, addition, "session")
 
 
-def add_session(store: Store, set_id: int, scoring: Scoring, number: int, answers: Mapping[int, str]) -> Addition:
+def keep_sessions(
+    store: Store, set_name: str, cases: Sequence[Case], answers: Mapping[int, str] | None = None
+) -> tuple[int, Addition]:
+    """In the set with this name, which is created if there is none. Returns its ID too."""
+    with store.write():
+        set_id = ensure_set(store, set_name)
+        return set_id, add_sessions(store, set_id, cases, answers)
+
+
+def add_session(store: Store, set_name: str, scoring: Scoring, number: int, answers: Mapping[int, str]) -> Addition:
     """`answers` are the correct ones, by the index of the reply in the session's transcript."""
     (session,) = get_sessions(store, scoring, [number])
     played = session.transcript.turns if session.transcript else ()
     asked = [index for index, turn in enumerate(played) if turn.question is not None]
     typed = {n: text for n, index in enumerate(asked) if (text := answers.get(index, "").strip())}
-    return add_sessions(store, set_id, [tidy_case(script_of(session))], typed)
+    return keep_sessions(store, set_name, [tidy_case(script_of(session))], typed)[1]
 
 
 def unanswered(session: Session) -> list[ScriptTurn]:

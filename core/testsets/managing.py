@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from turnscore.core.files.sheet import MAX_CELL_CHARS, MAX_TURNS
 from turnscore.core.judging.checks import canonical
+from turnscore.core.store import cases
 from turnscore.core.store.cases import StoredCase, add_cases, change_cases, get_cases
 from turnscore.core.store.database import Store
 from turnscore.core.store.generations import clear_generations
 from turnscore.core.store.sets import CaseSet, delete_set, describe_set, get_set
 from turnscore.core.testsets.writing import write_cases
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.base import storable
 from turnscore.core.values.cases import Case, Scenario, ScriptTurn
 from turnscore.core.values.i18n import Message, UserError
@@ -23,20 +25,13 @@ Flag = Literal["enabled", "flaky", "must_pass"]
 STALE = Message("Someone else changed this while you were editing, so your version has not been saved.")
 
 
-class StaleEditError(UserError):
-    """The caller can show what is stored now, and save again from that."""
-
-    def __init__(self) -> None:
-        super().__init__("{cause}", cause=STALE)
-
-
 def edit_set(store: Store, seen: CaseSet, name: str, description: str, bot_ids: Sequence[int]) -> None:
     with store.write():
         now = get_set(store, seen.id)
         if now is None:
             raise UserError("This test set has been deleted.")
         if (now.name, now.description, now.bot_ids) != (seen.name, seen.description, seen.bot_ids):
-            raise StaleEditError
+            raise StaleEditError("{cause}", cause=STALE)
         describe_set(store, seen.id, name, description, bot_ids)
 
 
@@ -62,8 +57,19 @@ def edit_case(store: Store, seen: StoredCase, edited: Case) -> None:
         edited = replace(edited, marks=None)
     with store.write():
         if [now.content for now in get_cases(store, seen.set_id, [seen.id])] != [seen.content]:
-            raise StaleEditError
+            raise StaleEditError("{cause}", cause=STALE)
         change_cases(store, seen.set_id, [seen.id], lambda _: edited)
+
+
+def rewrite_case(store: Store, seen: StoredCase, written: Case) -> None:
+    """For a case that comes with only its texts, checks and marks. Turns that say the same keep their evidence."""
+    old = seen.content
+    said = {(turn.question, turn.historical_reply): turn for turn in old.turns}
+    turns = (
+        replace(said.get((turn.question, turn.historical_reply), turn), expected=turn.expected, checks=turn.checks)
+        for turn in written.turns
+    )
+    edit_case(store, seen, replace(written, turns=tuple(turns), marks=old.marks, source=old.source))
 
 
 def answer_case(store: Store, seen: StoredCase, answers: Mapping[int, str]) -> None:
@@ -78,8 +84,22 @@ def answer_case(store: Store, seen: StoredCase, answers: Mapping[int, str]) -> N
     with store.write():
         now = next(iter(get_cases(store, seen.set_id, [seen.id])), None)
         if now is None or now.content.key != seen.content.key:
-            raise StaleEditError
+            raise StaleEditError("{cause}", cause=STALE)
         edit_case(store, now, replace(now.content, turns=tuple(starmap(answered, enumerate(now.content.turns)))))
+
+
+def move_case(store: Store, case: StoredCase, position: int) -> None:
+    cases.move_case(store, case.set_id, case.id, position)
+
+
+def remove_cases(store: Store, set_id: int, ids: Sequence[int]) -> None:
+    cases.delete_cases(store, set_id, ids)
+
+
+def mark_flaky(store: Store, set_id: int, case_key: str) -> int:
+    """Every case with this key, for the tasks to come. Returns how many it altered."""
+    with store.write():
+        return flag_cases(store, set_id, cases.ids_with_key(store, set_id, case_key), "flaky", True)
 
 
 def flag_cases(store: Store, set_id: int, ids: Sequence[int], flag: Flag, value: bool) -> int:

@@ -18,6 +18,10 @@ class ForbiddenError(UserError):
     """The person acting may not do this."""
 
 
+class StaleEditError(UserError):
+    """Someone else has changed what this edit set out from. The caller can show what is stored now, and save again."""
+
+
 def local_person() -> Person:
     """The operating system's user, who owns the store's files and so is an admin."""
     try:

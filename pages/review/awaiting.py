@@ -2,14 +2,11 @@
 
 import streamlit as st
 
-from turnscore.core.analysis.figures import Figures
-from turnscore.core.analysis.readings import readings
-from turnscore.core.analysis.trends import Point
+from turnscore.core.analysis.awaiting import Progress, awaiting_review
 from turnscore.core.reviewing.queues import QUEUES, Walk
-from turnscore.core.store.opinions import awaiting_opinion, conflicts, tasks_awaiting_team
-from turnscore.core.store.review_queues import MOST_IN_A_DRAW, draw
-from turnscore.core.store.tasks import current_scorings, list_tasks
-from turnscore.core.values.records import Scoring, Task
+from turnscore.core.reviewing.verifying import MOST_IN_A_DRAW, draw_audit
+from turnscore.core.store.opinions import awaiting_opinion, conflicts
+from turnscore.core.values.records import Task
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.widgets import fields, url
@@ -23,37 +20,26 @@ PAGE = 8
 
 
 def show_awaiting() -> None:
-    store = shared_store()
     heading(t("Review"))
     search = url.search(t_plain("Search by name"))
-    tasks = list_tasks(store, search)
-    scorings = current_scorings(store, tasks)
-    read = readings(store, [Point(task, scorings[task.id]) for task in tasks])
-    figures = {scoring_id: reading.verified for scoring_id, reading in read.items()}
-    team = tasks_awaiting_team(store)
-    unverified = {key for key, each in figures.items() if each.verified < _verifiable(each)}
-    awaiting = [task for task in tasks if task.scoring_id in unverified]
-    awaiting += [task for task in tasks if task.id in team and task.scoring_id not in unverified]
+    awaiting = awaiting_review(shared_store(), search)
     if not awaiting:
         st.info(t("Nothing matches.") if search else t("Nothing awaits verification. Run a task, then come back."))
         routes.link("tasks", t("Tasks"), "checklist")
-    for task in url.page_of(awaiting, PAGE):
-        _card(task, scorings[task.id], figures[task.scoring_id])
+    for progress in url.page_of(awaiting, PAGE):
+        _card(progress)
     url.pager(len(awaiting), PAGE)
 
 
-def _verifiable(figures: Figures) -> int:
-    return figures.sessions.scored + figures.unscored
-
-
-def _card(task: Task, scoring: Scoring, figures: Figures) -> None:
+def _card(progress: Progress) -> None:
+    task, scoring, figures = progress
     actions, side, _ = task_card(task, scoring, figures, "review", task=task.id)
     offered = {"second": awaiting_opinion(shared_store(), task.id), "conflicts": conflicts(shared_store(), task.id)}
     with actions:
         for queue, label in QUEUES.items():
             if offered.get(queue, True):
                 routes.link("review", say(label), "arrow_forward", task=task.id, queue=queue)
-    done, total = figures.verified, _verifiable(figures)
+    done, total = figures.verified, progress.verifiable
     side.progress(done / max(total, 1), t("{done:,} of {total:,} verified", done=done, total=total))
 
 
@@ -107,5 +93,5 @@ def _offer_draw(walk: Walk, left: int) -> None:
         pressed = st.button(t("Draw more") if size else t("Draw a random sample"), type="primary")
     if pressed and count:
         with explained():
-            once(draw, shared_store(), walk.scoring, count)
+            once(draw_audit, shared_store(), walk.scoring, count)
             st.rerun()

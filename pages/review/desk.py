@@ -13,7 +13,7 @@ from msgspec import convert
 from turnscore.core.reviewing.queues import Save, Walk
 from turnscore.core.store.sessions import Session
 from turnscore.core.store.verifications import session_to_verify
-from turnscore.core.testsets.appending import add_session, ensure_set
+from turnscore.core.testsets.appending import add_session
 from turnscore.core.values.cases import Marks
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.records import Task
@@ -129,9 +129,7 @@ def _undo(walk: Walk, save: Save) -> Message:
 
 def _add_to_set(walk: Walk, number: int, name: str, answers: dict[str, str]) -> Message:
     store = shared_store()
-    with store.write():
-        correct = {int(reply): text for reply, text in answers.items()}
-        addition = add_session(store, ensure_set(store, name), walk.scoring, number, correct)
+    addition = add_session(store, name, walk.scoring, number, {int(reply): text for reply, text in answers.items()})
     shown = session_to_verify(store, walk.scoring, number).session_id
     if addition.new:
         return Message("Added session {id} to “{name}”.", id=shown, name=name)

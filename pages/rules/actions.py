@@ -6,9 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from turnscore.core.learning import control
+from turnscore.core.learning import control, editing
 from turnscore.core.learning.rule_files import export_rule
-from turnscore.core.store import rules
 from turnscore.core.store.tasks import pending_rescore
 from turnscore.core.tasks.control import work_on
 from turnscore.core.values.records import RuleVersion
@@ -32,7 +31,7 @@ def rule_actions(rule: RuleVersion) -> None:
     if rule.number > 1 and pressed(t("Compare versions"), "compare_arrows"):
         routes.go("compare_rules", rule=rule.rule_id)
     if pressed(t("Copy"), "content_copy"):
-        copy = once(rules.copy_rule, shared_store(), rule)
+        copy = once(editing.copy_rule, shared_store(), rule)
         notify(t("Copied as “{name}”.", name=copy.name) + _unsaved_note(rule))
         routes.go("rule", id=copy.rule_id)
     file = partial(export_rule, rule)
@@ -82,21 +81,19 @@ def _unsaved_note(rule: RuleVersion) -> str:
 def save(seen: RuleVersion | None, name: str, criteria: Criteria) -> None:
     """Then opens the rule at what was saved."""
     with explained():
-        saved = once(rules.save_rule, shared_store(), seen.rule_id if seen else None, name, criteria, seen=seen)
+        saved = once(editing.save_rule, shared_store(), seen, name, criteria)
         discard(seen.rule_id if seen else None)
         notify(t("Nothing has changed.") if saved == seen else t("Saved as {version}.", version=saved.label))
         routes.go("rule", id=saved.rule_id)
 
 
 def offer_restore(version: RuleVersion, latest: RuleVersion) -> None:
-    """As a new version, since new tasks start from the latest."""
     label = t("Restore v{old} as v{new}", old=version.number, new=latest.number + 1)
     if version.criteria == latest.criteria:
         return
     if st.button(label, icon=":material/history:", size="small"):
         with explained():
-            restored = latest.rule_id, latest.name, version.criteria, version.origin
-            saved = once(rules.save_rule, shared_store(), *restored, seen=latest)
+            saved = once(editing.restore_version, shared_store(), latest, version)
             draft = drafts().get(latest.rule_id)
             if not (draft and draft.changed):
                 discard(latest.rule_id)

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from turnscore.core.analysis.formats import percent
+from turnscore.core.learning.editing import adopt_proposal
 from turnscore.core.learning.proof import changed_pairs, conclusion_of, describe, difference_of, lean_of, running_score
-from turnscore.core.store.optimisations import learned_from, use_proposal
+from turnscore.core.store.optimisations import learned_from
 from turnscore.core.store.verified import scorings_by
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.optimisations import Optimisation, Proof
@@ -134,5 +135,5 @@ def _offer(run: Optimisation, proposal: Criteria, latest: RuleVersion) -> None:
         with explained():
             if not draft:
                 raise UserError("Nothing was saved. Mend what is marked above.")
-            once(use_proposal, shared_store(), run.id, draft, latest)
+            once(adopt_proposal, shared_store(), latest, run, draft)
             st.rerun()

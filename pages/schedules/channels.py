@@ -72,14 +72,8 @@ def _form(store: Store) -> None:
         weekly = st.checkbox(t("Also send a summary on Monday mornings"))
         pressed = st.form_submit_button(t("Add"))
 
-    def add(name: str, address: str) -> None:
-        with store.write():
-            channels.set_dashboard_address(store, dashboard)
-            channels.add_channel(store, name, address, chosen, weekly)
-
     if pressed:
-        chosen = language()
-        once(add, name, address)
+        once(channels.add_channel, store, name, address, language(), weekly, dashboard)
         st.session_state.channels = st.session_state.get("channels", 0) + 1  # a new field is an empty one
         notify(t("Added. Send a test to see that it arrives."))
         st.rerun()

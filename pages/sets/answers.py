@@ -5,7 +5,8 @@ import streamlit as st
 from turnscore.core.judging.checks import label
 from turnscore.core.store.cases import CaseFilter, StoredCase, case_ids, get_cases
 from turnscore.core.store.sets import CaseSet
-from turnscore.core.testsets.managing import StaleEditError, answer_case
+from turnscore.core.testsets.managing import answer_case
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes

@@ -5,8 +5,9 @@ from functools import partial
 import streamlit as st
 from msgspec.structs import replace
 
-from turnscore.core.store.cases import CaseFilter, StoredCase, case_ids, delete_cases, get_cases, move_case, tags_of
+from turnscore.core.store.cases import CaseFilter, StoredCase, case_ids, get_cases, tags_of
 from turnscore.core.store.sets import CaseSet
+from turnscore.core.testsets.managing import move_case, remove_cases
 from turnscore.core.workspace import shared_store
 from turnscore.pages.sets.editor import open_editor
 from turnscore.pages.sets.labels import ORIGINS, provenance, title
@@ -87,7 +88,7 @@ def _actions(case_set: CaseSet, stored: StoredCase, listed: list[int]) -> None:
         ):
             if pressed(label, icon, disabled=not beside):
                 for neighbour in get_cases(store, case_set.id, beside):
-                    move_case(store, case_set.id, stored.id, neighbour.position)
+                    move_case(store, stored, neighbour.position)
                 st.rerun()
         if pressed(t("Move to…"), "low_priority"):
             fields.forget("move")
@@ -96,7 +97,7 @@ def _actions(case_set: CaseSet, stored: StoredCase, listed: list[int]) -> None:
             rephrase_button(case_set.id, [stored.id], str(stored.id))
         if pressed(t("Delete"), "delete"):
             what = t("Case #{n} goes. Tasks that ran it keep their results.", n=stored.position)
-            confirm_delete(what, partial(delete_cases, store, case_set.id, [stored.id]))
+            confirm_delete(what, partial(remove_cases, store, case_set.id, [stored.id]))
         st.caption(provenance(stored), text_alignment="right")
 
 
@@ -104,5 +105,5 @@ def _move(case_set: CaseSet, stored: StoredCase) -> None:
     with st.form("move", border=False):
         position = fields.number(t("New number"), 1, case_set.size, stored.position, f"move-{stored.id}")
         if st.form_submit_button(t("Move"), type="primary") and position:
-            move_case(shared_store(), case_set.id, stored.id, position)
+            move_case(shared_store(), stored, position)
             st.rerun()

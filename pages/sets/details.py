@@ -8,7 +8,8 @@ import streamlit as st
 from turnscore.core.store.endpoints import list_profiles
 from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.sets import LONGEST_DESCRIPTION, CaseSet, get_set
-from turnscore.core.testsets.managing import STALE, Format, StaleEditError, edit_set, export_set, remove_set
+from turnscore.core.testsets.managing import STALE, Format, edit_set, export_set, remove_set
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.widgets.conversation import note_html

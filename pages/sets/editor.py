@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from streamlit.delta_generator import DeltaGenerator
 
 from turnscore.core.store.cases import StoredCase, get_cases, tags_of
-from turnscore.core.testsets.managing import STALE, StaleEditError, edit_case, type_case
+from turnscore.core.testsets.managing import STALE, edit_case, type_case
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.cases import Case, Scenario, ScriptTurn
 from turnscore.core.values.i18n import UserError
 from turnscore.core.workspace import shared_store

@@ -5,25 +5,21 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from turnscore.core.endpoints.profiles import default_judge
-from turnscore.core.generation import runner
+from turnscore.core.generation import control
 from turnscore.core.generation.asking import STYLES
 from turnscore.core.generation.checks import questions_of
 from turnscore.core.generation.plans import (
     MOST_CASES,
     MOST_FILES,
     most_calls,
-    plan_cases,
-    plan_drafts,
-    plan_phrasings,
     undrafted,
 )
 from turnscore.core.store.cases import get_cases
 from turnscore.core.store.endpoints import list_versions
-from turnscore.core.store.generations import Kind, generations_of
-from turnscore.core.store.knowledge import Base, get_documents, list_bases, list_documents
+from turnscore.core.store.generations import Generation, Kind
+from turnscore.core.store.knowledge import Base, list_bases, list_documents
 from turnscore.core.store.names import id_of
 from turnscore.core.store.sets import CaseSet, get_set, list_sets
-from turnscore.core.testsets.appending import ensure_set
 from turnscore.core.values.i18n import Message
 from turnscore.core.values.records import Version
 from turnscore.core.workspace import shared_store
@@ -85,12 +81,11 @@ def from_documents(case_set: CaseSet | None, bases: Sequence[Base]) -> None:
     if not (count := fields.number(t("Number of cases"), 1, MOST_CASES, DEFAULT_COUNT, "cases-to-write", width=200)):
         return
 
-    def plan(model: Version) -> tuple[int, int]:
-        with store.write():
-            set_id = case_set.id if case_set else ensure_set(store, set_name)
-            return set_id, plan_cases(store, set_id, model, ids, count, kind)
-
-    _offer(plan, _sent(most_calls(count, len(ids), kind)), kind)
+    _offer(
+        lambda model: control.generate_cases(store, set_name, model, ids, count, kind),
+        _sent(most_calls(count, len(ids), kind)),
+        kind,
+    )
 
 
 def draft_answers(case_set: CaseSet, bases: Sequence[Base]) -> None:
@@ -99,7 +94,7 @@ def draft_answers(case_set: CaseSet, bases: Sequence[Base]) -> None:
     st.write(t("Questions to draft an answer for: {n:,}. A draft scores nothing until you accept it.", n=count))
     ids = _ask_files(bases, _usual_bases(case_set, bases))
     note = _sent(most_calls(count, len(ids)))
-    _offer(lambda model: (case_set.id, plan_drafts(store, case_set.id, model, ids)), note, "drafts")
+    _offer(lambda model: control.draft_answers(store, case_set.id, model, ids), note, "drafts")
 
 
 def _sent(calls: int) -> str:
@@ -107,14 +102,8 @@ def _sent(calls: int) -> str:
 
 
 def _usual_bases(case_set: CaseSet | None, bases: Sequence[Base]) -> list[Base]:
-    """The one in the URL, else those that the set was last written from, else its namesake, else the newest."""
-    store = shared_store()
-    earlier = generations_of(store, case_set.id) if case_set else []
-    files = next((generation.files for generation in earlier if generation.files), ())
-    used = {document.base_id for document in get_documents(store, [file.document_id for file in files])}
     linked = [base for base in bases if base.id == url.number("base")]
-    namesakes = [base for base in bases if case_set and base.name == case_set.name]
-    return linked or [base for base in bases if base.id in used] or namesakes or [bases[0]]
+    return linked or control.usual_bases(shared_store(), case_set)
 
 
 def other_phrasings(case_set: CaseSet, ids: Sequence[int]) -> None:
@@ -129,7 +118,7 @@ def other_phrasings(case_set: CaseSet, ids: Sequence[int]) -> None:
         "This adds up to {n:,} {n:case,|cases, each} with its original's expected answer and a tag for its style.",
         n=len(scripts) * len(styles),
     )
-    _offer(lambda model: (case_set.id, plan_phrasings(shared_store(), case_set.id, model, ids, styles)), note)
+    _offer(lambda model: control.rephrase_cases(shared_store(), case_set.id, model, ids, styles), note)
 
 
 def _ask_set(suggested: str) -> str:
@@ -157,8 +146,7 @@ def _ask_files(bases: Sequence[Base], start: Sequence[Base]) -> list[int]:
     return [file.id for file in picked]
 
 
-def _offer(plan: Callable[[Version], tuple[int, int]], note: str, kind: Kind | None = None) -> None:
-    """`plan` stores the generation, and returns the set's ID and its own."""
+def _offer(start: Callable[[Version], Generation], note: str, kind: Kind | None = None) -> None:
     store = shared_store()
     if not (models := list_versions(store, "judge")):
         st.info(t("Generating needs a model. Any judge model will do."))
@@ -167,12 +155,6 @@ def _offer(plan: Callable[[Version], tuple[int, int]], note: str, kind: Kind | N
     model = pick(t("Model"), models, lambda each: each.label, default_judge(store), "writer")
     st.caption(note)
 
-    def start(model: Version) -> int:
-        with store.write():
-            set_id, generation_id = plan(model)
-            runner.start(store, generation_id)
-        return set_id
-
     if st.button(t("Generate"), type="primary", icon=":material/auto_awesome:"):
         with explained():
-            routes.go("generate", set=once(start, model), kind=kind)
+            routes.go("generate", set=once(start, model).set_id, kind=kind)

@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from turnscore.core.files.sheet import MAX_MEGABYTES
-from turnscore.core.knowledge.extracting import EXTENSIONS, upload
+from turnscore.core.knowledge.extracting import EXTENSIONS
+from turnscore.core.knowledge.managing import add_file, remove_base, remove_file, save_base
 from turnscore.core.store import knowledge
 from turnscore.core.store.knowledge import Base, Document
 from turnscore.core.store.names import LONGEST_NAME
@@ -79,13 +80,11 @@ def _name(base: Base | None) -> None:
         name = st.text_input(t("Name"), base.name if base else "", LONGEST_NAME)
         if st.form_submit_button(t("Save"), type="primary"):
             with explained():
-                if base:
-                    knowledge.rename_base(shared_store(), base.id, name)
-                routes.go("knowledge", id=base.id if base else once(knowledge.create_base, shared_store(), name))
+                routes.go("knowledge", id=once(save_base, shared_store(), base.id if base else None, name))
 
 
 def _delete(base: Base) -> None:
-    knowledge.delete_base(shared_store(), base.id)
+    remove_base(shared_store(), base.id)
     routes.go("knowledge")
 
 
@@ -98,17 +97,16 @@ def show_uploader(base: Base) -> None:
     label = t("Add documents: PDF, Word, Markdown, HTML, text or spreadsheets")
     dropped = st.file_uploader(label, EXTENSIONS, True, f"documents-{base.id}", max_upload_size=MAX_MEGABYTES)
     if files := [file for file in dropped if file.file_id not in read]:
-        store, bar = shared_store(), st.empty()
-        known, added, doubles = {each.id: each.name for each in knowledge.list_documents(store, base.id)}, [], []
+        bar, added, doubles = st.empty(), [], []
         for n, file in enumerate(files):
             bar.progress(n / len(files), t("Reading {name}… Keep this page open.", name=file.name))
-            if (document_id := upload(store, base.id, file.name, file.getvalue())) in known:
-                doubles.append((file.name, known[document_id]))
+            document, is_new = add_file(shared_store(), base.id, file.name, file.getvalue())
+            if is_new:
+                added.append(document)
             else:
-                added.append(document_id)
-                known[document_id] = file.name
+                doubles.append((file.name, document.name))
             read.add(file.file_id)
-        failed = sum(bool(each.fault) for each in knowledge.get_documents(store, added))
+        failed = sum(bool(each.fault) for each in added)
         notify(t("Processed: {n:,}. Failed: {failed:,}.", n=len(added) - failed, failed=failed))
         url.visit()["doubles"] = doubles
         st.rerun()
@@ -137,7 +135,7 @@ def _file(document: Document, search: str) -> None:
         st.caption(when(document.created_at), width="content")
         if st.button(t("Delete"), f"delete-document-{document.id}", type="tertiary", icon=":material/delete:"):
             what = t("“{name}” goes. Cases generated from it stay.", name=document.name)
-            confirm_delete(what, partial(knowledge.delete_document, shared_store(), document.id))
+            confirm_delete(what, partial(remove_file, shared_store(), document.id))
 
 
 def _state(document: Document) -> str:

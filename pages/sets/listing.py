@@ -5,8 +5,8 @@ from pathlib import PurePath
 import streamlit as st
 
 from turnscore.core.store.names import LONGEST_NAME
-from turnscore.core.store.sets import CaseSet, create_set, list_sets
-from turnscore.core.testsets.appending import Addition, append
+from turnscore.core.store.sets import CaseSet, list_sets
+from turnscore.core.testsets.appending import new_set
 from turnscore.core.values.cases import Case
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
@@ -69,16 +69,11 @@ def _create() -> None:
     with right:
         details = detail_fields(None, PurePath(files[0].name).stem[:LONGEST_NAME] if files else "")
 
-    def create(cases: list[Case], details: tuple[str, str, list[int]]) -> tuple[int, Addition]:
-        with store.write():
-            set_id = create_set(store, *details)
-            return set_id, append(store, set_id, cases, "imported")
-
     def offer(cases: list[Case]) -> None:
         if st.button(t("Create the test set"), type="primary"):
             with explained():
                 with st.spinner(t("Saving…")):
-                    set_id, addition = once(create, cases, details)
+                    set_id, addition = once(new_set, store, *details, cases)
                 if cases:
                     notify(outcome(addition))
                 routes.go("set", id=set_id)

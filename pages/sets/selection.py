@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from turnscore.core.store.cases import delete_cases, tags_of
-from turnscore.core.testsets.managing import Flag, flag_cases, tag_cases
+from turnscore.core.store.cases import tags_of
+from turnscore.core.testsets.managing import Flag, flag_cases, remove_cases, tag_cases
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.sets.editor import tag_picker
@@ -60,7 +60,7 @@ def selection_bar(set_id: int, matching: Sequence[int], shown: Sequence[int], sc
             )
             confirm_delete(
                 f"{what} :orange-badge[{unseen}]" if unseen else what,
-                partial(delete_cases, shared_store(), set_id, ids),
+                partial(remove_cases, shared_store(), set_id, ids),
             )
 
 

@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 import streamlit as st
 
 from turnscore.core.analysis.trends import Appearance, case_history, flips_under
-from turnscore.core.store.cases import set_flaky
 from turnscore.core.store.history import flagged_flaky
 from turnscore.core.store.sessions import Session, get_sessions, session_numbers
 from turnscore.core.store.tasks import get_task, scorings_of
+from turnscore.core.testsets.managing import mark_flaky
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Scoring, Task, Version
 from turnscore.core.values.scores import Grade
@@ -109,7 +109,7 @@ def _suggest_flaky(task: Task, session: Session, bot: Version) -> None:
     st.warning(t("Its score flips under {bot} with the same rule and judge, so it may be flaky.", bot=bot.label))
     effect = t("New tasks will leave it out of the two rates. Past results stay as they are.")
     if flagged is not None and task.set_id and st.button(t("Mark as flaky"), help=effect):
-        set_flaky(shared_store(), task.set_id, session.case_key, True)
+        mark_flaky(shared_store(), task.set_id, session.case_key)
         st.rerun()
 
 

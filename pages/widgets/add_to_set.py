@@ -6,8 +6,8 @@ import streamlit as st
 from msgspec.structs import replace
 
 from turnscore.core.store.names import LONGEST_NAME
-from turnscore.core.store.sets import create_set, list_sets
-from turnscore.core.testsets.appending import Addition, Harvest, add_sessions, cases_from, harvest
+from turnscore.core.store.sets import list_sets
+from turnscore.core.testsets.appending import Harvest, cases_from, harvest, keep_sessions
 from turnscore.core.testsets.matching import questions_key
 from turnscore.core.values.cases import Case
 from turnscore.core.values.records import Scoring
@@ -34,13 +34,6 @@ def _button(count: int, gather: Callable[[], Harvest]) -> None:
         st.dialog(t("Add to a test set"))(_dialog)(count, gather)
 
 
-def _add(set_id: int, name: str, cases: Sequence[Case]) -> tuple[int, Addition]:
-    store = shared_store()
-    with store.write():
-        set_id = set_id or create_set(store, name)
-        return set_id, add_sessions(store, set_id, cases)
-
-
 def _dialog(count: int, gather: Callable[[], Harvest]) -> None:
     store = shared_store()
     st.write(t("Sessions to add: {n:,}", n=count))
@@ -49,10 +42,10 @@ def _dialog(count: int, gather: Callable[[], Harvest]) -> None:
     last = st.session_state.get("last_set_added_to")  # a reviewer fills one set, session after session
     with explained():
         set_id = pick(t("Test set"), list(names), names.__getitem__, last, "set-to-add-to")
-        name = "" if set_id else st.text_input(t("Name"), max_chars=LONGEST_NAME, key="set-to-add-to-name")
+        name = names[set_id] if set_id else st.text_input(t("Name"), max_chars=LONGEST_NAME, key="set-to-add-to-name")
         if st.button(t("Add"), type="primary"):
             gathered = gather()
-            set_id, addition = once(_add, set_id, name, gathered.cases)
+            set_id, addition = once(keep_sessions, store, name, gathered.cases)
             st.session_state.last_set_added_to = set_id
             added = set(map(questions_key, addition.new))
             known = [case for case in addition.known if questions_key(case) not in added]

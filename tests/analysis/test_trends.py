@@ -24,13 +24,14 @@ from turnscore.core.analysis.trends import (
     scored_otherwise,
 )
 from turnscore.core.endpoints.profiles import version_for
-from turnscore.core.store.cases import add_cases, set_flaky
+from turnscore.core.store.cases import add_cases
 from turnscore.core.store.endpoints import save_draft
 from turnscore.core.store.history import flagged_flaky
 from turnscore.core.store.rules import save_rule
 from turnscore.core.store.tasks import add_scoring, list_tasks, pick_scoring, update_scoring, update_task
 from turnscore.core.store.verifications import undo, verify
 from turnscore.core.tasks import control
+from turnscore.core.testsets.managing import mark_flaky
 from turnscore.core.values.cases import Case, Marks, ScriptTurn
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.scores import Criteria
@@ -258,5 +259,5 @@ def test_only_a_flip_under_one_version_and_method_suggests_flaky(store, bots, se
 
 
 def test_the_flaky_flag_is_read_from_the_set(store, set_id):
-    set_flaky(store, set_id, CASES[0].key, True)
+    mark_flaky(store, set_id, CASES[0].key)
     assert [flagged_flaky(store, set_id, key) for key in (CASES[0].key, CASES[1].key, "gone")] == [True, False, None]

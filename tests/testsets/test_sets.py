@@ -14,7 +14,6 @@ from turnscore.core.store.cases import (
     delete_cases,
     get_cases,
     move_case,
-    set_flaky,
     tags_of,
 )
 from turnscore.core.store.sets import create_set, delete_set, get_set, list_sets, set_for
@@ -22,7 +21,7 @@ from turnscore.core.store.tables.tasks import transcripts
 from turnscore.core.testsets import managing
 from turnscore.core.testsets.appending import add_session, add_sessions, append, cases_from
 from turnscore.core.testsets.importing import read_cases
-from turnscore.core.testsets.managing import StaleEditError
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.cases import Case, Marks, Scenario, ScriptTurn, Source
 from turnscore.core.values.evidence import Evidence, Passage, ToolCall
 from turnscore.core.values.i18n import LANGUAGES, UserError
@@ -89,7 +88,7 @@ def test_moving_and_deleting_agree_with_a_list(store):
         lambda store, s: managing.edit_case(store, s, one("edited")),
         lambda store, s: managing.flag_cases(store, s.set_id, [s.id], "enabled", False),
         lambda store, s: managing.tag_cases(store, s.set_id, [s.id], ["a"]),
-        lambda store, s: set_flaky(store, s.set_id, s.content.key, True),
+        lambda store, s: managing.mark_flaky(store, s.set_id, s.content.key),
         lambda store, s: move_case(store, s.set_id, s.id, 2),
         lambda store, s: delete_cases(store, s.set_id, [s.id]),
     ],
@@ -135,7 +134,7 @@ def test_batch_changes_reach_the_counts_and_filters(store):
     ids = case_ids(store, set_id)
     assert managing.tag_cases(store, set_id, ids[:2], [" new ", "kept"], ["old"]) == 2
     assert tags_of(store, set_id) == ["kept", "new"]
-    assert set_flaky(store, set_id, one("a").key, True) == 2
+    assert managing.mark_flaky(store, set_id, one("a").key) == 2
     assert case_ids(store, set_id, CaseFilter(flaky=True)) == ids[:2]
     assert [managing.flag_cases(store, set_id, ids[1:], "enabled", False) for _ in range(2)] == [2, 0]
     assert get_set(store, set_id).single_turn == 1
@@ -297,7 +296,7 @@ def test_sessions_whose_questions_a_set_has_are_not_added_again(store, serve):
     addition = add_sessions(store, set_id, cases_from(store, scoring, [1, 2, 2]).cases)
     assert (len(addition.new), len(addition.known), addition.updated) == (1, 2, {})
     assert "toaster" in addition.new[0].turns[0].fault
-    assert add_session(store, set_id, scoring, 1, {0: "samovar"}).new == []
+    assert add_session(store, get_set(store, set_id).name, scoring, 1, {0: "samovar"}).new == []
     assert [case.turns[0].expected for case in contents(store, set_id)] == ["samovar", "toaster"]
 
 

@@ -11,7 +11,7 @@ from turnscore.core.paths import DATA, ROOT
 from turnscore.core.values.i18n import Message, catalogue, language_of_locale
 from turnscore.pages.widgets import text
 
-MARKERS = {"t", "t_plain", "Message", "UserError", "ForbiddenError", "ThrottledError"}
+MARKERS = {"t", "t_plain", "Message", "UserError", "ForbiddenError", "StaleEditError", "ThrottledError"}
 DEFINERS = {ROOT / "core/values/i18n.py", ROOT / "pages/widgets/text.py"}
 # A count, then a plural noun outside a choice. {most} and {limit} are fixed; "#{n}" and "Turn {n}" are no counts.
 BARE_PLURAL = re.compile(

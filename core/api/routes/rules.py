@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from pydantic import AliasChoices, Field
 
 from turnscore.core.api.common import Body, Id, Model, Page, Paging, PathId, Score, TheStore
-from turnscore.core.api.errors import StatusError, TheRule, find_rule, refusing
+from turnscore.core.api.errors import StatusError, TheRule, refusing
 from turnscore.core.judging.checks import canonical
-from turnscore.core.learning import control, proof, rule_files
+from turnscore.core.learning import control, editing, proof, rule_files
 from turnscore.core.store import optimisations, rules
 from turnscore.core.tasks.choosing import judge_named
 from turnscore.core.values import scores
@@ -85,7 +85,7 @@ def list_rules(store: TheStore, paging: Paging, search: str = "") -> Any:
 
 @router.post("", response_model=Rule, status_code=201)
 def create_rule(store: TheStore, body: NewRule) -> Any:
-    return rules.save_rule(store, None, body.name, body.criteria.value())
+    return editing.save_rule(store, None, body.name, body.criteria.value())
 
 
 @router.post("/import", response_model=Rule)
@@ -102,11 +102,8 @@ def get_rule(rule: TheRule) -> Any:
 @router.put("/{rule_id}", response_model=Rule)
 def edit_rule(store: TheStore, rule: TheRule, body: RuleEdit) -> Any:
     """Changed criteria make a new version. An optional field that is left out stays as it is."""
-    with store.write():
-        if find_rule(store, rule.rule_id).number != body.based_on:
-            stale = UserError("Someone has saved this rule since you opened it. Nothing of yours has been saved yet.")
-            raise StatusError(409, stale)
-        return rules.save_rule(store, rule.rule_id, body.name, body.criteria.value(rule.criteria))
+    seen = replace(rule, number=body.based_on)
+    return editing.save_rule(store, seen, body.name, body.criteria.value(rule.criteria))
 
 
 @router.delete("/{rule_id}", status_code=204)
@@ -188,6 +185,4 @@ def stop_optimisation(store: TheStore, own: TheOptimisation) -> None:
 def adopt_proposal(store: TheStore, rule: TheRule, own: TheOptimisation) -> Any:
     """Saves it as the next version, whatever the conclusion. 409 if there is none, or the rule has changed since."""
     with refusing(409):
-        if not own.proposal:
-            raise UserError("This optimisation has no proposal yet.")
-        return optimisations.use_proposal(store, own.id, own.proposal, replace(own.rule, name=rule.name))
+        return editing.adopt_proposal(store, replace(own.rule, name=rule.name), own)

@@ -8,11 +8,13 @@ from pydantic import Field
 
 from turnscore.core.analysis.summary import session_record
 from turnscore.core.api.common import Body, Id, Model, Page, Paging, PathId, Score, TheStore
-from turnscore.core.api.errors import StatusError, TheScoring, refusing
+from turnscore.core.api.errors import StatusError, TheScoring
 from turnscore.core.api.routes.sets import Scenario
+from turnscore.core.reviewing import verifying
 from turnscore.core.store import sessions, verifications
 from turnscore.core.store.database import Store
 from turnscore.core.store.results import State
+from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.base import storable
 from turnscore.core.values.cases import Marks
 from turnscore.core.values.i18n import UserError
@@ -139,19 +141,19 @@ def list_verifications(store: TheStore, scoring: TheScoring, number: PathId, pag
 @router.post("/{number}/verifications", response_model=Verification, status_code=201)
 def verify_session(store: TheStore, scoring: TheScoring, number: PathId, body: NewVerification) -> Any:
     marks = Marks(body.score, body.reason, tuple(body.replies))
-    with store.write():
-        if _find(store, scoring, number).verification_id != body.based_on:
-            stale = UserError("Read the session's present verification, then send its verification_id as based_on.")
-            raise StatusError(409, stale)
-        verifications.verify(store, scoring.task_id, number, marks, body.excluded, body.based_on, scoring)
-        return verifications.history(store, scoring.task_id, number)[0]
+    _find(store, scoring, number)
+    try:
+        return verifying.verify(store, scoring.task_id, scoring.id, number, marks, body.excluded, body.based_on)
+    except StaleEditError:
+        raise StaleEditError(
+            "Read the session's present verification, then send its verification_id as based_on."
+        ) from None
 
 
 @router.delete("/{number}/verifications/{verification_id}", status_code=204)
 def undo_verification(store: TheStore, scoring: TheScoring, number: PathId, verification_id: PathId) -> None:
     """The one before it stands again. Any but the session's present verification: 409."""
-    with refusing(409):
-        verifications.undo(store, scoring.task_id, _find(store, scoring, number).number, verification_id)
+    verifying.take_back(store, scoring.task_id, _find(store, scoring, number).number, verification_id)
 
 
 def _find(store: Store, scoring: Scoring, number: int) -> sessions.Session:

@@ -5,16 +5,15 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, UploadFile
 from msgspec import convert
-from msgspec.structs import replace
 from pydantic import Field
 
 from turnscore.core.api.common import MOST_ITEMS, Body, Model, Page, Paging, PathId, TheLanguage, TheStore
 from turnscore.core.api.errors import StatusError, TheSet, find_set
-from turnscore.core.store import cases, sets
+from turnscore.core.store import sets
 from turnscore.core.store.cases import CaseFilter, Origin, StoredCase, case_ids, get_cases
 from turnscore.core.store.database import Store
 from turnscore.core.testsets import managing
-from turnscore.core.testsets.appending import Addition, append
+from turnscore.core.testsets.appending import Addition, append, new_set
 from turnscore.core.testsets.importing import Choices, read_cases
 from turnscore.core.values.base import storable
 from turnscore.core.values.cases import Case
@@ -110,7 +109,7 @@ def list_sets(store: TheStore, paging: Paging, search: str = "") -> Any:
 
 @router.post("", response_model=CaseSet, status_code=201)
 def create_set(store: TheStore, body: NewSet) -> Any:
-    return find_set(store, sets.create_set(store, body.name, body.description))
+    return find_set(store, new_set(store, body.name, body.description)[0])
 
 
 @router.get("/{set_id}", response_model=CaseSet)
@@ -161,21 +160,13 @@ def add_cases(store: TheStore, found: TheSet, body: NewCases) -> Any:
 
 @router.put("/{set_id}/cases/{case_id}", response_model=SetCase)
 def edit_case(store: TheStore, found: TheSet, case_id: PathId, body: CaseContent) -> Any:
-    with store.write():
-        stored = _stored(store, found.id, case_id)
-        old, new = stored.content, _case(body)
-        said = {(turn.question, turn.historical_reply): turn for turn in old.turns}  # these keep their evidence
-        turns = (
-            replace(said.get((turn.question, turn.historical_reply), turn), expected=turn.expected, checks=turn.checks)
-            for turn in new.turns
-        )
-        managing.edit_case(store, stored, replace(new, turns=tuple(turns), marks=old.marks, source=old.source))
-        return _stored(store, found.id, case_id)
+    managing.rewrite_case(store, _stored(store, found.id, case_id), _case(body))
+    return _stored(store, found.id, case_id)
 
 
 @router.delete("/{set_id}/cases/{case_id}", status_code=204)
 def delete_case(store: TheStore, found: TheSet, case_id: PathId) -> None:
-    cases.delete_cases(store, found.id, [_stored(store, found.id, case_id).id])
+    managing.remove_cases(store, found.id, [_stored(store, found.id, case_id).id])
 
 
 def _case(content: CaseContent) -> Case:

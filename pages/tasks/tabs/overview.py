@@ -11,11 +11,11 @@ from turnscore.core.analysis.formats import EMPTY, decimal, percent, percent_ran
 from turnscore.core.analysis.summary import CAUSES, PASS_K, Spent, how_counted, spending, topic_of
 from turnscore.core.analysis.trends import Point, all_points, previous_point
 from turnscore.core.reports.blocks import Stack, Text, spent_cell, time_cell
-from turnscore.core.store.cases import set_flaky
 from turnscore.core.store.history import flagged_flaky
 from turnscore.core.store.sessions import Session, get_sessions
 from turnscore.core.store.tallies import Unsteady, cause_counts, costs_of, failure_counts, unsteady_cases
 from turnscore.core.store.tasks import scorings_of
+from turnscore.core.testsets.managing import mark_flaky
 from turnscore.core.values.i18n import Message
 from turnscore.core.values.records import Scoring, Task
 from turnscore.core.values.scores import SCORES
@@ -160,7 +160,7 @@ def _unsteady(task: Task, scoring: Scoring, case: Unsteady, session: Session) ->
     elif flagged is not None and task.set_id:
         effect = t("New tasks will leave it out of the two rates. Past results stay as they are.")
         if flag.button(t("Mark as flaky"), key=f"flaky-{session.case_key}", help=effect, size="small"):
-            set_flaky(store, task.set_id, session.case_key, True)
+            mark_flaky(store, task.set_id, session.case_key)
             st.rerun()
 
 

@@ -6,8 +6,9 @@ from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.parsing import ReadsFile
 from turnscore.core.learning import control
+from turnscore.core.learning.editing import adopt_proposal
 from turnscore.core.learning.proof import conclusion_of, describe, outcome_of
-from turnscore.core.store.optimisations import get_optimisation, use_proposal
+from turnscore.core.store.optimisations import get_optimisation
 from turnscore.core.store.rules import get_rule
 from turnscore.core.values.i18n import UserError
 
@@ -47,7 +48,7 @@ def run(options: Namespace, console: Console) -> int:
         counts = "Of {tested} tested, {old_agreed} agreed before and {new_agreed} now: {fixed} fixed, {broken} broken."
         lines.insert(1, f"{counts.format_map(outcome_of(own))} Calls: {own.calls}.")
     if own.proposal and own.proof and conclusion_of(own.proof) == "better":
-        saved = use_proposal(store, own.id, own.proposal, rule) if options.adopt else None
+        saved = adopt_proposal(store, rule, own) if options.adopt else None
         lines.append(f"Saved as {saved.label}." if saved else "Nothing is saved. Use it on the rule's Optimise page.")
     console.show(outcome_of(get_optimisation(store, own_id)), "\n".join(lines))
     return 0 if own.status == "done" else 1

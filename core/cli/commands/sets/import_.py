@@ -7,7 +7,7 @@ from turnscore.core.cli.console import Console
 from turnscore.core.cli.importing import add_mapping, import_files
 from turnscore.core.cli.parsing import ReadsFile
 from turnscore.core.store.names import tidy_name
-from turnscore.core.testsets.appending import append, ensure_set
+from turnscore.core.testsets.appending import import_cases
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,10 +19,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, console: Console) -> int:
     name = tidy_name(options.name)
-    imported, store = import_files(console, options.files, options), console.store
-    with store.write():
-        set_id = ensure_set(store, name)
-        addition = append(store, set_id, imported.cases, "imported")
+    imported = import_files(console, options.files, options)
+    set_id, addition = import_cases(console.store, name, imported.cases)
     report = imported.report
     result = {
         "set": str(set_id),
