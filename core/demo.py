@@ -7,10 +7,10 @@ from itertools import cycle, product
 
 from msgspec.structs import replace
 
+from turnscore.core.actions import running
 from turnscore.core.bots.demo import Conversation as DemoBot
 from turnscore.core.learning import control as optimising
 from turnscore.core.logs.intake import add_conversations, open_log
-from turnscore.core.logs.scoring import create_scoring
 from turnscore.core.paths import DATA
 from turnscore.core.store import endpoints, rules, sets, tasks
 from turnscore.core.store.cases import add_cases, get_cases
@@ -31,12 +31,13 @@ from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.i18n import Language, Message
 from turnscore.core.values.logs import Conversation, LogTurn
-from turnscore.core.values.plans import Plan
-from turnscore.core.values.records import RuleVersion, Task, Version
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Task, Version
+from turnscore.core.values.specs import Spec, pinned
 from turnscore.core.workspace import default_rule, team_zone
 
 LANGUAGES: tuple[Language, ...] = ("zh-CN", "en")
 BOT, SET, RULE = Message("Demo shop bot"), Message("Demo shop questions"), Message("Demo rule")
+JUDGE = pinned(KEY_CONTENT_JUDGE)
 RUN_DAYS_AGO = (33, 26, 19)  # of v1, v2 and v3, each of which then answered the made-up traffic
 DIP_DAYS = 10  # since then, the app's users have had v1 by mistake
 CHANNELS, CONVERSATIONS_A_DAY = ("web", "app"), 12
@@ -55,13 +56,13 @@ def run(store: Store) -> list[int]:
     """
     with store.write():
         is_new = not is_present(store)
-        plans = {language: _plans(store, language) for language in LANGUAGES}
-        task_ids = control.submit(store, [plan for each in plans.values() for plan in each])
+        specs = {language: _specs(store, language) for language in LANGUAGES}
+        task_ids = running.run(store, [spec for each in specs.values() for spec in each])
         if is_new:
             for task_id, days in zip(task_ids, cycle(RUN_DAYS_AGO)):
                 tasks.update_task(store, task_id, created_at=datetime.now(UTC) - timedelta(days))
-            for language, (*_, plan) in plans.items():
-                _add_traffic(store, language, plan)
+            for language, (*_, spec) in specs.items():
+                _add_traffic(store, language, spec)
         return task_ids
 
 
@@ -118,7 +119,7 @@ def _as_in_format_1(case: Case) -> Case:
     return replace(case, turns=tuple(replace(turn, checks=(), evidence=Evidence()) for turn in case.turns))
 
 
-def _plans(store: Store, language: Language) -> list[Plan]:
+def _specs(store: Store, language: Language) -> list[Spec]:
     name = SET.text(language)
     kept = next((each for each in sets.list_sets(store) if each.demo and each.name == name), None)
     bots = _bot_versions(store, BOT.text(language), kept.bot_ids if kept else ())
@@ -131,11 +132,13 @@ def _plans(store: Store, language: Language) -> list[Plan]:
     if rule is None:
         criteria = default_rule(store, language).criteria
         rule = rules.save_rule(store, None, RULE.text(language), criteria, "starter", language=language, demo=True)
-    return [Plan(name=_task_name(name, bot), type="replay", set_id=set_id, rule=rule, bot=bot) for bot in bots]
+    return [
+        Spec(name=_task_name(name, bot), set_id=set_id, bot=pinned(bot), rule=pinned(rule), judge=JUDGE) for bot in bots
+    ]
 
 
-def _add_traffic(store: Store, language: Language, plan: Plan) -> None:
-    assert plan.bot
+def _add_traffic(store: Store, language: Language, spec: Spec) -> None:
+    assert spec.bot
     pick, cases, conversations = random.Random(0), _cases(language), []
     noon = datetime.now(team_zone(store)).replace(hour=12, minute=0, second=0, microsecond=0)
     for days, n in product(range(RUN_DAYS_AGO[0], 0, -1), range(CONVERSATIONS_A_DAY)):
@@ -147,10 +150,10 @@ def _add_traffic(store: Store, language: Language, plan: Plan) -> None:
             turns.append(LogTurn(replace(turn, historical_reply=reply.text, evidence=reply.evidence)))
         time = noon - timedelta(days, minutes=pick.randint(-240, 240))
         conversations.append(Conversation(f"made-up-{days}-{n}", time, tuple(turns), {"channel": channel}, case.tags))
-    log = open_log(store, plan.bot.name, seed="demo")
+    log = open_log(store, spec.bot.name, seed="demo")
     add_conversations(store, log, conversations, mask=False)
-    if task_id := create_scoring(store, log, Plan(name=_traffic_name(language), type="recorded", rule=plan.rule)):
-        control.start(store, task_id)
+    traffic = Spec(name=_traffic_name(language), type="recorded", log_id=log.bot_id, rule=spec.rule, judge=JUDGE)
+    running.score_log(store, traffic)
 
 
 def _traffic_name(language: Language) -> str:

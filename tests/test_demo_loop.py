@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from tests.support import scoring_of, scripts, sessions_of, until
 from turnscore.core import demo
+from turnscore.core.actions import running
 from turnscore.core.endpoints.profiles import version_for
 from turnscore.core.learning import control as optimising
 from turnscore.core.learning.proof import conclusion_of
@@ -16,8 +17,8 @@ from turnscore.core.store.verifications import verify
 from turnscore.core.tasks import control
 from turnscore.core.values.cases import Marks
 from turnscore.core.values.endpoints import Endpoint
-from turnscore.core.values.plans import Plan
 from turnscore.core.values.records import KEY_CONTENT_JUDGE
+from turnscore.core.values.specs import Spec, pinned
 
 
 @pytest.mark.parametrize(("partial", "zh_task", "en_task"), [(0, 1, 5), (2, 2, 4)])
@@ -42,8 +43,8 @@ def test_removing_the_demo_keeps_what_people_have_worked_on(store):
     assert (last.bot.name, get_task(store, verified).bot.name) == ("Demo shop bot", "演示商店机器人")
     add_cases(store, last.set_id, scripts(1), "typed")
     save_rule(store, rule.rule_id, rule.name, replace(rule.criteria, usable="All of it."))
-    own = Plan(name="Mine", type="replay", set_id=last.set_id, rule=list_rules(store)[0], bot=last.bot)
-    control.submit(store, [own], start_now=False)
+    own = Spec(name="Mine", set_id=last.set_id, rule=pinned(list_rules(store)[0]), bot=pinned(last.bot))
+    running.run(store, [own], start=False)
 
     kept_tasks = ["Mine", "演示商店问题集 · v2", "演示商店问题集 · v1"]
     assert demo.remove(store) == [*kept_tasks, "Demo shop questions", "演示规则", "Demo rule"]

@@ -1,7 +1,7 @@
 """Flags that several commands share, and what they resolve to."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import TypeVar, cast
@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+from turnscore.core.actions.references import reference_to
 from turnscore.core.background.cluster import tried
 from turnscore.core.calls.settings import read_parameters, read_price, tidy_endpoint
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.parsing import NeedsAdmin, ReadsFile, WritesFile
 from turnscore.core.endpoints.profiles import version_for
-from turnscore.core.judging.checks import canonical
 from turnscore.core.learning.rule_files import MOST_BYTES, import_rule, is_rule_file
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import Role
@@ -24,6 +24,7 @@ from turnscore.core.values.failures import PARTIES
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, JUDGE_CONCURRENCY, Limits
 from turnscore.core.values.records import RuleVersion, Version
+from turnscore.core.values.specs import Reference, pinned
 
 F = TypeVar("F", bound=str)
 
@@ -110,10 +111,8 @@ def rule_of(console: Console, reference: str) -> RuleVersion:
     return rule_named(console.store, reference)
 
 
-def rule_to_score_by(console: Console, options: Namespace, default: Callable[[], RuleVersion]) -> RuleVersion:
-    """What the flags of `add_rule` say."""
-    rule = rule_of(console, options.rule) if options.rule else default()
-    return rule.with_checks(canonical(options.check)) if options.check else rule
+def rule_reference(console: Console, options: Namespace) -> Reference | None:
+    return pinned(rule_of(console, options.rule)) if options.rule else None
 
 
 def cluster_of(options: Namespace) -> str | None:
@@ -128,6 +127,12 @@ def judge_of(store: Store, options: Namespace, default: Version) -> Version:
     return replace(judge, endpoint=replace(judge.endpoint, price=read_price(options.judge_price)))
 
 
+def judge_reference(store: Store, options: Namespace, usual: Version) -> Reference | None:
+    """None where the flags leave the usual judge as it is."""
+    judge = judge_of(store, options, usual)
+    return None if judge is usual and options.judge is None else reference_to(store, judge)
+
+
 def _judge_of(store: Store, options: Namespace, default: Version) -> Version:
     if bool(options.judge_url) != bool(options.judge_model):
         raise UserError("--judge-url and --judge-model go together.")
@@ -139,7 +144,7 @@ def _judge_of(store: Store, options: Namespace, default: Version) -> Version:
         raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag="judge-parameters")
     if (limits := _limits(options)) and not getattr(options, "bot_url", None):
         raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag=next(iter(limits)))
-    return judge_named(store, options.judge, default)
+    return default if options.judge is None else judge_named(store, options.judge)
 
 
 def version_at(store: Store, role: Role, endpoint: Endpoint, options: Namespace, name: str | None = None) -> Version:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from msgspec.structs import replace
 
 from turnscore.core.bots import KINDS, platform_of, tidy_bot
-from turnscore.core.calls.settings import read_parameters, read_price, tidy_endpoint
+from turnscore.core.calls.settings import read_parameters, read_price
 from turnscore.core.cli.flags import about, filled, version_at
 from turnscore.core.cli.parsing import NeedsAdmin
 from turnscore.core.store.database import Store
@@ -125,15 +125,3 @@ def business_of(options: Namespace) -> Business | None:
     if options.sessions is not None:
         raise UserError("--sessions goes with --business.")
     return None
-
-
-def simulator_of(options: Namespace, judge: Version) -> Version | None:
-    """It keeps the judge's ID and so finds its stored key, but not the parameters, which are for the judge's model."""
-    if not judge.is_model or not (options.simulator_model or "").strip():
-        return None
-    endpoint = tidy_endpoint(replace(judge.endpoint, model=options.simulator_model, parameters={}, price=None))
-    return (
-        judge
-        if endpoint.model == judge.endpoint.model
-        else replace(judge, name=endpoint.model, number=1, endpoint=endpoint)
-    )

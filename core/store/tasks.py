@@ -111,6 +111,12 @@ def scorings_of(store: Store, task_id: int) -> list[Scoring]:
     return store.all(Scoring, select(scorings).where(scorings.c.task_id == task_id).order_by(scorings.c.id.desc()))
 
 
+def rule_copy(store: Store, rule_id: int, number: int | None) -> RuleVersion | None:
+    """A scoring's copy of that version, or with no number of the latest version that was used."""
+    used = (rule for (rule,) in store.rows(select(scorings.c.rule)) if rule.rule_id == rule_id)
+    return max((rule for rule in used if number in (None, rule.number)), key=lambda rule: rule.number, default=None)
+
+
 def pending_rescore(store: Store, task: Task) -> Scoring | None:
     """The latest scoring, if it is a re-score that has yet to stand: running, stopped or failed."""
     latest = scorings_of(store, task.id)[0]

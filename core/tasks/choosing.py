@@ -9,7 +9,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import find_version, get_profile, list_versions
 from turnscore.core.store.rules import find_rule, list_rules, versions_of
 from turnscore.core.store.tasks import get_scoring, list_tasks
-from turnscore.core.tasks.planning import model_after, scoring_to_repeat
+from turnscore.core.tasks.planning import model_after
 from turnscore.core.values.cases import Case
 from turnscore.core.values.i18n import Language, Message, UserError
 from turnscore.core.values.language import language_of
@@ -26,9 +26,7 @@ def bot_named(store: Store, reference: str) -> Version:
         return find_version(store, "bot", reference)
 
 
-def judge_named(store: Store, reference: str | None, default: Version) -> Version:
-    if reference is None:
-        return default
+def judge_named(store: Store, reference: str) -> Version:
     with _offering(lambda: [KEY_CONTENT, *(version.name for version in list_versions(store, "judge"))]):
         keyless = reference.strip().lower() == KEY_CONTENT
         return KEY_CONTENT_JUDGE if keyless else find_version(store, "judge", reference)
@@ -39,10 +37,8 @@ def rule_named(store: Store, reference: str) -> RuleVersion:
         return find_rule(store, reference)
 
 
-def rule_for(store: Store, reference: str | None, set_id: int | None, business: Business | None = None) -> RuleVersion:
-    """With none named, the starter in the cases' language. A colleague's try of another rule must not move a gate."""
-    if reference is not None:
-        return rule_named(store, reference)
+def starter_rule(store: Store, set_id: int | None, business: Business | None) -> RuleVersion:
+    """In the cases' language. It is the default, since a colleague's try of another rule must not move a gate."""
     sample = get_cases(store, set_id, case_ids(store, set_id)[:CASES_SAMPLED]) if set_id else []
     text = business.description if business else " ".join(_words(each.content)[:CHARS_SAMPLED] for each in sample)
     return default_rule(store, language_of(text))
@@ -76,7 +72,7 @@ def usual_judge(store: Store, set_id: int | None) -> Version:
     default = default_judge(store)
     if default.is_model or not (last := _last_task(store, set_id)):
         return default
-    scoring = scoring_to_repeat(store, last)
+    scoring = get_scoring(store, last.scoring_id)
     judge = model_after(store, scoring, scoring.judge)
     return judge if get_profile(store, judge.endpoint_id) else default
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
+from turnscore.core.actions import running
+from turnscore.core.actions.specs import plan_of
 from turnscore.core.endpoints.profiles import default_judge
-from turnscore.core.logs.intake import log_of
 from turnscore.core.logs.reading import days_between
 from turnscore.core.logs.scoring import (
     NEEDS_A_MODEL,
     can_score,
-    create_scoring,
     delete_conversations,
     older_than,
     unscored,
@@ -20,10 +20,9 @@ from turnscore.core.logs.scoring import (
 )
 from turnscore.core.store.log_scores import common_values, day_range
 from turnscore.core.store.logs import any_expected
-from turnscore.core.tasks import control
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.logs import Log, Selection
-from turnscore.core.values.plans import Plan
+from turnscore.core.values.specs import Spec, pinned
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.logs.labels import VALUES_OFFERED, field_names
@@ -58,26 +57,19 @@ def _scoring(log: Log) -> None:
         return
     days = days_between(first, last)
     count = len(keys := unscored(store, log, days, sample))
-    plan = Plan(name="", type="recorded", rule=rule, judge=judge)
+    spec = Spec(type="recorded", log_id=log.bot_id, sample=sample, rule=pinned(rule), judge=pinned(judge))
     if not count:
         st.info(t("Those days have nothing left to score."))
-    elif not can_score(store, plan, keys):
+    elif not can_score(store, plan_of(store, spec), keys):
         st.warning(say(NEEDS_A_MODEL))
         routes.link("judges", t("Add a judge model"), "arrow_forward")
     else:
         if not (judge.is_model or any_expected(store, keys)):
             st.warning(t("With no judge model, only the checks are tested: a wrong reply that passes them scores 2."))
         if st.button(t("Score {n:,} {n:conversation|conversations}", n=count), key=f"{form}-start", type="primary"):
-            once(_start, log.bot_id, plan, days, sample)
+            if not once(running.score_log, store, spec, days):
+                raise UserError("Those days have nothing left to score.")
             st.rerun()
-
-
-def _start(bot_id: int, plan: Plan, days: Selection, sample: int | None) -> None:
-    store = shared_store()
-    with store.write():
-        if not (task_id := create_scoring(store, log_of(store, bot_id), plan, days, sample)):
-            raise UserError("Those days have nothing left to score.")
-        control.start(store, task_id)
 
 
 def _deletion(log: Log) -> None:

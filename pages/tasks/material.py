@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from turnscore.core.actions.specs import plan_of
 from turnscore.core.store.cases import tags_of
 from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.planning import size_of
 from turnscore.core.store.sets import LONGEST_DESCRIPTION, CaseSet, list_sets
 from turnscore.core.values.plans import DEFAULT_DRAWN, MOST_DRAWN, Business, Plan
 from turnscore.core.values.records import Task, TaskType
-from turnscore.core.workspace import default_rule, shared_store
+from turnscore.core.values.specs import Spec
+from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.widgets import fields, url
 from turnscore.pages.widgets.pickers import pick_exactly
@@ -95,7 +97,7 @@ def _fitting(case_set: CaseSet | None, otherwise: TaskType) -> TaskType:
     if 0 < case_set.scenarios == case_set.size:
         return "simulation"
     store = shared_store()
-    recorded = Plan(name="", type="recorded", set_id=case_set.id, rule=default_rule(store))
+    recorded = plan_of(store, Spec(type="recorded", set_id=case_set.id))
     no_bot = all(version.demo for version in list_versions(store, "bot"))
     return "recorded" if no_bot and size_of(store, recorded).with_history else otherwise
 

@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from turnscore.core.actions import rescoring
+from turnscore.core.actions.references import reference_to
 from turnscore.core.analysis.figures import Figures
 from turnscore.core.store import rules
 from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.sets import get_set
 from turnscore.core.store.tasks import current_scorings
 from turnscore.core.tasks import control
-from turnscore.core.tasks.planning import check_present, model_after
+from turnscore.core.tasks.planning import model_after
 from turnscore.core.tasks.rescoring import shortfall
 from turnscore.core.values.failures import Cause, Failure
 from turnscore.core.values.i18n import UserError
-from turnscore.core.values.plans import parties_of
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
+from turnscore.core.values.specs import pinned
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.widgets import fields, url
@@ -121,13 +123,8 @@ def offer_rescore(tasks: Sequence[Task], rule: RuleVersion | None = None, judge:
         with store.write():
             for task in chosen:
                 try:
-                    check_present(store, parties_of(None, None, other or own[task.id]))
-                    control.rescore(
-                        store,
-                        task.id,
-                        by.with_checks(by.added_checks or scorings[task.id].rule.added_checks),
-                        other or own[task.id],
-                    )
+                    judged_by = reference_to(store, other or own[task.id])
+                    rescoring.rescore(store, task.id, rescoring.Method(pinned(by), judged_by, by.added_checks or None))
                 except UserError as error:
                     raise UserError("{party}: {cause}", party=task.name, cause=error.message) from None
 

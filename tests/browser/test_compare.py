@@ -2,20 +2,20 @@ from playwright.sync_api import expect
 
 from tests.browser.dashboard import choose, click
 from turnscore.core import demo
+from turnscore.core.actions import running
 from turnscore.core.background.lifecycle import all_running
 from turnscore.core.store.rules import save_rule
 from turnscore.core.store.tasks import get_task
-from turnscore.core.tasks import control
-from turnscore.core.values.plans import Plan
 from turnscore.core.values.scores import Criteria
+from turnscore.core.values.specs import Spec, pinned
 
 
 def test_a_lead_compares_versions_and_shares_the_result(store, dashboard, tmp_path):
     *_, first, _, last = demo.run(store)
     latest = get_task(store, last)
     rule = save_rule(store, None, "Strict", Criteria("all", "some", "none"), "typed")
-    plan = Plan(name="By another rule", type="replay", set_id=latest.set_id, rule=rule, bot=latest.bot)
-    (unlike,) = control.submit(store, [plan])
+    spec = Spec(name="By another rule", set_id=latest.set_id, rule=pinned(rule), bot=pinned(latest.bot))
+    (unlike,) = running.run(store, [spec])
     assert all(work.finished.wait(120) for work in all_running(store))
     store.close()
     server = dashboard()

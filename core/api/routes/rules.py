@@ -160,7 +160,7 @@ TheOptimisation = Annotated[Optimisation, Depends(_find_optimisation)]
 
 @router.post("/{rule_id}/optimisations", response_model=Outcome, status_code=202)
 def optimise_rule(store: TheStore, rule: TheRule, body: NewOptimisation = NewOptimisation()) -> Any:
-    judge = judge_named(store, body.judge, control.usual_judge(store, rule.rule_id))
+    judge = control.usual_judge(store, rule.rule_id) if body.judge is None else judge_named(store, body.judge)
     own_id = control.start(store, rule.rule_id, judge, body.budget)
     return proof.outcome_of(optimisations.get_optimisation(store, own_id))
 

@@ -8,23 +8,24 @@ from typing import Any, cast
 from fastapi import APIRouter
 from pydantic import Field
 
+from turnscore.core.actions import rescoring, running
+from turnscore.core.actions.specs import plan_of
 from turnscore.core.analysis.summary import judge_name, task_summary
 from turnscore.core.api.common import Body, Id, Model, Page, Paging, TheStore
 from turnscore.core.api.errors import TheScoring, TheTask, find_set, find_task, refusing
 from turnscore.core.api.routes.endpoints import Version
 from turnscore.core.api.routes.figures import Figures
-from turnscore.core.endpoints.profiles import default_judge
-from turnscore.core.judging.checks import canonical
 from turnscore.core.store import tasks
 from turnscore.core.store.database import Store
 from turnscore.core.store.planning import size_of
 from turnscore.core.tasks import control
-from turnscore.core.tasks.choosing import bot_named, judge_named, rule_for, rule_named
+from turnscore.core.tasks.choosing import bot_named, judge_named, rule_named
 from turnscore.core.tasks.costs import estimate
 from turnscore.core.tasks.planning import check_plan
 from turnscore.core.values import records
 from turnscore.core.values.failures import Party
-from turnscore.core.values.plans import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Limits, Plan
+from turnscore.core.values.plans import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Limits
+from turnscore.core.values.specs import Spec, pinned
 
 router = APIRouter(prefix="/tasks", tags=["Tasks"])
 
@@ -48,9 +49,14 @@ class Method(Running):
     judge: str | None = Field(default=None, description="NAME, NAME@2 or key-content")
     checks: list[str] | None = Field(default=None, description="On every reply, beside the rule's: `latency: 3000`")
 
+    def method(self, store: Store) -> rescoring.Method:
+        rule = None if self.rule is None else pinned(rule_named(store, self.rule))
+        judge = None if self.judge is None else pinned(judge_named(store, self.judge))
+        return rescoring.Method(rule, judge, self.checks)
+
 
 class NewTask(Method):
-    name: str
+    name: str = Field("", description="By default, the set's and the bot version's")
     set_id: Id
     type: records.TaskType = "replay"
     bot: str | None = Field(default=None, description="NAME, or NAME@2 for its second version")
@@ -109,13 +115,13 @@ def list_tasks(store: TheStore, paging: Paging, search: str = "") -> Any:
 @router.post("", status_code=201)
 def create_task(store: TheStore, body: NewTask) -> Task:
     """With no rule or judge named, the defaults score. It runs in the background: ask for it until it has ended."""
-    return _now(store, *control.submit(store, [_plan(store, body)], body.start))
+    return _now(store, *running.run(store, [_spec(store, body)], start=body.start))
 
 
 @router.post("/estimate")
 def estimate_task(store: TheStore, body: NewTask) -> Estimate:
     """What that task would cost, by the tokens of earlier ones. Nothing is created."""
-    plan = _plan(store, body)
+    plan = plan_of(store, _spec(store, body))
     check_plan(store, plan)
     return Estimate(sessions=size_of(store, plan).sessions, cost=estimate(store, plan))
 
@@ -135,7 +141,7 @@ def delete_task(store: TheStore, task: TheTask) -> None:
 def start_task(store: TheStore, task: TheTask, body: Running = Running()) -> Task:
     """Starts or resumes it or its unfinished re-score, and retries what failed. 409 while it runs."""
     with _unless_running(store, task):
-        control.resume(store, task.id, limits=body.limits)
+        rescoring.resume(store, task.id, limits=body.limits)
     return _now(store, task.id)
 
 
@@ -147,13 +153,11 @@ def stop_task(store: TheStore, task: TheTask) -> Task:
 
 
 @router.post("/{task_id}/rescore", status_code=202)
-def rescore_task(store: TheStore, task: TheTask, scoring: TheScoring, body: Method = Method()) -> Task:
+def rescore_task(store: TheStore, task: TheTask, body: Method = Method()) -> Task:
     """It keeps its rule, checks and judge unless given others. The old figures stand until it has all their scores."""
-    rule = scoring.rule if body.rule is None else rule_named(store, body.rule)
-    rule = rule.with_checks(scoring.rule.added_checks if body.checks is None else canonical(body.checks))
-    judge = judge_named(store, body.judge, scoring.judge)
+    method = body.method(store)
     with _unless_running(store, task):
-        control.rescore(store, task.id, rule, judge, limits=body.limits)
+        rescoring.rescore(store, task.id, method, limits=body.limits)
     return _now(store, task.id)
 
 
@@ -179,13 +183,15 @@ def get_figures(store: TheStore, task: TheTask, scoring: TheScoring) -> Any:
     return task_summary(store, task, scoring)
 
 
-def _plan(store: Store, body: NewTask) -> Plan:
-    return Plan(
+def _spec(store: Store, body: NewTask) -> Spec:
+    method = body.method(store)
+    return Spec(
         **body.model_dump(include={"name", "type", "tag", "repeats", "max_turns", *Running.model_fields}),
         set_id=find_set(store, body.set_id).id,
-        bot=None if body.bot is None else bot_named(store, body.bot),
-        rule=rule_for(store, body.rule, body.set_id).with_checks(canonical(body.checks or ())),
-        judge=judge_named(store, body.judge, default_judge(store)),
+        bot=None if body.bot is None else pinned(bot_named(store, body.bot)),
+        rule=method.rule,
+        judge=method.judge,
+        checks=tuple(method.checks or ()),
     )
 
 

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
+from turnscore.core.actions import rescoring
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
@@ -38,11 +39,10 @@ def run(options: Namespace, console: Console) -> int:
     else:
         current = get_scoring(store, task.scoring_id)
         with store.write():
-            rule = flags.rule_to_score_by(console, options, lambda: current.rule)
-            rule = rule if options.check else rule.with_checks(current.rule.added_checks)
-            judge = flags.judge_of(store, options, current.judge)
-            gates.check_method(rule, judge)
-            control.rescore(store, task.id, rule, judge, keys, flags.limits_of(options), cluster)
+            judge = flags.judge_reference(store, options, current.judge)
+            method = rescoring.Method(flags.rule_reference(console, options), judge, options.check)
+            gates.check_method(*rescoring.rule_and_judge(store, task.id, method))
+            rescoring.rescore(store, task.id, method, keys, flags.limits_of(options), cluster)
     return finish_rescore(console, task.id, gates)
 
 

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
+from turnscore.core.actions import rescoring
 from turnscore.core.cli import flags
 from turnscore.core.cli.commands.rescore import finish_rescore
 from turnscore.core.cli.console import Console
@@ -23,7 +24,7 @@ def run(options: Namespace, console: Console) -> int:
     if task is None:
         raise UserError("There is no task to resume.")
     if not control.work_on(console.store, task.id):  # a server may be running it already
-        control.resume(console.store, task.id, console.keys, flags.limits_of(options), flags.cluster_of(options))
+        rescoring.resume(console.store, task.id, console.keys, flags.limits_of(options), flags.cluster_of(options))
     elif options.max_cost is not None:
         raise UserError("The task is running, so its spending cap cannot change. Stop it first.")
     return finish_rescore(console, task.id, gates)

@@ -2,6 +2,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from turnscore.core.actions import running
+from turnscore.core.actions.references import reference_to
+from turnscore.core.actions.specs import plan_of
 from turnscore.core.analysis.formats import money
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
@@ -9,16 +12,15 @@ from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.importing import add_mapping, import_files
 from turnscore.core.cli.outcome import finish
 from turnscore.core.cli.parsing import ReadsFile
-from turnscore.core.cli.run_flags import add_bot, add_simulation, bot_of, business_of, simulator_of, type_of
+from turnscore.core.cli.run_flags import add_bot, add_simulation, bot_of, business_of, type_of
 from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.store.database import Store
 from turnscore.core.store.sets import find_set, set_for
-from turnscore.core.tasks import control
-from turnscore.core.tasks.choosing import rule_for
 from turnscore.core.tasks.costs import estimate
-from turnscore.core.tasks.planning import create_task, task_name
+from turnscore.core.tasks.planning import task_name
 from turnscore.core.values.cases import Case
-from turnscore.core.values.plans import DEFAULT_TURNS, Plan
+from turnscore.core.values.plans import DEFAULT_TURNS
+from turnscore.core.values.specs import Spec
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,35 +44,31 @@ def run(options: Namespace, console: Console) -> int:
     cases = import_files(console, [options.set], options).cases if is_file else None
     store, keys, cluster = console.store, console.keys, flags.cluster_of(options)
     with store.write():
-        name, set_id = (business.name, None) if business else _test_set(store, options.set, cases)
-        bot, judge = bot_of(store, options), flags.judge_of(store, options, default_judge(store))
-        plan = Plan(
-            name=options.name or task_name(name, bot),
+        bot = bot_of(store, options)
+        spec = Spec(
+            name=options.name or ("" if cases is None else task_name(PurePath(options.set).stem, bot)),
             type=task_type,
-            set_id=set_id,
+            set_id=None if business else _set_id(store, options.set, cases),
             business=business,
-            bot=bot,
-            rule=flags.rule_to_score_by(console, options, lambda: rule_for(store, None, set_id, business)),
-            judge=judge,
-            simulator=simulator_of(options, judge),
+            tag=options.tag,
+            bot=reference_to(store, bot) if bot else None,
+            judge=flags.judge_reference(store, options, default_judge(store)),
+            rule=flags.rule_reference(console, options),
+            checks=tuple(options.check or ()),
+            simulator_model=options.simulator_model,
             max_turns=DEFAULT_TURNS if options.max_turns is None else options.max_turns,
             repeats=options.repeats,
-            tag=options.tag,
             **flags.limits_of(options),
         )
+        plan = plan_of(store, spec)
         gates.check_method(plan.rule, plan.judge)
-        costs, task_id = estimate(store, plan), create_task(store, plan)
-        control.start(store, task_id, keys, cluster=cluster)
+        costs, (task_id,) = estimate(store, plan), running.run(store, [spec], keys, cluster)
     if any(version.endpoint.price for version in plan.parties.values()):
         shown = (f"{party} {'unknown' if cost is None else money(cost)}" for party, cost in costs.items())
         console.note(f"Estimated cost: {', '.join(shown)}")
     return finish(console, task_id, gates)
 
 
-def _test_set(store: Store, reference: str, cases: Sequence[Case] | None) -> tuple[str, int]:
-    """Its name and ID. `cases` are the file's, where the reference is one."""
-    if cases:
-        name = PurePath(reference).stem
-        return name, set_for(store, name, cases)
-    found = find_set(store, reference)
-    return found.name, found.id
+def _set_id(store: Store, reference: str, cases: Sequence[Case] | None) -> int:
+    """`cases` are the file's, where the reference is one."""
+    return set_for(store, PurePath(reference).stem, cases) if cases else find_set(store, reference).id

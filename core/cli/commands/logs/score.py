@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from turnscore.core.actions import running
+from turnscore.core.actions.specs import plan_of
 from turnscore.core.analysis.comparing.gates import Gate
 from turnscore.core.analysis.summary import judge_name
 from turnscore.core.cli import flags
@@ -11,18 +13,18 @@ from turnscore.core.cli.log_flags import add_selection, selection_of
 from turnscore.core.cli.outcome import finish
 from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.logs.gates import usable_gate
-from turnscore.core.logs.scoring import create_scoring, today, usual_rule
+from turnscore.core.logs.scoring import today
 from turnscore.core.logs.silence import Silence, last_due, silence_in
 from turnscore.core.logs.trend import period_of
 from turnscore.core.logs.wording import caveats, traffic_rates
 from turnscore.core.store.database import Store
 from turnscore.core.store.log_scores import day_range, latest_task
 from turnscore.core.store.tasks import get_scoring, get_task, scorings_of
-from turnscore.core.tasks import control
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.values.plans import Plan
 from turnscore.core.values.records import Scoring
+from turnscore.core.values.specs import Spec
 from turnscore.core.workspace import team_zone
 
 
@@ -45,13 +47,23 @@ def run(options: Namespace, console: Console) -> int:
     gates, store, cluster = Gates(console, options, weighted), console.store, flags.cluster_of(options)
     log, days = selection_of(console, options)
     with store.write():
-        judge = flags.judge_of(store, options, default_judge(store))
-        rule = flags.rule_to_score_by(console, options, lambda: usual_rule(store, log))
-        gates.check_method(rule, judge)
-        plan = Plan(name=options.name, type="recorded", rule=rule, judge=judge, **flags.limits_of(options))
-        if task_id := create_scoring(store, log, plan, days, options.sample):
-            control.start(store, task_id, console.keys, cluster=cluster)
-        elif task_id := latest_task(store, log, days):  # so that a gate that failed does not pass on a second try
+        spec = Spec(
+            name=options.name,
+            type="recorded",
+            log_id=log.bot_id,
+            sample=options.sample,
+            judge=flags.judge_reference(store, options, default_judge(store)),
+            rule=flags.rule_reference(console, options),
+            checks=tuple(options.check or ()),
+            **flags.limits_of(options),
+        )
+        plan = plan_of(store, spec)
+        gates.check_method(plan.rule, plan.judge)
+        started = running.score_log(store, spec, days, console.keys, cluster)
+        # With nothing new it gives the last task's result, so that a gate that failed does not pass on a second try.
+        if not (task_id := started or latest_task(store, log, days)):
+            raise UserError("The log has no answered conversations on those days.")
+        if not started:
             if not any(_is_as_named(each, options, plan) for each in scorings_of(store, task_id)):
                 raise UserError(
                     "Those days are already scored, by another rule, checks or judge. "
@@ -63,8 +75,6 @@ def run(options: Namespace, console: Console) -> int:
                 f"Nothing is left to score. This is task {task_id}, which scored those days last, "
                 f"by {last.rule.label} and {judge_name(last.judge)}."
             )
-        else:
-            raise UserError("The log has no answered conversations on those days.")
     silence = _silence(store, log, days, task_id)
     status = finish(console, task_id, gates)
     period = period_of(store, log, day_range(store, log, task_id) if days == Selection() else days)

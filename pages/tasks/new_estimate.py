@@ -13,7 +13,7 @@ from turnscore.pages import routes
 from turnscore.pages.widgets.text import t
 
 
-def show_forecast(plans: list[Plan]) -> None:
+def show_estimate(plans: list[Plan]) -> None:
     plan, size = plans[0], size_of(shared_store(), plans[0])
     sessions = size.sessions * len(plans)
     st.subheader(t("What it will do"), anchor=False)
