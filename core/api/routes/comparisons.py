@@ -4,9 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 
-from turnscore.core.analysis.comparing import comparison
-from turnscore.core.analysis.comparing.comparison import Conclusion, compare
-from turnscore.core.analysis.comparing.comparison_text import full_record
+from turnscore.core.actions.comparing import TaskComparison
+from turnscore.core.analysis.comparing.comparison import Conclusion
 from turnscore.core.api.common import Model, PathId, TheLanguage, TheStore
 from turnscore.core.api.errors import find_task
 from turnscore.core.api.routes.figures import CheckCount, Range, Timing, Usage
@@ -72,14 +71,14 @@ class Comparison(Model):
     b: Side
 
 
-def _sides(store: TheStore, task_a: PathId, task_b: PathId) -> list[comparison.Side]:
-    return comparison.sides_of(store, [find_task(store, task_a), find_task(store, task_b)])
+def _compared(store: TheStore, task_a: PathId, task_b: PathId) -> TaskComparison:
+    return TaskComparison(store, [find_task(store, task_a), find_task(store, task_b)])
 
 
-TheSides = Annotated[list[comparison.Side], Depends(_sides)]
+TheComparison = Annotated[TaskComparison, Depends(_compared)]
 
 
 @router.get("/{task_a}/{task_b}", response_model=Comparison)
-def compare_tasks(store: TheStore, both: TheSides, language: TheLanguage) -> Any:
+def compare_tasks(compared: TheComparison, language: TheLanguage) -> Any:
     """As `turnscore compare --json` prints it: B minus A, by the judge's own scores."""
-    return full_record(store, both, compare(store, *(side.scoring for side in both)), language)
+    return compared.record(language)

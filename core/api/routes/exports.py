@@ -11,7 +11,7 @@ from turnscore.core.access.backups import backup_name, open_backup
 from turnscore.core.analysis.export import Format, export_results
 from turnscore.core.api.common import TheLanguage, TheStore
 from turnscore.core.api.errors import TheScoring, TheSet, TheTask
-from turnscore.core.api.routes.comparisons import TheSides
+from turnscore.core.api.routes.comparisons import TheComparison
 from turnscore.core.cli.wire import PIECE, pieces
 from turnscore.core.reports.comparison import comparison_report
 from turnscore.core.reports.task import task_report
@@ -51,8 +51,8 @@ def export_task(
 
 
 @router.get("/comparisons/{task_a}/{task_b}/export", responses=_one_of("html"))
-def export_comparison(store: TheStore, both: TheSides, language: TheLanguage) -> StreamingResponse:
-    return _file("comparison", "html", [comparison_report(store, both, language)])
+def export_comparison(store: TheStore, compared: TheComparison, language: TheLanguage) -> StreamingResponse:
+    return _file("comparison", "html", [comparison_report(store, compared.sides, language)])
 
 
 @router.get("/backup", responses=_one_of("zip"))

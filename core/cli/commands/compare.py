@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from turnscore.core.actions.comparing import TaskComparison
 from turnscore.core.analysis.comparing import comparison_text as text
-from turnscore.core.analysis.comparing.comparison import Side, compare, sides_of
-from turnscore.core.analysis.comparing.comparison_text import full_record
+from turnscore.core.analysis.comparing.comparison import Side
 from turnscore.core.analysis.formats import percent, percent_range
 from turnscore.core.cli import flags
 from turnscore.core.cli.commands.export import add_language
@@ -24,12 +24,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, console: Console) -> int:
     flags.format_of(options.output, ("html",))
     store = console.store
-    a, b = sides = sides_of(store, [get_task(store, options.a), get_task(store, options.b)])
+    compared = TaskComparison(store, [get_task(store, options.a), get_task(store, options.b)])
+    a, b = sides = compared.sides
     language = options.language
     if options.output:
         console.write(options.output, [comparison_report(store, sides, language)])
-    comparison = compare(store, a.scoring, b.scoring)
-    result = full_record(store, sides, comparison, language)
+    comparison, result = compared.by_letter["B"], compared.record(language)
     if not result["comparable"]:
         console.note(f"turnscore: warning: {text.NOT_COMPARABLE.text(language)}")
     verdict = text.headline(comparison, "A", "B"), *text.breaches(comparison), *text.evidence(comparison)
