@@ -15,15 +15,15 @@ from turnscore.core.calls.settings import read_parameters, read_price, tidy_endp
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.parsing import NeedsAdmin, ReadsFile, WritesFile
 from turnscore.core.endpoints.profiles import version_for
-from turnscore.core.learning.rule_files import MOST_BYTES, import_rule, is_rule_file
+from turnscore.core.learning.rule_files import MOST_BYTES, RuleChoice, chosen_rule, is_rule_file
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import Role
-from turnscore.core.tasks.choosing import judge_named, rule_named
+from turnscore.core.tasks.choosing import JudgeChoice, chosen_judge
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.failures import PARTIES
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, JUDGE_CONCURRENCY, Limits
-from turnscore.core.values.records import RuleVersion, Version
+from turnscore.core.values.records import Version
 from turnscore.core.values.specs import Reference, pinned
 
 F = TypeVar("F", bound=str)
@@ -104,15 +104,13 @@ def limits_of(options: Namespace) -> Limits:
     return cast(Limits, {name: limit for name, limit in given.items() if limit is not None})
 
 
-def rule_of(console: Console, reference: str) -> RuleVersion:
-    """A stored rule, or the one in a file. The argument needs `action=ReadsFile`."""
-    if is_rule_file(reference):
-        return import_rule(console.store, *console.read(reference, MOST_BYTES))
-    return rule_named(console.store, reference)
+def rule_choice(console: Console, reference: str) -> RuleChoice:
+    """The argument needs `action=ReadsFile`."""
+    return console.read(reference, MOST_BYTES) if is_rule_file(reference) else reference
 
 
 def rule_reference(console: Console, options: Namespace) -> Reference | None:
-    return pinned(rule_of(console, options.rule)) if options.rule else None
+    return pinned(chosen_rule(console.store, rule_choice(console, options.rule))) if options.rule else None
 
 
 def cluster_of(options: Namespace) -> str | None:
@@ -120,38 +118,36 @@ def cluster_of(options: Namespace) -> str | None:
     return options.cluster and tried(options.cluster)
 
 
-def judge_of(store: Store, options: Namespace, default: Version) -> Version:
-    judge = _judge_of(store, options, default)
-    if options.judge_price is None:
-        return judge
-    return replace(judge, endpoint=replace(judge.endpoint, price=read_price(options.judge_price)))
-
-
 def judge_reference(store: Store, options: Namespace, usual: Version) -> Reference | None:
     """None where the flags leave the usual judge as it is."""
-    judge = judge_of(store, options, usual)
+    judge = chosen_judge(store, judge_choice(options), usual)
     return None if judge is usual and options.judge is None else reference_to(store, judge)
 
 
-def _judge_of(store: Store, options: Namespace, default: Version) -> Version:
+def judge_choice(options: Namespace) -> JudgeChoice:
+    price = None if options.judge_price is None else read_price(options.judge_price)
     if bool(options.judge_url) != bool(options.judge_model):
         raise UserError("--judge-url and --judge-model go together.")
     if options.judge_url:
         parameters = read_parameters(options.judge_parameters or "")
         endpoint = Endpoint(url=options.judge_url, model=options.judge_model, parameters=parameters)
-        return version_at(store, "judge", endpoint, options)
+        return JudgeChoice(endpoint=_tidied("judge", endpoint, options), price=price)
     if options.judge_parameters is not None:
         raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag="judge-parameters")
     if (limits := _limits(options)) and not getattr(options, "bot_url", None):
         raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag=next(iter(limits)))
-    return default if options.judge is None else judge_named(store, options.judge)
+    return JudgeChoice(options.judge, price=price)
 
 
 def version_at(store: Store, role: Role, endpoint: Endpoint, options: Namespace, name: str | None = None) -> Version:
     """An endpoint given by URL is stored under its model's name, without its key, so the dashboard knows it too."""
-    with about(role):
-        endpoint = tidy_endpoint(replace(endpoint, **_limits(options)))
+    endpoint = _tidied(role, endpoint, options)
     return version_for(store, role, endpoint, endpoint.model or urlsplit(endpoint.url).netloc, given_name=name)
+
+
+def _tidied(role: Role, endpoint: Endpoint, options: Namespace) -> Endpoint:
+    with about(role):
+        return tidy_endpoint(replace(endpoint, **_limits(options)))
 
 
 @contextmanager

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.generation import runner
 from turnscore.core.generation.plans import plan_cases, plan_drafts, plan_phrasings
+from turnscore.core.knowledge.extracting import prepare
 from turnscore.core.store.database import Store
 from turnscore.core.store.generations import Generation, Kind, generations_of
-from turnscore.core.store.knowledge import Base, get_documents, list_bases
+from turnscore.core.store.knowledge import Base, add_document, ensure_base, get_documents, list_bases
 from turnscore.core.store.sets import CaseSet
+from turnscore.core.tasks.choosing import JudgeChoice, chosen_judge
 from turnscore.core.testsets.appending import ensure_set
+from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Version
 
 
@@ -18,6 +22,21 @@ def generate_cases(
     """For the set with this name, which is created if there is none."""
     with store.write():
         return _start(store, plan_cases(store, ensure_set(store, set_name), model, document_ids, count, kind), key)
+
+
+def generate_from_files(
+    store: Store, name: str, judge: JudgeChoice, files: Sequence[tuple[str, bytes]], count: int, kind: Kind, key: str
+) -> Generation:
+    """The files, each a name and its content, are kept in a knowledge base with the set's name."""
+    uploads = [prepare(*file) for file in files]
+    with store.write():
+        if not (model := chosen_judge(store, judge, default_judge(store))).is_model:
+            raise UserError(
+                "Generating needs a model. Give --judge-url and --judge-model, or name a stored one with --judge."
+            )
+        base_id = ensure_base(store, name)
+        ids = [add_document(store, base_id, *each) for each in uploads]
+        return generate_cases(store, name, model, ids, count, kind, key)
 
 
 def draft_answers(store: Store, set_id: int, model: Version, document_ids: Sequence[int]) -> Generation:

@@ -2,12 +2,14 @@
 
 from turnscore.core.background.work import Work
 from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.learning.rule_files import RuleChoice, chosen_rule
 from turnscore.core.learning.runner import KIND
 from turnscore.core.learning.split import allowance, readiness, take_sessions
 from turnscore.core.store import optimisations, rules
 from turnscore.core.store.database import Store
 from turnscore.core.store.tasks import current_scorings, list_tasks
 from turnscore.core.store.verified import list_verified, scorings_by
+from turnscore.core.tasks.choosing import JudgeChoice, chosen_judge
 from turnscore.core.tasks.planning import with_saved_limit
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.optimisations import Optimisation
@@ -27,6 +29,18 @@ def usual_judge(store: Store, rule_id: int) -> Version:
     verified = {each.task_id for each in list_verified(store, rule_id)}
     scorings = sorted(scorings_by(store, rule_id), key=lambda each: each.task_id not in verified)
     return scorings[0].judge if scorings else default_judge(store)
+
+
+def optimise(
+    store: Store, chosen: RuleVersion | RuleChoice, judge: JudgeChoice, budget: int = DEFAULT_BUDGET, key: str = ""
+) -> Optimisation:
+    """As `start`, for a rule and judge that may yet have to be saved. A refusal saves neither."""
+    with store.write():
+        rule = chosen if isinstance(chosen, RuleVersion) else chosen_rule(store, chosen)
+        if rule != (latest := rules.get_rule(store, rule.rule_id)):
+            raise UserError("Only the latest version, {version}, can be optimised.", version=latest.label)
+        model = chosen_judge(store, judge, usual_judge(store, rule.rule_id))
+        return optimisations.get_optimisation(store, start(store, rule.rule_id, model, budget, key))
 
 
 def start(store: Store, rule_id: int, judge: Version, budget: int = DEFAULT_BUDGET, key: str = "") -> int:

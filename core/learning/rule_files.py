@@ -12,6 +12,7 @@ from turnscore.core.judging.checks import canonical
 from turnscore.core.store import rules
 from turnscore.core.store.database import Store
 from turnscore.core.store.names import LONGEST_NAME, tidy_name
+from turnscore.core.tasks.choosing import rule_named
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import RuleVersion
 from turnscore.core.values.scores import Criteria
@@ -19,11 +20,17 @@ from turnscore.core.values.scores import Criteria
 MOST_BYTES = 2**20
 BESIDE = " (file)"
 
+RuleChoice = str | tuple[str, bytes]  # a saved rule's name, or a file's name and content
 Tables = list[dict[str, Any]]
 
 
 def is_rule_file(reference: str) -> bool:
     return reference.lower().endswith(".toml")
+
+
+def chosen_rule(store: Store, choice: RuleChoice) -> RuleVersion:
+    """A file's rule gets saved, so this belongs in the transaction of the action that uses it."""
+    return rule_named(store, choice) if isinstance(choice, str) else import_rule(store, *choice)
 
 
 def export_rule(rule: RuleVersion) -> bytes:

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from turnscore.core.endpoints.profiles import default_judge
+from msgspec.structs import replace
+
+from turnscore.core.endpoints.profiles import default_judge, version_for
 from turnscore.core.store.cases import case_ids, get_cases
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import find_version, get_profile, list_versions
 from turnscore.core.store.rules import find_rule, list_rules, versions_of
 from turnscore.core.store.tasks import get_scoring, list_tasks
 from turnscore.core.tasks.planning import model_after
+from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case
+from turnscore.core.values.endpoints import Endpoint, Price
 from turnscore.core.values.i18n import Language, Message, UserError
 from turnscore.core.values.language import language_of
 from turnscore.core.values.plans import Business
@@ -19,6 +23,23 @@ from turnscore.core.workspace import default_rule
 
 NAMES_OFFERED = 10
 CASES_SAMPLED, CHARS_SAMPLED = 50, 200
+
+
+class JudgeChoice(Value, frozen=True):
+    """A saved judge by its name, one by its address, or with neither the usual one."""
+
+    name: str | None = None
+    endpoint: Endpoint | None = None
+    price: Price | None = None  # in place of the saved one
+
+
+def chosen_judge(store: Store, choice: JudgeChoice, usual: Version) -> Version:
+    """One by its address gets saved, so this belongs in the transaction of the action that uses it."""
+    if choice.endpoint:
+        judge = version_for(store, "judge", choice.endpoint, choice.endpoint.model)
+    else:
+        judge = usual if choice.name is None else judge_named(store, choice.name)
+    return replace(judge, endpoint=replace(judge.endpoint, price=choice.price)) if choice.price else judge
 
 
 def bot_named(store: Store, reference: str) -> Version:

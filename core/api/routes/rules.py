@@ -13,7 +13,7 @@ from turnscore.core.api.errors import StatusError, TheRule, refusing
 from turnscore.core.judging.checks import canonical
 from turnscore.core.learning import control, editing, proof, rule_files
 from turnscore.core.store import optimisations, rules
-from turnscore.core.tasks.choosing import judge_named
+from turnscore.core.tasks.choosing import JudgeChoice
 from turnscore.core.values import scores
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.optimisations import Optimisation
@@ -160,9 +160,7 @@ TheOptimisation = Annotated[Optimisation, Depends(_find_optimisation)]
 
 @router.post("/{rule_id}/optimisations", response_model=Outcome, status_code=202)
 def optimise_rule(store: TheStore, rule: TheRule, body: NewOptimisation = NewOptimisation()) -> Any:
-    judge = control.usual_judge(store, rule.rule_id) if body.judge is None else judge_named(store, body.judge)
-    own_id = control.start(store, rule.rule_id, judge, body.budget)
-    return proof.outcome_of(optimisations.get_optimisation(store, own_id))
+    return proof.outcome_of(control.optimise(store, rule, JudgeChoice(body.judge), body.budget))
 
 
 @router.get("/{rule_id}/optimisations", response_model=Page[Outcome])

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.parsing import ReadsFile
-from turnscore.core.learning.rule_files import export_rule
+from turnscore.core.learning.rule_files import chosen_rule, export_rule
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,5 +16,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, console: Console) -> int:
     flags.format_of(options.output, ("toml",))
-    console.write(options.output, [export_rule(flags.rule_of(console, options.rule))])
+    rule = chosen_rule(console.store, flags.rule_choice(console, options.rule))
+    console.write(options.output, [export_rule(rule)])
     return 0

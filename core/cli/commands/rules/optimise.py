@@ -9,8 +9,6 @@ from turnscore.core.learning import control
 from turnscore.core.learning.editing import adopt_proposal
 from turnscore.core.learning.proof import conclusion_of, describe, outcome_of
 from turnscore.core.store.optimisations import get_optimisation
-from turnscore.core.store.rules import get_rule
-from turnscore.core.values.i18n import UserError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,26 +27,21 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, console: Console) -> int:
-    store, key = console.store, console.keys.judge
-    with store.write():
-        rule = flags.rule_of(console, options.rule)
-        if rule != (latest := get_rule(store, rule.rule_id)):
-            raise UserError("Only the latest version, {version}, can be optimised.", version=latest.label)
-        judge = flags.judge_of(store, options, control.usual_judge(store, rule.rule_id))
-        own_id = control.start(store, rule.rule_id, judge, options.budget, key)
-    if work := control.work_on(store, rule.rule_id):
+    store, rule = console.store, flags.rule_choice(console, options.rule)
+    own = control.optimise(store, rule, flags.judge_choice(options), options.budget, console.keys.judge)
+    if work := control.work_on(store, own.rule_id):
         try:
             console.follow(work, "Optimising")
         except KeyboardInterrupt:
-            control.stop(store, get_optimisation(store, own_id))
+            control.stop(store, own)
             work.finished.wait()
-    own = get_optimisation(store, own_id)
+    own = get_optimisation(store, own.id)
     lines = [str(line) for line in describe(own)]
     if own.proof:
         counts = "Of {tested} tested, {old_agreed} agreed before and {new_agreed} now: {fixed} fixed, {broken} broken."
         lines.insert(1, f"{counts.format_map(outcome_of(own))} Calls: {own.calls}.")
     if own.proposal and own.proof and conclusion_of(own.proof) == "better":
-        saved = adopt_proposal(store, rule, own) if options.adopt else None
+        saved = adopt_proposal(store, own.rule, own) if options.adopt else None
         lines.append(f"Saved as {saved.label}." if saved else "Nothing is saved. Use it on the rule's Optimise page.")
-    console.show(outcome_of(get_optimisation(store, own_id)), "\n".join(lines))
+    console.show(outcome_of(get_optimisation(store, own.id)), "\n".join(lines))
     return 0 if own.status == "done" else 1

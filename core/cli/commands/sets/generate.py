@@ -5,18 +5,15 @@ from argparse import ArgumentParser, Namespace
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.parsing import ReadsFile
-from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.files.sheet import MAX_MEGABYTES
 from turnscore.core.generation import runner
 from turnscore.core.generation.asking import FIELDS
-from turnscore.core.generation.plans import MOST_CASES, check_size, plan_cases
+from turnscore.core.generation.control import generate_from_files
+from turnscore.core.generation.plans import MOST_CASES, check_size
 from turnscore.core.generation.report import file_results, summary
-from turnscore.core.knowledge.extracting import prepare
-from turnscore.core.store.generations import Generation, get_generation
-from turnscore.core.store.knowledge import add_document, ensure_base
+from turnscore.core.store.generations import Generation
 from turnscore.core.store.names import tidy_name
-from turnscore.core.testsets.appending import ensure_set
-from turnscore.core.values.i18n import PluralFormatter, UserError
+from turnscore.core.values.i18n import PluralFormatter
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,22 +33,14 @@ def run(options: Namespace, console: Console) -> int:
     name = tidy_name(options.name)
     check_size(options.count, len(options.files))
     files = [console.read(path, MAX_MEGABYTES * 2**20) for path in options.files]
-    store, key, uploads = console.store, console.keys.judge, [prepare(*file) for file in files]
-    with store.write():
-        if not (model := flags.judge_of(store, options, default_judge(store))).is_model:
-            raise UserError(
-                "Generating needs a model. Give --judge-url and --judge-model, or name a stored one with --judge."
-            )
-        base_id = ensure_base(store, name)
-        ids = [add_document(store, base_id, *each) for each in uploads]
-        generation_id = plan_cases(store, ensure_set(store, name), model, ids, options.count, options.kind)
-        work = runner.start(store, generation_id, key=key)
-    try:
-        console.follow(work, "Generating")
-    except KeyboardInterrupt:
-        runner.stop(store, generation_id)
-    if not (generation := get_generation(store, generation_id)):
-        raise UserError("This test set has been deleted.")
+    store, judge, key = console.store, flags.judge_choice(options), console.keys.judge
+    generation = generate_from_files(store, name, judge, files, options.count, options.kind, key)
+    if work := runner.work_on(store, generation.id):
+        try:
+            console.follow(work, "Generating")
+        except KeyboardInterrupt:
+            runner.stop(store, generation.id)
+    generation = runner.stored(store, generation.id)
     _report(console, name, generation)
     return 0 if generation.status == "done" else 1
 
