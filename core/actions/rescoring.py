@@ -1,6 +1,6 @@
 """Scoring a task again, and going on with one that stopped."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from turnscore.core.actions.references import rule_of, version_of
 from turnscore.core.endpoints.keys import Keys
@@ -9,6 +9,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.tasks import get_scoring, get_task
 from turnscore.core.tasks import control
 from turnscore.core.values.base import Value
+from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import Limits
 from turnscore.core.values.records import RuleVersion, Version
 from turnscore.core.values.specs import Reference
@@ -40,6 +41,17 @@ def rescore(
     """Starts a new scoring of the sessions already played. The old figures stand until it has all their scores."""
     with store.write():
         control.rescore(store, task_id, *rule_and_judge(store, task_id, method), keys, limits, cluster)
+
+
+def rescore_each(store: Store, methods: Mapping[int, Method], for_comparison: bool = False) -> None:
+    """Starts all the re-scores, given by task ID, or none. Those for a comparison replace no figures."""
+    with store.write():
+        for task_id, method in methods.items():
+            name = get_task(store, task_id).name
+            try:
+                control.rescore(store, task_id, *rule_and_judge(store, task_id, method), for_comparison=for_comparison)
+            except UserError as error:
+                raise UserError("{party}: {cause}", party=name, cause=error.message) from None
 
 
 resume = control.resume

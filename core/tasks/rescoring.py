@@ -51,15 +51,15 @@ def shortfall(store: Store, task: Task, rescore: Scoring) -> Message:
     )
 
 
-def live_history_warning(store: Store, task_ids: Iterable[int]) -> Message | None:
+def live_history_warning(rescored: Iterable[Task]) -> Message | None:
     """What to say before other figures take the place of these tasks', if any of them scored live traffic."""
-    live = [task for task_id in task_ids if (task := tasks.get_task(store, task_id)).log_bot_id is not None]
-    if not live:
+    logs = sorted({task.set_name for task in rescored if task.log_bot_id is not None})
+    if not logs:
         return None
     return Message(
-        "This rewrites the history of live traffic: its trend will show the new scores for the days of {names}. "
-        "The earlier scoring is kept, and can be made current again on the task's page.",
-        names=", ".join(f"“{task.name}”" for task in live),
+        "Replacing these figures rewrites the live history of “{logs}”: its trend will show other scores for past "
+        "days. The earlier scoring is kept, and can be made current again on the task's page.",
+        logs=", ".join(logs),
     )
 
 

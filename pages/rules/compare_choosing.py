@@ -81,7 +81,7 @@ def offer_missing(
             label = t("Tasks that {name} has not scored: {n:,}", name=name, n=len(lacking))
             chosen = pick_task(label, lacking, key=key)
             if st.button(t("Re-score"), icon=":material/grading:", key=f"rescore-{key}"):
-                offer_rescore([chosen], rule=method.rule, judge=method.judge)
+                offer_rescore([chosen], rule=method.rule, judge=method.judge, for_comparison=True)
         if any(scoring.method == key for scoring in scorings_of(store, chosen.id)):
             label = f":orange[{t('Its last re-score stopped early or scored nothing')}]"
             routes.link("task", label, "warning", id=chosen.id)

@@ -46,5 +46,5 @@ def show() -> None:
         if len(scorings) > 1:
             choose_scoring(task, scorings)
     if scoring.id != current.id:
-        say_not_current(scoring)
+        say_not_current(task, scoring)
     import_module(f"turnscore.pages.tasks.tabs.{tab}").show(task, scoring, figures)

@@ -112,7 +112,12 @@ def _ready(sides: list[Side]) -> bool:
             letters = ", ".join(side.letter for side in behind)
             label = t("Re-score {tasks} like {model}", tasks=letters, model=model.letter)
             if st.button(label, icon=":material/grading:", disabled=bool(running)):
-                offer_rescore([side.task for side in behind], rule=model.scoring.rule, judge=model.scoring.judge)
+                offer_rescore(
+                    [side.task for side in behind],
+                    rule=model.scoring.rule,
+                    judge=model.scoring.judge,
+                    for_comparison=True,
+                )
         anyway = st.toggle(t("Compare them as they are"))
     if not anyway:
         show_blocks(side_blocks(shared_store(), sides))

@@ -11,12 +11,13 @@ import streamlit as st
 from turnscore.core.analysis.summary import KEY_CONTENT
 from turnscore.core.store import endpoints, rules
 from turnscore.core.tasks.control import make_current
+from turnscore.core.tasks.rescoring import live_history_warning
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
 from turnscore.core.workspace import shared_store
 from turnscore.pages.widgets import url
 from turnscore.pages.widgets.layout import explained, row
-from turnscore.pages.widgets.text import language, t, t_plain, when
+from turnscore.pages.widgets.text import language, say, t, t_plain, when
 
 T = TypeVar("T")
 
@@ -147,11 +148,17 @@ def choose_scoring(task: Task, scorings: Sequence[Scoring]) -> None:
     url.choice(st.selectbox, t("Scoring shown"), "scoring", options, label_visibility="collapsed", width=460)
 
 
-def say_not_current(shown: Scoring) -> None:
+def warn_of_live_history(rescored: Sequence[Task]) -> None:
+    if warning := live_history_warning(rescored):
+        st.warning(say(warning))
+
+
+def say_not_current(task: Task, shown: Scoring) -> None:
     with row():
         st.info(t("This is not the task's current scoring."))
         st.button(t("Show the current one"), on_click=url.put, kwargs={"scoring": None})
         wanted = st.button(t("Make this one current"), help=t("For everyone, in lists and exports too."))
+    warn_of_live_history([task])
     if wanted:
         with explained():
             make_current(shared_store(), shown)

@@ -15,7 +15,6 @@ from turnscore.core.tasks import control
 from turnscore.core.tasks.planning import model_after
 from turnscore.core.tasks.rescoring import shortfall
 from turnscore.core.values.failures import Cause, Failure
-from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
 from turnscore.core.values.specs import pinned
 from turnscore.core.workspace import shared_store
@@ -23,7 +22,14 @@ from turnscore.pages import routes
 from turnscore.pages.widgets import fields, url
 from turnscore.pages.widgets.layout import confirm_delete, explained, row
 from turnscore.pages.widgets.once import once
-from turnscore.pages.widgets.pickers import judge_label, pick_exactly, pick_many, pick_rule, task_labels
+from turnscore.pages.widgets.pickers import (
+    judge_label,
+    pick_exactly,
+    pick_many,
+    pick_rule,
+    task_labels,
+    warn_of_live_history,
+)
 from turnscore.pages.widgets.text import escape, say, t, t_plain
 
 
@@ -86,13 +92,15 @@ def _go_on(start: Callable[..., object], task: Task, failure: Failure | None, ca
 def show_ended_rescore(task: Task, rescore: Scoring) -> None:
     store = shared_store()
     st.warning(say(shortfall(store, task, rescore)))
+    if not rescore.for_comparison:
+        warn_of_live_history([task])
     with row(gap="xsmall"):
         retry, accept, discard = (
-            st.button(text, key=f"{name}-rescore-{rescore.id}", size="small")
-            for name, text in (
-                ("retry", t("Retry the re-score")),
-                ("accept", t("Use it anyway")),
-                ("discard", t("Discard it")),
+            offered and st.button(text, key=f"{name}-rescore-{rescore.id}", size="small")
+            for name, text, offered in (
+                ("retry", t("Retry the re-score"), True),
+                ("accept", t("Use it anyway"), not rescore.for_comparison),
+                ("discard", t("Discard it"), True),
             )
         )
     if retry:
@@ -106,7 +114,9 @@ def show_ended_rescore(task: Task, rescore: Scoring) -> None:
         confirm_delete(what, lambda: control.discard_rescore(store, task.id))
 
 
-def offer_rescore(tasks: Sequence[Task], rule: RuleVersion | None = None, judge: Version | None = None) -> None:
+def offer_rescore(
+    tasks: Sequence[Task], rule: RuleVersion | None = None, judge: Version | None = None, for_comparison: bool = False
+) -> None:
     """Opens a dialog that starts from `rule`, or the latest version of the first task's.
 
     Each task keeps its judge, unless `judge` or the user names another.
@@ -119,19 +129,18 @@ def offer_rescore(tasks: Sequence[Task], rule: RuleVersion | None = None, judge:
     key = f"rescore-{sorted(scorings)}-{start_rule.id}-{judge and judge.label}"
 
     def start(chosen: Sequence[Task], by: RuleVersion, other: Version | None) -> None:
-        """All of them or none."""
-        with store.write():
-            for task in chosen:
-                try:
-                    judged_by = reference_to(store, other or own[task.id])
-                    rescoring.rescore(store, task.id, rescoring.Method(pinned(by), judged_by, by.added_checks or None))
-                except UserError as error:
-                    raise UserError("{party}: {cause}", party=task.name, cause=error.message) from None
+        methods = {
+            task.id: rescoring.Method(pinned(by), reference_to(store, other or own[task.id]), by.added_checks or None)
+            for task in chosen
+        }
+        rescoring.rescore_each(store, methods, for_comparison)
 
     @st.dialog(t("Re-score"))
     def dialog() -> None:
         st.caption(
-            t(
+            t("No bot is called. The new scoring is for this comparison, and each task keeps its present figures.")
+            if for_comparison
+            else t(
                 "No bot is called. Verifications and earlier scorings are kept, and the present figures stand until "
                 "the new scoring is complete."
             )
@@ -144,6 +153,8 @@ def offer_rescore(tasks: Sequence[Task], rule: RuleVersion | None = None, judge:
             other = pick_exactly(t("Judge"), offered, _judge_choice, initial, f"judge-{key}")
             for task in chosen if tasks[1:] else ():
                 st.caption(f"{escape(task.name)} → {escape(judge_label(other or own[task.id]))}")
+            if not for_comparison:
+                warn_of_live_history(chosen)
             if st.button(t("Start re-scoring"), type="primary", disabled=not chosen):
                 once(start, chosen, start_rule if by.id == start_rule.id else by, other)
                 st.rerun()

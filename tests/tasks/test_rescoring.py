@@ -7,7 +7,7 @@ from tests.support import error, make_task, run_task, scoring_of, scripts, serve
 from tests.tasks.simulating import cast
 from turnscore.core.store.history import complete_scorings
 from turnscore.core.store.tallies import costs_of
-from turnscore.core.store.tasks import get_task, pending_rescore, scorings_of, update_scoring
+from turnscore.core.store.tasks import get_task, let_current_play, pending_rescore, scorings_of, update_scoring
 from turnscore.core.tasks import control
 from turnscore.core.values.cases import Case, Scenario
 from turnscore.core.values.failures import Cause
@@ -115,3 +115,22 @@ def test_verdicts_of_an_earlier_prompt_are_kept_but_not_reused(store, serve):
     run_task(store, ready)
     (scoring,) = scorings_of(store, ready)
     assert (scoring.fingerprint, costs_of(store, scoring).reused, len(server.calls("judge"))) == (present, 0, 6)
+
+
+def test_each_scoring_keeps_its_own_status_and_failure(store, serve):
+    server = serve(lambda request: "A reply" if request.model == "bot" else error(401, "Who?"))
+    run_task(store, make_task(store, scripts(1), server.url))
+    first, server.handler = scoring_of(store, 1), lambda request: error(402, "Pay")
+    control.rescore(store, 1, first.rule, first.judge).finished.wait()
+    states = [(each.status, each.failure.cause) for each in (*scorings_of(store, 1), get_task(store, 1))]
+    assert states == [("failed", Cause.QUOTA), ("failed", Cause.KEY), ("failed", Cause.KEY)]
+
+
+def test_the_tasks_cap_holds_when_it_is_retried_under_a_rescore(store, serve):
+    run_task(store, make_task(store, scripts(1), serve().url, judge=False))
+    first = scoring_of(store, 1)
+    update_scoring(store, first.id, max_cost=3)
+    control.rescore(store, 1, first.rule.with_checks(["latency: 60000"]), first.judge).finished.wait()
+    assert (scoring_of(store, 1).max_cost, get_task(store, 1).max_cost) == (None, 3)
+    let_current_play(store, get_task(store, 1))
+    assert (scoring_of(store, 1).max_cost, get_task(store, 1).max_cost) == (3, 3)

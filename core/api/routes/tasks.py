@@ -22,6 +22,7 @@ from turnscore.core.tasks import control
 from turnscore.core.tasks.choosing import bot_named, judge_named, rule_named
 from turnscore.core.tasks.costs import estimate
 from turnscore.core.tasks.planning import check_plan
+from turnscore.core.tasks.rescoring import live_history_warning
 from turnscore.core.values import records
 from turnscore.core.values.failures import Party
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, DEFAULT_TURNS, Limits
@@ -104,6 +105,7 @@ class Task(Model):
     error: str | None = Field(default=None, description="What stopped a failed task")
     progress: Progress | None = Field(default=None, description="While it runs")
     rescore: Rescore | None = Field(default=None, description="One that does not stand: running, stopped or failed")
+    rescore_warning: str | None = Field(default=None, description="What a re-score of it changes beyond the task")
 
 
 @router.get("", response_model=Page[Task])
@@ -154,7 +156,10 @@ def stop_task(store: TheStore, task: TheTask) -> Task:
 
 @router.post("/{task_id}/rescore", status_code=202)
 def rescore_task(store: TheStore, task: TheTask, body: Method = Method()) -> Task:
-    """It keeps its rule, checks and judge unless given others. The old figures stand until it has all their scores."""
+    """It keeps its rule, checks and judge unless given others. The old figures stand until it has all their scores.
+
+    For a task that scored live traffic this rewrites the live history, as the task's `rescore_warning` says.
+    """
     method = body.method(store)
     with _unless_running(store, task):
         rescoring.rescore(store, task.id, method, limits=body.limits)
@@ -208,11 +213,13 @@ def _shown(store: Store, task: records.Task) -> Task:
     shown.error = str(task.failure.message) if task.failure else None
     shown.progress = Progress.model_validate(work) if work and task.status == "running" else None
     shown.concurrency = task.concurrency or DEFAULT_CONCURRENCY
+    if warning := live_history_warning([task]):
+        shown.rescore_warning = str(warning)
     if pending := tasks.pending_rescore(store, task):
         shown.rescore = Rescore(
             rule=pending.rule.label,
             judge=judge_name(pending.judge),
-            status=pending.status or ("running" if work else "stopped"),
+            status=pending.status,
             error=str(pending.failure.message) if pending.failure else None,
         )
     return shown

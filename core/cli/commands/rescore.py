@@ -7,7 +7,7 @@ from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.outcome import finish
 from turnscore.core.store.tasks import get_scoring, get_task, scoring_run
 from turnscore.core.tasks import control
-from turnscore.core.tasks.rescoring import shortfall
+from turnscore.core.tasks.rescoring import live_history_warning, shortfall
 from turnscore.core.values.i18n import UserError
 
 CHOOSING = ("rule", "check", "judge", "judge_url")
@@ -32,6 +32,8 @@ def run(options: Namespace, console: Console) -> int:
     gates = Gates(console, options)
     store, keys, cluster = console.store, console.keys, flags.cluster_of(options)
     task = get_task(store, options.task)
+    if not options.discard and (warning := live_history_warning([task])):
+        console.note(f"turnscore: {warning}")
     if options.discard:
         control.discard_rescore(store, task.id)
     elif options.accept:
