@@ -17,7 +17,7 @@ from turnscore.core.store.planning import count_sessions
 from turnscore.core.store.sets import get_set
 from turnscore.core.store.tasks import get_scoring
 from turnscore.core.tasks.choosing import starter_rule
-from turnscore.core.tasks.planning import KEPT, model_after, own_limit, task_name
+from turnscore.core.tasks.planning import STORED_FIELDS, judge_limit_of, model_to_reuse, task_name
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import Business, Plan
 from turnscore.core.values.records import RuleVersion, Task, Version
@@ -30,7 +30,7 @@ def plan_of(store: Store, spec: Spec) -> Plan:
     bot = version_of(store, "bot", spec.bot) if spec.bot else None
     judge = version_of(store, "judge", spec.judge) if spec.judge else default_judge(store)
     return Plan(
-        **{name: getattr(spec, name) for name in KEPT},
+        **{name: getattr(spec, name) for name in STORED_FIELDS},
         name=spec.name or (source and task_name(source, bot)),
         business=spec.business,
         bot=bot,
@@ -96,18 +96,18 @@ def plan_like(store: Store, task: Task) -> Plan:
     A form starts from it, so a bot or model that has been deleted stays, as the task's copy.
     """
     scoring, case_set = get_scoring(store, task.scoring_id), get_set(store, task.set_id)
-    judge = model_after(store, scoring, scoring.judge)
+    judge = model_to_reuse(store, scoring, scoring.judge)
     rule = next(iter(rules.versions_of(store, scoring.rule.rule_id)), scoring.rule)
     undrawn = task.business and not (case_set and case_set.scenarios)
     return Plan(
-        **{name: getattr(task, name) for name in KEPT if name != "judge_concurrency"},
-        judge_concurrency=own_limit(store, task, judge),
+        **{name: getattr(task, name) for name in STORED_FIELDS if name != "judge_concurrency"},
+        judge_concurrency=judge_limit_of(store, task, judge),
         name=task.name,
         business=Business(task.business, count_sessions(store, task.id) // task.repeats) if undrawn else None,
         bot=task.bot and next(iter(versions_of(store, task.bot.endpoint_id)), task.bot),
         rule=rule.with_checks(scoring.rule.added_checks),
         judge=judge,
-        simulator=task.simulator and model_after(store, scoring, task.simulator),
+        simulator=task.simulator and model_to_reuse(store, scoring, task.simulator),
     )
 
 
@@ -115,7 +115,7 @@ def spec_of(store: Store, task: Task) -> Spec:
     """What runs the task again. It follows new versions of the bot and the rule, and keeps the judge's."""
     like = plan_like(store, task)
     spec = Spec(
-        **{name: getattr(like, name) for name in KEPT},
+        **{name: getattr(like, name) for name in STORED_FIELDS},
         business=like.business,
         log_id=task.log_bot_id,
         bot=latest(like.bot) if like.bot else None,

@@ -39,7 +39,7 @@ class ClusterError(UserError):
 
 
 def get_cluster(store: Store) -> str:
-    """Empty for this machine."""
+    """The address of the cluster that tasks run on. Empty if they run on this machine."""
     return get_setting(store, "cluster", "")
 
 

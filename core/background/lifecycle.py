@@ -51,7 +51,7 @@ class Kind:
         return work
 
     def stop(self, store: Store, work_id: int, wait: bool = False) -> None:
-        """What it has done is kept."""
+        """Stops the work, and keeps what it has done."""
 
         def mark() -> None:
             if work and work is self.work_on(store, work_id):

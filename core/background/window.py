@@ -39,7 +39,7 @@ class Window:
             self._settle_one()
 
     def wait_for_room(self) -> bool:
-        """False once the work is stopped."""
+        """Waits until another job may start. Returns False if the work is stopped instead."""
         while len(self._in_flight) >= self._width and not self._stop.is_set():
             self._settle_one()
         return not self._stop.is_set()
@@ -67,7 +67,7 @@ class Window:
 R = TypeVar("R", Transcript, Verdict)
 
 
-def guarded(result: type[R], job: Callable[[], R]) -> R:
+def catching_faults(result: type[R], job: Callable[[], R]) -> R:
     """A fault of ours on one odd session must not cost the others."""
     try:
         return job()

@@ -84,7 +84,7 @@ def read_parameters(text: str) -> dict[str, Any]:
 
 
 def read_price(text: str) -> Price:
-    """From IN,OUT."""
+    """A price from the text IN,OUT."""
     with suppress(ValueError):
         tokens_in, tokens_out = map(float, re.split("[,\uff0c]", text))
         if 0 <= tokens_in < math.inf and 0 <= tokens_out < math.inf:

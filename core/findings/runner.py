@@ -13,7 +13,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.findings import Findings
 from turnscore.core.store.sessions import LOW, get_sessions, session_numbers
 from turnscore.core.store.tasks import get_scoring
-from turnscore.core.tasks.control import readers_of
+from turnscore.core.tasks.control import score_readers
 from turnscore.core.values.failures import Cause, Failure
 from turnscore.core.values.i18n import Language, UserError
 from turnscore.core.values.records import Problem, Scoring, Version
@@ -105,4 +105,4 @@ class _Run:
             self._work.done += len(numbers)
 
 
-KIND = Kind("Findings", "findings", _Run, findings.record_status, lambda *own: readers_of(_stored(*own).task_id))
+KIND = Kind("Findings", "findings", _Run, findings.record_status, lambda *own: score_readers(_stored(*own).task_id))

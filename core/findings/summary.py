@@ -10,7 +10,7 @@ from turnscore.core.values.records import Scoring
 OTHER = Message("Other problems")
 
 
-class Counted(Value, frozen=True):
+class ProblemCount(Value, frozen=True):
     number: int
     name: str | Message
     suggestion: str
@@ -18,8 +18,8 @@ class Counted(Value, frozen=True):
     share: float  # of the sessions assigned
 
 
-class Grouped(Value, frozen=True):
-    problems: list[Counted]  # the commonest first
+class ProblemSummary(Value, frozen=True):
+    problems: list[ProblemCount]  # the commonest first
     caveats: list[Message]
 
 
@@ -27,13 +27,13 @@ def problem_name(findings: Findings, number: int) -> str | Message:
     return findings.problems[number - 1].name if 0 < number <= len(findings.problems) else OTHER
 
 
-def grouped(store: Store, scoring: Scoring, findings: Findings) -> Grouped:
+def grouped(store: Store, scoring: Scoring, findings: Findings) -> ProblemSummary:
     counts = problem_counts(store, scoring, findings.id)
     drawn, low = sum(counts.values()), len(session_numbers(store, scoring, LOW))
     unassigned = counts.pop(None, 0)
     suggestions = ["", *(each.suggestion for each in findings.problems)]
     problems = [
-        Counted(n, problem_name(findings, n), suggestion, counts[n], counts[n] / (drawn - unassigned))
+        ProblemCount(n, problem_name(findings, n), suggestion, counts[n], counts[n] / (drawn - unassigned))
         for n, suggestion in enumerate(suggestions)
         if n in counts
     ]
@@ -54,4 +54,4 @@ def grouped(store: Store, scoring: Scoring, findings: Findings) -> Grouped:
         )
     if findings.failure:
         caveats.append(findings.failure.message)
-    return Grouped(sorted(problems, key=lambda each: (each.number == 0, -each.sessions)), caveats)
+    return ProblemSummary(sorted(problems, key=lambda each: (each.number == 0, -each.sessions)), caveats)

@@ -97,7 +97,7 @@ STYLES = {
 }
 
 
-class Offer(NamedTuple):
+class ProposedTurn(NamedTuple):
     question: str
     expected: str
     quote: str
@@ -114,7 +114,7 @@ def write_from(
     return [_checked(offers, kind, file, passage) for offers in offered]
 
 
-def _checked(offers: list[Offer], kind: Kind, file: str, passage: Passage) -> Case | Drop:
+def _checked(offers: list[ProposedTurn], kind: Kind, file: str, passage: Passage) -> Case | Drop:
     quotes = [quote for offer in offers if (quote := find_quote(offer.quote, passage.text, passage.context))]
     said = " ".join(f"{offer.question} {offer.expected}" for offer in offers)
     if len(quotes) < len(offers):
@@ -162,11 +162,11 @@ def rephrase(model: Model, case: Case, styles: Sequence[str]) -> list[Case | Dro
     ]
 
 
-def _offer(entry: dict[str, Any]) -> Offer:
-    return Offer(*(text_in(entry, name) for name in Offer._fields))
+def _offer(entry: dict[str, Any]) -> ProposedTurn:
+    return ProposedTurn(*(text_in(entry, name) for name in ProposedTurn._fields))
 
 
-def _offers(answer: dict[str, Any], followed: bool) -> list[list[Offer]]:
+def _offers(answer: dict[str, Any], followed: bool) -> list[list[ProposedTurn]]:
     """The turns of each case."""
     cases = [
         [_offer(entry), *map(_offer, entries(entry, "follow_ups")[: MOST_FOLLOW_UPS * followed])]
@@ -178,7 +178,7 @@ def _offers(answer: dict[str, Any], followed: bool) -> list[list[Offer]]:
     return whole
 
 
-def _answer(answer: dict[str, Any]) -> Offer | None:
+def _answer(answer: dict[str, Any]) -> ProposedTurn | None:
     offer = next((offer for offer in map(_offer, entries(answer, "cases")) if offer.expected), None)
     if not offer and answer.get("cases") != []:
         raise UnreadableError(INCOMPLETE)

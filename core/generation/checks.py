@@ -94,7 +94,7 @@ class _Gist(NamedTuple):
     quote: str
 
 
-class Novelty:
+class DuplicateFilter:
     """Knows a set's cases. Questions that are merely alike repeat each other only where their answers agree."""
 
     def __init__(self, known: Iterable[Case]) -> None:

@@ -13,7 +13,7 @@ from turnscore.core.background.work import Budget, Work
 from turnscore.core.calls.model import Model
 from turnscore.core.endpoints.keys import target_of
 from turnscore.core.generation.asking import answer_from, rephrase, write_from
-from turnscore.core.generation.checks import Drop, NewWording, Novelty, questions_of, resting_on
+from turnscore.core.generation.checks import Drop, DuplicateFilter, NewWording, questions_of, resting_on
 from turnscore.core.generation.plans import SPARE_CALLS, cases_of_kind, most_calls
 from turnscore.core.generation.report import file_results, final_status
 from turnscore.core.knowledge.searching import Index
@@ -90,7 +90,7 @@ class _Run:
             self._update(status="running")
         known = cases_of_kind(store, own.set_id, own.kind == "scenarios")
         self._pool, self._quoting = generations.materials_of(store, own.id), [case for case in known if case.source]
-        self._novelty = NewWording(known) if own.styles else Novelty(known)
+        self._novelty = NewWording(known) if own.styles else DuplicateFilter(known)
         searched = own.files if own.kind in ("drafts", "unanswerable") else ()
         self._index = Index((file.name, text_of(store, file.document_id)) for file in searched)
         limit = most_calls(own.requested, len(own.files), own.kind)

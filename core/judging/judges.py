@@ -5,7 +5,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from turnscore.core.background.window import guarded
+from turnscore.core.background.window import catching_faults
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.judging.checks import parse
 from turnscore.core.judging.checks.enforcing import enforce, undecidable
@@ -56,7 +56,7 @@ def _checked(criteria: Criteria, transcript: Transcript, own_verdict: Callable[[
         verdict = own_verdict()
         return verdict if verdict.failure else _with_causes(transcript, enforce(criteria, transcript, verdict))
 
-    return guarded(Verdict, job)
+    return catching_faults(Verdict, job)
 
 
 def _with_causes(transcript: Transcript, verdict: Verdict) -> Verdict:

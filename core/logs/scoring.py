@@ -98,7 +98,7 @@ def today(log: Log) -> date:
 
 
 def older_than(log: Log, days: int) -> date:
-    """The last day that is."""
+    """The last day that is more than that many days ago."""
     return today(log) - timedelta(min(days, 100_000) + 1)
 
 
@@ -125,7 +125,7 @@ def delete_conversations(store: Store, log: Log, selection: Selection) -> int:
         for part in _with_masked(selection):
             logs.delete_conversations(store, log.bot_id, part)
         for task_id in task_ids:
-            stop_group(store, control.readers_of(task_id))
+            stop_group(store, control.score_readers(task_id))
             hash_cases(store, task_id)
         for task_id in logs.emptied(store, list(task_ids)):
             delete_task(store, task_id)

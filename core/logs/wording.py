@@ -22,7 +22,7 @@ def traffic_rates(period: Period) -> Message:
 
 
 def caveats(period: Period) -> list[Message]:
-    """All that its rates leave out."""
+    """A sentence for each thing that the period's rates leave out."""
     days = Message("The rates are of the {n} of {days} days that are scored.", n=period.scored_days, days=period.days)
     return [days] * (0 < period.scored_days < period.days) + gaps(period)
 

@@ -88,7 +88,7 @@ class Save(NamedTuple):
     is_opinion: bool = False
 
 
-class Walk:
+class ReviewCursor:
     def __init__(self, store: Store, scoring: Scoring, leases: Leases, holder: object) -> None:
         self._store, self._leases, self._holder = store, leases, holder
         self.queue: Queue = "unverified"

@@ -91,7 +91,7 @@ def has_passed(schedule: Schedule) -> bool:
 
 @contextmanager
 def keeping_time(store: Store) -> Iterator[None]:
-    """For the life of the server."""
+    """Starts the schedules when they are due, for as long as the server runs."""
     ending = threading.Event()
 
     def loop() -> None:

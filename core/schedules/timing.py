@@ -34,6 +34,6 @@ def next_run(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
 
 
 def runs_a_month(cron: str, after: datetime, zone: ZoneInfo) -> int:
-    """At least 1."""
+    """How many times the schedule runs in a month. One that runs less often counts as once."""
     runs = takewhile(lambda run: run <= after + MONTH, CronSim(cron, after.astimezone(zone)))
     return max(1, len(list(runs)))

@@ -89,7 +89,7 @@ def unassigned(store: Store, findings_id: int) -> list[int]:
 
 
 def assign(store: Store, findings_id: int, problems: Mapping[int, int]) -> None:
-    """From session numbers to problems."""
+    """Stores which problem each session has, by the session's number."""
     update = assignments.update().where(assignments.c.findings_id == findings_id)
     groups = {wanted: [n for n, problem in problems.items() if problem == wanted] for wanted in set(problems.values())}
     store.execute(*(update.where(among(assignments.c.number, n)).values(problem=p) for p, n in groups.items()))

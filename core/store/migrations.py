@@ -50,7 +50,7 @@ def check_backup(folder: Path, source: Path) -> None:
 
 
 def is_current(connection: Connection) -> bool:
-    """An empty store counts."""
+    """Whether the store is empty or already has today's format."""
     return not connection.scalar(text(HAS_FORMAT)) or connection.scalar(text(FORMAT)) == latest_format()
 
 

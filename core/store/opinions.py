@@ -34,7 +34,7 @@ class Opinion(Value, frozen=True):
 
 
 def give_opinion(store: Store, scoring: Scoring, number: int, marks: Marks) -> int:
-    """Returns its ID."""
+    """Stores a second opinion, and returns its ID."""
     with store.write():
         session = session_to_verify(store, scoring, number)
         if number not in awaiting_opinion(store, scoring.task_id):

@@ -59,7 +59,7 @@ def trial_key(side: Side, example: Example) -> str:
 
 
 def trials_of(store: Store, optimisation_id: int) -> dict[str, Verdict]:
-    """By `trial_key`."""
+    """The verdicts that the optimisation has paid for, by `trial_key`."""
     query = select(trials.c.key, trials.c.content).where(trials.c.optimisation_id == optimisation_id)
     return {row.key: row.content for row in store.rows(query)}
 

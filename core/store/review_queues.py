@@ -16,7 +16,7 @@ from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Scoring
 
 
-class Drawn(Value, frozen=True):
+class AuditSession(Value, frozen=True):
     number: int
     case_key: str
     judge_score: int | None  # None until the run gets to it
@@ -48,17 +48,17 @@ def draw_size(store: Store, task_id: int) -> int:
     return int(store.scalar(select(func.count()).where(audits.c.task_id == task_id)))
 
 
-def drawn(store: Store, scoring: Scoring) -> list[Drawn]:
+def drawn(store: Store, scoring: Scoring) -> list[AuditSession]:
     """In the order of the draw, without the sessions that the rates leave out."""
     rows = results([scoring])
     since = (rows.c.verified_at > audits.c.drawn_at).label("verified_since")
     query = select(*rows.c["number", "case_key", "judge_score", "verified_score"], since).where(_in_rates(rows))
     query = query.join(audits, (audits.c.task_id == scoring.task_id) & (audits.c.number == rows.c.number))
-    return store.all(Drawn, query.order_by(audits.c.position))
+    return store.all(AuditSession, query.order_by(audits.c.position))
 
 
 def _in_rates(rows: Subquery) -> ColumnElement[bool]:
-    """Now, or once the run gets to it."""
+    """Whether a session counts in the rates, now or once the run gets to it."""
     return rows.c.failure.is_(None) & ~rows.c.flaky & ~rows.c.excluded
 
 

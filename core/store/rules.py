@@ -132,7 +132,7 @@ def list_rules(store: Store, search: str = "") -> list[RuleVersion]:
 
 
 def get_rule(store: Store, rule_id: int) -> RuleVersion:
-    """Its latest version."""
+    """The rule's latest version."""
     if versions := versions_of(store, rule_id):
         return versions[0]
     raise UserError("There is no such rule. It may have been deleted.")

@@ -26,7 +26,7 @@ def update_schedule(store: Store, schedule_id: int, **changes: object) -> None:
 
 
 def delete_schedule(store: Store, schedule_id: int) -> None:
-    """Its tasks stay."""
+    """Deletes the schedule, and keeps the tasks that it started."""
     store.erase(
         scheduled_tasks.delete().where(scheduled_tasks.c.schedule_id == schedule_id),
         schedules.delete().where(schedules.c.id == schedule_id),

@@ -99,7 +99,7 @@ def count_by_checks_alone(store: Store, scoring: Scoring) -> int:
 
 
 def cause_counts(store: Store, scoring: Scoring) -> dict[LowCause, int]:
-    """Of replies."""
+    """How many replies scored low for each cause."""
     (found,) = _entries(store, scoring, ("causes",))
     return {cause: found[cause] for cause in get_args(LowCause)}
 
@@ -175,7 +175,7 @@ class FirstSlip(Value, frozen=True):
     sessions: int  # whose first reply below 2 is at this turn
 
 
-class Repeated(Value, frozen=True):
+class RepeatedReply(Value, frozen=True):
     reply: str
     times: int
 
@@ -202,11 +202,13 @@ def first_slips(store: Store, scoring: Scoring) -> list[FirstSlip]:
     return store.all(FirstSlip, query.group_by(slips.turn).order_by(slips.turn))
 
 
-def repeated_failures(store: Store, scoring: Scoring, most: int) -> list[Repeated]:
+def repeated_failures(store: Store, scoring: Scoring, most: int) -> list[RepeatedReply]:
     """Replies below 2 that the bot gave word for word more than once, in low sessions."""
     rows = results([scoring]).c
     texts = func.json_extract_string(rows.transcript, "$.turns[*].reply")
     each = select(func.unnest(texts).label("reply"), func.unnest(rows.replies).label("score"))
     replies = each.where(rows.score < 2, ~rows.excluded).subquery().c
     query = select(replies.reply, func.count().label("times")).where(replies.score < 2).group_by(replies.reply)
-    return store.all(Repeated, query.having(func.count() > 1).order_by(func.count().desc(), replies.reply).limit(most))
+    return store.all(
+        RepeatedReply, query.having(func.count() > 1).order_by(func.count().desc(), replies.reply).limit(most)
+    )

@@ -137,7 +137,7 @@ def let_current_play(store: Store, task: Task) -> None:
 
 
 def current_scorings(store: Store, of: Sequence[Task]) -> dict[int, Scoring]:
-    """By task ID."""
+    """The current scoring of each task, by task ID."""
     found = store.all(Scoring, select(scorings).where(scorings.c.id.in_([task.scoring_id for task in of])))
     return {scoring.task_id: scoring for scoring in found}
 

@@ -13,7 +13,7 @@ from turnscore.core.store.tables.reviews import opinions
 from turnscore.core.store.tables.tasks import scorings
 from turnscore.core.store.tasks import scorings_of
 from turnscore.core.values.cases import Marks
-from turnscore.core.values.optimisations import Example, Verified
+from turnscore.core.values.optimisations import Example, VerifiedSession
 from turnscore.core.values.records import RuleVersion, Scoring
 
 
@@ -30,8 +30,8 @@ def count_verified(store: Store, rule_id: int) -> tuple[int, int]:
     return verified, corrected
 
 
-def list_verified(store: Store, rule_id: int) -> list[Verified]:
-    return store.all(Verified, _verified(store, rule_id))
+def list_verified(store: Store, rule_id: int) -> list[VerifiedSession]:
+    return store.all(VerifiedSession, _verified(store, rule_id))
 
 
 def scores_by_version(store: Store, version: RuleVersion) -> list[tuple[str, int, int]]:
@@ -44,7 +44,7 @@ def scores_by_version(store: Store, version: RuleVersion) -> list[tuple[str, int
     return [(key, judge, people) for key, judge, people in store.rows(latest)]
 
 
-def load_examples(store: Store, wanted: Sequence[Verified]) -> list[Example]:
+def load_examples(store: Store, wanted: Sequence[VerifiedSession]) -> list[Example]:
     """In the order given."""
     found = {}
     for task_id, places in groupby(sorted((each.task_id, each.number) for each in wanted), lambda place: place[0]):

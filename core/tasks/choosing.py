@@ -11,7 +11,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import find_version, get_profile, list_versions
 from turnscore.core.store.rules import find_rule, list_rules, versions_of
 from turnscore.core.store.tasks import get_scoring, list_tasks
-from turnscore.core.tasks.planning import model_after
+from turnscore.core.tasks.planning import model_to_reuse
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case
 from turnscore.core.values.endpoints import Endpoint, Price
@@ -94,7 +94,7 @@ def usual_judge(store: Store, set_id: int | None) -> Version:
     if default.is_model or not (last := _last_task(store, set_id)):
         return default
     scoring = get_scoring(store, last.scoring_id)
-    judge = model_after(store, scoring, scoring.judge)
+    judge = model_to_reuse(store, scoring, scoring.judge)
     return judge if get_profile(store, judge.endpoint_id) else default
 
 

@@ -13,7 +13,7 @@ from turnscore.core.store.findings import drop_unfinished_findings
 from turnscore.core.store.planning import drop_unfilled_set
 from turnscore.core.store.queue import requeue_failed, requeue_unscored
 from turnscore.core.store.sessions import Filter, session_numbers
-from turnscore.core.tasks.planning import check_limits, check_method, create_task, own_limit, with_saved_limit
+from turnscore.core.tasks.planning import check_limits, check_method, create_task, judge_limit_of, with_saved_limit
 from turnscore.core.tasks.runner import KIND
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import Limits, Plan, calls_at_once, parties_of
@@ -73,7 +73,7 @@ def rescore(
                 "A simulation has no expected answers, so the key-content judge cannot score it. Choose a judge model."
             )
         check_method(rule, judge)
-        tasks.update_task(store, task_id, judge_concurrency=own_limit(store, task, with_saved_limit(store, judge)))
+        tasks.update_task(store, task_id, judge_concurrency=judge_limit_of(store, task, with_saved_limit(store, judge)))
         scoring_id = tasks.add_scoring(
             store, task_id, rule, judge, fingerprint_of(judge), for_comparison=for_comparison
         )
@@ -82,7 +82,7 @@ def rescore(
         work = retry_rescore(store, task_id, keys, limits, cluster)
         if not for_comparison:
             drop_unfinished_findings(store, task_id)
-            stop_group(store, readers_of(task_id))
+            stop_group(store, score_readers(task_id))
         return work
 
 
@@ -117,12 +117,12 @@ def delete(store: Store, task_id: int) -> None:
     stop(store, task_id, wait=True)
     with store.write():
         _check_idle(store, task_id)
-        stop_group(store, readers_of(task_id))
+        stop_group(store, score_readers(task_id))
         drop_unfilled_set(store, task_id)
         tasks.delete_task(store, task_id)
 
 
-def readers_of(task_id: int) -> object:
+def score_readers(task_id: int) -> object:
     """The group of the work that reads a task's scores, and is of no use once they are replaced or deleted."""
     return "readers of task", task_id
 
@@ -142,7 +142,7 @@ def _set_limits(store: Store, scoring: Scoring, limits: Limits | None) -> None:
     concurrency = given.get("concurrency", task.concurrency)
     judge = with_saved_limit(store, scoring.judge)
     judge_concurrency = given.get(
-        "judge_concurrency", None if "concurrency" in given else own_limit(store, task, judge)
+        "judge_concurrency", None if "concurrency" in given else judge_limit_of(store, task, judge)
     )
     cap = given.get("max_cost", scoring.max_cost)
     cap = None if cap == math.inf else cap

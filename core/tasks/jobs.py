@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from turnscore.core.background.window import guarded
+from turnscore.core.background.window import catching_faults
 from turnscore.core.bots.kit.talking import talk
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.values.base import Value
@@ -32,7 +32,9 @@ def play_session(participants: Participants, case: Case, max_turns: int, stop: S
 
 
 def play(participants: Participants, case: Case, stop: Signal) -> Transcript:
-    return guarded(Transcript, lambda: _replay(participants.bot, case, stop) if participants.bot else recorded(case))
+    return catching_faults(
+        Transcript, lambda: _replay(participants.bot, case, stop) if participants.bot else recorded(case)
+    )
 
 
 def simulate(
@@ -43,7 +45,7 @@ def simulate(
 
     model = Model(simulator, stop)
     user = SimulatedUser(model, scenario, max_turns)
-    return guarded(Transcript, lambda: user.conclude(talk(bot, user, stop))), model.usage
+    return catching_faults(Transcript, lambda: user.conclude(talk(bot, user, stop))), model.usage
 
 
 def _replay(bot: Target, case: Case, stop: Signal) -> Transcript:

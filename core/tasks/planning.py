@@ -44,11 +44,11 @@ from turnscore.core.values.plans import (
 from turnscore.core.values.records import RuleVersion, Scoring, Task, Version
 
 # What a task keeps of its plan as it is.
-KEPT = ("type", "set_id", "max_turns", "concurrency", "judge_concurrency", "max_cost", "repeats", "tag")
+STORED_FIELDS = ("type", "set_id", "max_turns", "concurrency", "judge_concurrency", "max_cost", "repeats", "tag")
 
 
 def most_simulator_calls(plan: Plan, sessions: int) -> int:
-    """Retries aside."""
+    """The most calls that the simulated user can take, without retries."""
     return sessions * (plan.max_turns + 1) + (math.ceil(plan.business.sessions / DRAWN_A_CALL) if plan.business else 0)
 
 
@@ -67,7 +67,7 @@ def create_task(store: Store, plan: Plan) -> int:
             add_blanks(store, task_id, plan.business.sessions)
         else:
             copy_cases(store, task_id, plan)
-        _seal(store, task_id, plan)
+        _finish_sessions(store, task_id, plan)
         return task_id
 
 
@@ -80,7 +80,7 @@ def create_log_task(
         _check(plan)
         task_id = _add(store, plan, log_name, demo, business="", log_bot_id=bot_id)
         add_sessions(store, task_id, conversations)
-        _seal(store, task_id, plan)
+        _finish_sessions(store, task_id, plan)
         return task_id
 
 
@@ -90,7 +90,7 @@ def _add(store: Store, plan: Plan, set_name: str, demo: bool, **source: object) 
         plan.rule,
         plan.judge,
         fingerprint_of(plan.judge),
-        **{name: getattr(plan, name) for name in KEPT},
+        **{name: getattr(plan, name) for name in STORED_FIELDS},
         name=tidy_name(plan.name),
         set_name=set_name,
         scope="tag" if plan.tag is not None and plan.scope == "all" else plan.scope,
@@ -101,7 +101,7 @@ def _add(store: Store, plan: Plan, set_name: str, demo: bool, **source: object) 
     )
 
 
-def _seal(store: Store, task_id: int, plan: Plan) -> None:
+def _finish_sessions(store: Store, task_id: int, plan: Plan) -> None:
     if plan.type == "recorded":
         copy_marks(store, task_id)
     hash_cases(store, task_id)
@@ -114,18 +114,18 @@ def plan_like(store: Store, task: Task) -> Plan:
     A bot or model that has been deleted stays as the task's copy.
     """
     scoring, case_set = scoring_to_repeat(store, task), get_set(store, task.set_id)
-    judge = model_after(store, scoring, scoring.judge)
+    judge = model_to_reuse(store, scoring, scoring.judge)
     rule = next(iter(rules.versions_of(store, scoring.rule.rule_id)), scoring.rule)
     undrawn = task.business and not (case_set and case_set.scenarios)
     return Plan(
-        **{name: getattr(task, name) for name in KEPT if name != "judge_concurrency"},
-        judge_concurrency=own_limit(store, task, judge),
+        **{name: getattr(task, name) for name in STORED_FIELDS if name != "judge_concurrency"},
+        judge_concurrency=judge_limit_of(store, task, judge),
         name=task.name,
         business=Business(task.business, count_sessions(store, task.id) // task.repeats) if undrawn else None,
         bot=task.bot and next(iter(versions_of(store, task.bot.endpoint_id)), task.bot),
         rule=rule.with_checks(scoring.rule.added_checks),
         judge=judge,
-        simulator=task.simulator and model_after(store, scoring, task.simulator),
+        simulator=task.simulator and model_to_reuse(store, scoring, task.simulator),
     )
 
 
@@ -176,7 +176,7 @@ def task_name(source: str, bot: Version | None) -> str:
     return f"{shortened(source, LONGEST_NAME - len(version) - 4)} · {version}"
 
 
-def model_after(store: Store, scoring: Scoring, used: Version) -> Version:
+def model_to_reuse(store: Store, scoring: Scoring, used: Version) -> Version:
     """The same, so that results compare, with the price and limit that it has now.
 
     If the scoring never completed, its newest version, which may mend why.
@@ -195,7 +195,7 @@ def with_saved_limit(store: Store, used: Version) -> Version:
     return replace(used, endpoint=replace(used.endpoint, concurrency=now.endpoint.concurrency))
 
 
-def own_limit(store: Store, task: Task, judge: Version) -> int | None:
+def judge_limit_of(store: Store, task: Task, judge: Version) -> int | None:
     """The task's limit on calls to `judge`. It was given for the last model, and yields to a lower one saved since."""
     last = next((each.judge for each in scorings_of(store, task.id) if each.judge.is_model), judge)
     own, saved = task.judge_concurrency, judge.endpoint.concurrency

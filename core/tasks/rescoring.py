@@ -22,14 +22,14 @@ def conclude(store: Store, scoring: Scoring) -> Failure | None:
         task = tasks.get_task(store, scoring.task_id)
         if task.scoring_id != scoring.id:
             unscored = session_numbers(store, scoring, Filter(states=("unscored",)))
-            gaps = _lost(store, task, scoring) if session_numbers(store, scoring, SCORED) else unscored
+            gaps = _scores_it_lacks(store, task, scoring) if session_numbers(store, scoring, SCORED) else unscored
             if gaps:
                 return get_sessions(store, scoring, gaps[:1])[0].failure
         tasks.complete_scoring(store, scoring)
         return None
 
 
-def shortfall(store: Store, task: Task, rescore: Scoring) -> Message:
+def why_unfinished(store: Store, task: Task, rescore: Scoring) -> Message:
     """Of a re-score that ended and does not stand."""
     judge, rule = judge_name(rescore.judge) if rescore.judge.is_model else KEY_CONTENT, rescore.rule.label
     if rescore.failure:
@@ -41,7 +41,7 @@ def shortfall(store: Store, task: Task, rescore: Scoring) -> Message:
         )
     else:
         ending = Message("The re-score by {judge} with {rule} was stopped.", judge=judge, rule=rule)
-    if not (lost := _lost(store, task, rescore)):
+    if not (lost := _scores_it_lacks(store, task, rescore)):
         return ending
     return Message(
         "{ending} It lacks {n:,} of the task's {total:,} {total:score|scores}, so the earlier figures stand.",
@@ -63,7 +63,7 @@ def live_history_warning(rescored: Iterable[Task]) -> Message | None:
     )
 
 
-def _lost(store: Store, task: Task, rescore: Scoring) -> list[int]:
+def _scores_it_lacks(store: Store, task: Task, rescore: Scoring) -> list[int]:
     """The sessions whose scores would go if it took the current scoring's place."""
     if rescore.for_comparison:
         return []

@@ -34,7 +34,7 @@ T = TypeVar("T")
 BATCH = 500
 BACKLOG = 256  # played sessions that may wait in memory for the judge. Past that, the bot waits too
 
-Earlier = dict[str, Verdict]  # verdicts to reuse, by conversation
+ReusableVerdicts = dict[str, Verdict]  # verdicts to reuse, by conversation
 
 
 def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None = None) -> Callable[[Work], bool]:
@@ -74,7 +74,7 @@ class Run:
         at_judge = calls_at_once(scoring.judge, task.concurrency, task.judge_concurrency)
         self._playing = Stage(("bot", "simulator"), at_bot, ("to_score", "unscored", "scored"))
         self._judging = Stage(("judge",), at_judge, ("scored",))
-        self._backlog = deque[tuple[int, Transcript, Earlier]]()
+        self._backlog = deque[tuple[int, Transcript, ReusableVerdicts]]()
 
     def on(self, cluster: str) -> bool:
         """Whether the task has nothing left to do."""
@@ -127,7 +127,7 @@ class Run:
     def _numbers(self, *states: State) -> list[int]:
         return session_numbers(self._store, self._scoring, Filter(states=states))
 
-    def _read(self, numbers: list[int]) -> Iterator[tuple[Session, Earlier]]:
+    def _read(self, numbers: list[int]) -> Iterator[tuple[Session, ReusableVerdicts]]:
         """A batch in memory at a time. A re-score always asks anew, and the key-content judge costs nothing."""
         reuses = self._scoring.judge.is_model and self._scoring.id == scorings_of(self._store, self._task.id)[-1].id
         for start in range(0, len(numbers), BATCH):
@@ -157,7 +157,7 @@ class Run:
             at_judge += at_bot + len(self._backlog)
         return self._spending.allows_more(stage.parties, {"bot": at_bot, "simulator": at_bot, "judge": at_judge})
 
-    def _next_played(self) -> tuple[int, Transcript, Earlier] | None:
+    def _next_played(self) -> tuple[int, Transcript, ReusableVerdicts] | None:
         if self._backlog:
             return self._backlog.popleft()
         return next(
@@ -178,10 +178,10 @@ class Run:
     def _score_job(self, transcript: Transcript) -> Callable[[], Verdict]:
         return partial(score, self._judge, self._scoring.rule.criteria, transcript, self._work.stop)
 
-    def _play(self, session: Session, earlier: Earlier) -> None:
+    def _play(self, session: Session, earlier: ReusableVerdicts) -> None:
         self._submit(self._playing, self._play_job(session), partial(self._played, session.number, earlier))
 
-    def _played(self, number: int, earlier: Earlier, result: tuple[Transcript, Usage]) -> None:
+    def _played(self, number: int, earlier: ReusableVerdicts, result: tuple[Transcript, Usage]) -> None:
         transcript, simulator_spent = result
         self._recorder.played(number, transcript)
         if simulator_spent.calls:
@@ -192,7 +192,7 @@ class Run:
         else:
             self._backlog.append((number, transcript, earlier))
 
-    def _score(self, number: int, transcript: Transcript, earlier: Earlier) -> None:
+    def _score(self, number: int, transcript: Transcript, earlier: ReusableVerdicts) -> None:
         def judged(verdict: Verdict) -> None:
             self._scored(number, transcript, verdict)
             self._note(self._judging, verdict.failure, {"judge": verdict.usage})

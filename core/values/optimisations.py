@@ -10,7 +10,7 @@ from turnscore.core.values.scores import Criteria
 from turnscore.core.values.sessions import Transcript
 
 
-class Verified(Value, frozen=True):
+class VerifiedSession(Value, frozen=True):
     """A verified session, without its conversation."""
 
     task_id: int

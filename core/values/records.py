@@ -36,7 +36,7 @@ class Version(Value, frozen=True):
 
     @property
     def is_model(self) -> bool:
-        """Of a judge."""
+        """Whether this judge is a model, and not the key-content judge."""
         return self.endpoint.kind != KEY_CONTENT
 
 

@@ -58,7 +58,7 @@ class Turn(Value, frozen=True):
 
     @property
     def size(self) -> int:
-        """In a prompt, where it is JSON."""
+        """How many characters it takes in a prompt, where it is JSON."""
         return sum(len(json.dumps(part, ensure_ascii=False)) for part in self.view.values() if part)
 
 

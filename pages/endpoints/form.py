@@ -170,7 +170,7 @@ class Form:
         st.session_state.get("forms-began-with", {}).pop(self.key, None)
 
     def test_and_delete(self) -> bool:
-        """Whether a test was asked for."""
+        """Draws the Test and Delete buttons, and returns whether Test was pressed."""
         test, profile = st.button(t("Test connection"), icon=":material/cable:"), self.profile
         if profile and st.button(t("Delete"), icon=":material/delete:"):
             confirm_delete(_what_goes(profile), lambda: _delete(profile))

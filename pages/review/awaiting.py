@@ -3,7 +3,7 @@
 import streamlit as st
 
 from turnscore.core.analysis.awaiting import Progress, awaiting_review
-from turnscore.core.reviewing.queues import QUEUES, Walk
+from turnscore.core.reviewing.queues import QUEUES, ReviewCursor
 from turnscore.core.reviewing.verifying import MOST_IN_A_DRAW, draw_audit
 from turnscore.core.store.opinions import awaiting_opinion, conflicts
 from turnscore.core.values.records import Task
@@ -46,7 +46,7 @@ def _card(progress: Progress) -> None:
 USUAL_DRAW = 50
 
 
-def show_queue_end(task: Task, walk: Walk) -> None:
+def show_queue_end(task: Task, walk: ReviewCursor) -> None:
     left = len(walk.waiting(walk.queue))
     if left:
         st.info(
@@ -74,7 +74,7 @@ def show_queue_end(task: Task, walk: Walk) -> None:
     routes.link("task", t("See how well the judge agrees with people"), "handshake", id=task.id, tab="agreement")
 
 
-def _offer_draw(walk: Walk, left: int) -> None:
+def _offer_draw(walk: ReviewCursor, left: int) -> None:
     size = len(walk.queues.blind)
     if not size:
         st.write(

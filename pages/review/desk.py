@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 from msgspec import convert
 
-from turnscore.core.reviewing.queues import Save, Walk
+from turnscore.core.reviewing.queues import ReviewCursor, Save
 from turnscore.core.store.sessions import Session
 from turnscore.core.store.verifications import session_to_verify
 from turnscore.core.testsets.appending import add_session
@@ -43,7 +43,7 @@ class Answer(NamedTuple):
     added: Message | None = None
 
 
-def show_desk(task: Task, walk: Walk) -> None:
+def show_desk(task: Task, walk: ReviewCursor) -> None:
     answer: Answer = st.session_state.get("desk-answer", Answer())
     session, html, form = walk.session(), bar_html(walk, answer.undone, answer.added), None
     if session:
@@ -64,7 +64,7 @@ def show_desk(task: Task, walk: Walk) -> None:
     _desk(data=data, key=KEY, on_action_change=partial(_act, walk))
 
 
-def _form(walk: Walk, session: Session, blind: bool) -> dict[str, object]:
+def _form(walk: ReviewCursor, session: Session, blind: bool) -> dict[str, object]:
     """What the controls start from. Of a blind session, no score or reason reaches the browser."""
     to_settle = walk.queue == "conflicts" and session.number in walk.waiting("conflicts")
     marks = {
@@ -82,7 +82,7 @@ def _form(walk: Walk, session: Session, blind: bool) -> dict[str, object]:
     }
 
 
-def _act(walk: Walk) -> None:
+def _act(walk: ReviewCursor) -> None:
     action: dict[str, Any] | None = st.session_state[KEY].get("action")
     if not action:
         return
@@ -107,7 +107,7 @@ def _act(walk: Walk) -> None:
     url.put(queue=walk.queue, n=walk.number)
 
 
-def _save(walk: Walk, action: dict[str, Any]) -> None:
+def _save(walk: ReviewCursor, action: dict[str, Any]) -> None:
     number, marks = action["number"], convert(action["marks"], Marks)
     if action["second"]:
         walk.give_opinion(number, marks, action["scoring"])
@@ -117,7 +117,7 @@ def _save(walk: Walk, action: dict[str, Any]) -> None:
         walk.save(number, marks, False, action["basedOn"], action["scoring"])
 
 
-def _undo(walk: Walk, save: Save) -> Message:
+def _undo(walk: ReviewCursor, save: Save) -> Message:
     store = shared_store()
     session = session_to_verify(store, walk.scoring, save.number)
     walk.undo(*save)
@@ -127,7 +127,7 @@ def _undo(walk: Walk, save: Save) -> Message:
     return Message("Took back the verification of session {id}: {what}.", id=session.session_id, what=what)
 
 
-def _add_to_set(walk: Walk, number: int, name: str, answers: dict[str, str]) -> Message:
+def _add_to_set(walk: ReviewCursor, number: int, name: str, answers: dict[str, str]) -> Message:
     store = shared_store()
     addition = add_session(store, name, walk.scoring, number, {int(reply): text for reply, text in answers.items()})
     shown = session_to_verify(store, walk.scoring, number).session_id

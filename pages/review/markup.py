@@ -5,7 +5,7 @@ from html import escape
 
 from turnscore.core.judging import checks
 from turnscore.core.reports.evidence import checks_html
-from turnscore.core.reviewing.queues import QUEUES, SIGNS, Walk
+from turnscore.core.reviewing.queues import QUEUES, SIGNS, ReviewCursor
 from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.opinions import list_opinions
 from turnscore.core.store.sessions import Session
@@ -19,7 +19,7 @@ from turnscore.pages.widgets.scores import COLOURS, STATES, score_label
 from turnscore.pages.widgets.text import language, t_plain, when
 
 
-def bar_html(walk: Walk, undone: Message | None, added: Message | None) -> str:
+def bar_html(walk: ReviewCursor, undone: Message | None, added: Message | None) -> str:
     """The queues with what waits in each, the ways to move, and what was last done."""
     tabs = "".join(
         f'<button data-do="queue" data-queue="{queue}" aria-pressed="{str(queue == walk.queue).lower()}">'
@@ -43,7 +43,7 @@ def bar_html(walk: Walk, undone: Message | None, added: Message | None) -> str:
     ) + "".join(f'<div class="ask" role="alert" data-ask="{do}" hidden>{escape(ask)}</div>' for do, ask in asks.items())
 
 
-def card_html(walk: Walk, session: Session, blind: bool, refusal: Message | None) -> str:
+def card_html(walk: ReviewCursor, session: Session, blind: bool, refusal: Message | None) -> str:
     alerts = [message.text(language()) for message in (refusal, session.failure and session.failure.message) if message]
     if not walk.hold(session.number):
         alerts.append(t_plain("A colleague has this session open too."))
@@ -69,7 +69,7 @@ def outcome_label(score: int | None, excluded: bool) -> str:
     return t_plain("Excluded") if excluded else score_label(score)
 
 
-def _last_save(walk: Walk) -> str:
+def _last_save(walk: ReviewCursor) -> str:
     """Also where a hidden score comes to light."""
     if not walk.saves:
         return ""
@@ -118,7 +118,7 @@ def _conversation(session: Session, blind: bool, scores_replies: bool) -> str:
     return f'<div class="chat">{"".join(parts)}{ending_html(session)}</div>'
 
 
-def _verdict(walk: Walk, session: Session) -> str:
+def _verdict(walk: ReviewCursor, session: Session) -> str:
     if session.verdict is None or session.judge_score is None:
         return _text("faint", STATES[session.state].text(language()))
     signs = (_text("sign", SIGNS[sign].text(language())) for sign in walk.queues.signs.get(session.number, ()))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from turnscore.core.learning.split import readiness
-from turnscore.core.reviewing.queues import QUEUES, Leases, Queue, Walk
+from turnscore.core.reviewing.queues import QUEUES, Leases, Queue, ReviewCursor
 from turnscore.core.store.tasks import get_scoring, get_task
 from turnscore.core.values.records import Scoring, Task
 from turnscore.core.workspace import shared_store
@@ -32,7 +32,7 @@ def show() -> None:
 
 @st.fragment
 @explained()  # the frame does not surround a fragment's own runs
-def _work(task: Task, walk: Walk) -> None:
+def _work(task: Task, walk: ReviewCursor) -> None:
     _holder()
     show_desk(task, walk)
     if walk.number is None:
@@ -40,14 +40,14 @@ def _work(task: Task, walk: Walk) -> None:
     show_unlocking(walk.scoring.rule.rule_id)  # last, so that the next session does not wait for the count
 
 
-def _walk(scoring: Scoring) -> Walk:
+def _walk(scoring: Scoring) -> ReviewCursor:
     """It lasts as long as the browser tab, and starts again where the URL asks for another place."""
     key = f"walk-{scoring.task_id}"
     queue: Queue = next((name for name in QUEUES if name == st.query_params.get("queue")), "unverified")
     number = url.number("n") or None
-    walk: Walk | None = st.session_state.get(key)
+    walk: ReviewCursor | None = st.session_state.get(key)
     if walk is None:
-        walk = st.session_state[key] = Walk(shared_store(), scoring, LEASES, _holder())
+        walk = st.session_state[key] = ReviewCursor(shared_store(), scoring, LEASES, _holder())
     else:
         walk.refresh(scoring)
     if number is None or (queue, number) != (walk.queue, walk.number):

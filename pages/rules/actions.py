@@ -61,7 +61,7 @@ class Draft:
 
 
 def drafts() -> dict[int | None, Draft]:
-    """By the rule's ID."""
+    """This browser's unsaved edits, by the rule's ID."""
     found: dict[int | None, Draft] = st.session_state.setdefault("rule-drafts", {})
     return found
 
@@ -104,7 +104,7 @@ def offer_restore(version: RuleVersion, latest: RuleVersion) -> None:
 
 
 def offer_catching_up(latest: RuleVersion, primary: bool = False) -> bool:
-    """Whether any task is behind."""
+    """Offers to re-score the tasks of earlier versions, and returns whether there are any."""
     store = shared_store()
     behind = control.tasks_behind(store, latest)
     rescoring = [task for task in behind if (new := pending_rescore(store, task)) and new.rule.id == latest.id]

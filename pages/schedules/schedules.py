@@ -158,7 +158,7 @@ def _name(task: Task) -> str:
 
 
 def _ask_times(store: Store) -> str:
-    """As cron has them."""
+    """Asks when to run, and returns that as a cron expression."""
     kinds = {"daily": t("Every day"), "weekly": t("Every week"), "cron": t("By cron")}
     kind = fields.kept(
         st.radio, t("How often"), "daily", f"{FORM}-kind", options=list(kinds), format_func=kinds.get, horizontal=True

@@ -22,7 +22,7 @@ from turnscore.pages.widgets.text import say, t, t_plain
 TYPE_KEY, SOURCE_KEY = "new-task-type", "new-task-source"
 
 
-class Named(NamedTuple):
+class SetName(NamedTuple):
     """A test set, which may have been deleted."""
 
     id: int
@@ -50,8 +50,8 @@ def pick_material(form: str, earlier: Task | None, like: Plan | None) -> tuple[T
         label = none if kind == "simulation" else t("There are no test sets yet. Add one first.")
         routes.link("sets", label, "arrow_forward")
         return kind, None
-    offered = {each.id: Named(each.id, each.name) for each in found}
-    start = offered.get(wanted, Named(wanted, earlier.set_name if earlier else t_plain("Test set")))
+    offered = {each.id: SetName(each.id, each.name) for each in found}
+    start = offered.get(wanted, SetName(wanted, earlier.set_name if earlier else t_plain("Test set")))
     chosen = by_id[pick_exactly(t("Test set"), list(offered.values()), lambda it: it.name, start, "set").id]
     if chosen.id != url.visit()["set"]:
         url.visit()["set"], url.visit()["type"] = chosen.id, _fitting(chosen, kind)

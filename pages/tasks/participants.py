@@ -59,7 +59,7 @@ def pick_task_judge(kind: TaskType, material: CaseSet | Business, like: Plan | N
 
 
 def pick_simulator(like: Plan | None) -> Version | None:
-    """None is the judge's model."""
+    """Asks which model plays the user. None stands for the judge's model."""
     start = like.simulator if like and like.simulator != like.judge else None
     models: list[Version | None] = [None, *list_versions(shared_store(), "judge")]
     if start and like and identity(start) == identity(like.judge):  # a command named another model at its address

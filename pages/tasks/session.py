@@ -52,7 +52,7 @@ def show() -> None:
 
 
 def _neighbours(numbers: list[int], number: int) -> None:
-    """Within the list's filter."""
+    """The sessions before and after this one, within the list's filter."""
     before, after = numbers[: bisect_left(numbers, number)], numbers[bisect_right(numbers, number) :]
     st.caption(t("{done:,} of {total:,}", done=len(numbers) - len(after), total=len(numbers)), width="content")
     for label, key, target in ((t("Previous"), "Left", before[-1:]), (t("Next"), "Right", after[:1])):

@@ -28,7 +28,7 @@ def column(field: str, title: str, width: int | None = None) -> dict[str, Any]:
 
 
 def score_column(field: str, title: str) -> dict[str, Any]:
-    """For values made by `score_label`."""
+    """A grid column for the values that `score_label` makes."""
     rules = {f"score-{score}": f"x && x.startsWith('{score}')" for score in COLOURS}
     return {**column(field, title, 140), "cellClassRules": rules}
 

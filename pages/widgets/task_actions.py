@@ -12,8 +12,8 @@ from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.sets import get_set
 from turnscore.core.store.tasks import current_scorings
 from turnscore.core.tasks import control
-from turnscore.core.tasks.planning import model_after
-from turnscore.core.tasks.rescoring import shortfall
+from turnscore.core.tasks.planning import model_to_reuse
+from turnscore.core.tasks.rescoring import why_unfinished
 from turnscore.core.values.failures import Cause, Failure
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
 from turnscore.core.values.specs import pinned
@@ -91,7 +91,7 @@ def _go_on(start: Callable[..., object], task: Task, failure: Failure | None, ca
 
 def show_ended_rescore(task: Task, rescore: Scoring) -> None:
     store = shared_store()
-    st.warning(say(shortfall(store, task, rescore)))
+    st.warning(say(why_unfinished(store, task, rescore)))
     if not rescore.for_comparison:
         warn_of_live_history([task])
     with row(gap="xsmall"):
@@ -123,7 +123,7 @@ def offer_rescore(
     """
     store = shared_store()
     scorings, labels = current_scorings(store, tasks), task_labels(tasks)
-    own = {task_id: model_after(store, scoring, scoring.judge) for task_id, scoring in scorings.items()}
+    own = {task_id: model_to_reuse(store, scoring, scoring.judge) for task_id, scoring in scorings.items()}
     first = scorings[tasks[0].id].rule
     start_rule = rule or next(iter(rules.versions_of(store, first.rule_id)), first)
     key = f"rescore-{sorted(scorings)}-{start_rule.id}-{judge and judge.label}"

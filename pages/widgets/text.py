@@ -43,7 +43,7 @@ def one_line(text: str, most: int = 110) -> str:
 
 
 def local(moment: datetime) -> datetime:
-    """In the browser's time zone."""
+    """The same moment in the browser's time zone."""
     try:
         return moment.astimezone(ZoneInfo(st.context.timezone or "UTC"))
     except (ZoneInfoNotFoundError, ValueError):

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def number(name: str) -> int:
-    """0 where the URL has none."""
+    """A number from the URL, or 0 where it has none."""
     return id_of(st.query_params.get(name, ""))
 
 

@@ -8,7 +8,7 @@ from tests.support import error, until
 from turnscore.core.background.lifecycle import interrupt_all, resume_all
 from turnscore.core.endpoints.profiles import version_for
 from turnscore.core.generation import runner
-from turnscore.core.generation.checks import LEANING, Novelty, find_quote
+from turnscore.core.generation.checks import LEANING, DuplicateFilter, find_quote
 from turnscore.core.generation.plans import most_calls, plan_cases, plan_drafts, plan_phrasings
 from turnscore.core.generation.report import file_results, summary
 from turnscore.core.knowledge.extracting import upload
@@ -104,7 +104,7 @@ def test_questions_that_lean_on_the_document_are_told_from_those_that_do_not():
     ],
 )
 def test_near_duplicates(old, new, admitted):
-    novelty = Novelty([Case((ScriptTurn(*old),))])
+    novelty = DuplicateFilter([Case((ScriptTurn(*old),))])
     assert novelty.admit(Case((ScriptTurn(*new),), source=Source("a.md", "a quote"))) is admitted
 
 

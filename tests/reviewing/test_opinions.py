@@ -3,7 +3,7 @@ import pytest
 from tests.reviewing.support import judged
 from tests.support import sessions_of
 from turnscore.core.analysis.audit import agreements_of
-from turnscore.core.reviewing.queues import Leases, Walk
+from turnscore.core.reviewing.queues import Leases, ReviewCursor
 from turnscore.core.store.opinions import awaiting_opinion, conflicts, give_opinion, tasks_awaiting_team
 from turnscore.core.store.verifications import undo, verify
 from turnscore.core.store.verified import count_verified, list_verified, scores_by_version
@@ -72,7 +72,7 @@ def test_nothing_is_learned_from_a_conflict_until_it_is_settled(store, scoring):
 
 
 def test_undoing_an_opinion_leaves_the_verification_and_hides_it_again(store, scoring):
-    walk = Walk(store, scoring, Leases(), object())
+    walk = ReviewCursor(store, scoring, Leases(), object())
     walk.start("second", 2)
     walk.give_opinion(2, Marks(0))
     walk.back()

@@ -8,7 +8,7 @@ from tests.support import error, make_task, run_task, scoring_of, scripts, sessi
 from turnscore.core.analysis.audit import agreements_of, audit_of, corrected_rates
 from turnscore.core.analysis.figures import figures_of
 from turnscore.core.endpoints.profiles import version_for
-from turnscore.core.reviewing.queues import Leases, Walk, queues_of
+from turnscore.core.reviewing.queues import Leases, ReviewCursor, queues_of
 from turnscore.core.store.review_queues import draw, drawn
 from turnscore.core.store.rules import save_rule, versions_of
 from turnscore.core.store.verifications import history, score_pairs, undo, verify
@@ -79,7 +79,7 @@ def test_undo_brings_back_the_verification_before(store):
 
 def walks(store, scoring, count=1, queue="unverified"):
     leases = Leases()
-    made = [Walk(store, scoring, leases, object()) for _ in range(count)]
+    made = [ReviewCursor(store, scoring, leases, object()) for _ in range(count)]
     for walk in made:
         walk.start(queue)
     return made

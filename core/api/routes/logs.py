@@ -35,7 +35,7 @@ class Summary(Model):
     fields: list[str]
 
 
-class Taken(Model):
+class IntakeCounts(Model):
     added: int
     extended: int
     unchanged: int
@@ -96,7 +96,7 @@ def list_logs(store: TheStore, paging: Paging) -> Any:
     )
 
 
-@router.post("/{name:path}", response_model=Taken, openapi_extra=BODY)
+@router.post("/{name:path}", response_model=IntakeCounts, openapi_extra=BODY)
 def add_conversations(
     store: TheStore,
     name: str,

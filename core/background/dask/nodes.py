@@ -74,7 +74,7 @@ class _Unpacker(pickle.Unpickler):
 
 
 def stop_run(run: str) -> None:
-    """Called on each worker."""
+    """Stops the run's jobs on the worker that it is called on."""
     with _lock:
         if stop := _stops.get(run):
             stop.set()

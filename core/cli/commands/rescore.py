@@ -7,7 +7,7 @@ from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.outcome import finish
 from turnscore.core.store.tasks import get_scoring, get_task, scoring_run
 from turnscore.core.tasks import control
-from turnscore.core.tasks.rescoring import live_history_warning, shortfall
+from turnscore.core.tasks.rescoring import live_history_warning, why_unfinished
 from turnscore.core.values.i18n import UserError
 
 CHOOSING = ("rule", "check", "judge", "judge_url")
@@ -53,7 +53,7 @@ def finish_rescore(console: Console, task_id: int, gates: Gates) -> int:
     code = finish(console, task_id, gates)
     task = get_task(console.store, task_id)
     if (scoring := scoring_run(console.store, task)).id != task.scoring_id:
-        console.note(f"turnscore: {shortfall(console.store, task, scoring)}")
+        console.note(f"turnscore: {why_unfinished(console.store, task, scoring)}")
         console.note(
             f"Retry it with `turnscore resume {task_id}`, or `turnscore rescore {task_id}` with --accept or --discard."
         )

@@ -39,7 +39,7 @@ def _plain(check: Check) -> Check:
 
 
 def undecidable(criteria: Criteria, transcript: Transcript) -> Failure | None:
-    """Known before the judge is paid."""
+    """Why the checks cannot be decided, where that is known before the judge is paid."""
     turns = transcript.turns
     withheld = any(turn.evidence.passages and not turn.shows_passages for turn in turns)
     has_results = any(call.result is not None for turn in turns for call in turn.evidence.tools or ())

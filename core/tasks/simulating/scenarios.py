@@ -52,7 +52,7 @@ FIELDS = ("situation", "expected_outcome", "persona")
 SAME_WORDS = 0.8
 
 
-class Drawn(Value, frozen=True):
+class ScenarioBatch(Value, frozen=True):
     """At least one case, by its session's number, or else a failure."""
 
     cases: dict[int, Case]
@@ -60,7 +60,9 @@ class Drawn(Value, frozen=True):
     failure: Failure | None = None
 
 
-def draw_up(target: Target, business: str, numbers: Sequence[int], covered: Sequence[str], stop: Signal) -> Drawn:
+def draw_up(
+    target: Target, business: str, numbers: Sequence[int], covered: Sequence[str], stop: Signal
+) -> ScenarioBatch:
     """Scenarios for these sessions, none like a situation in `covered`."""
     model, language = Model(target, stop, temperature=0.9), language_of(business)
     data = {
@@ -71,9 +73,11 @@ def draw_up(target: Target, business: str, numbers: Sequence[int], covered: Sequ
     share = max(0, target.endpoint.room - prompt_chars(INSTRUCTIONS, data)) // max(1, len(covered))
     data["already_covered"] = [situation[:share] for situation in covered]
     try:
-        return Drawn(model.ask(INSTRUCTIONS, data, lambda it: _read(it, numbers, covered, language)), model.usage)
+        return ScenarioBatch(
+            model.ask(INSTRUCTIONS, data, lambda it: _read(it, numbers, covered, language)), model.usage
+        )
     except CallError as error:
-        return Drawn({}, model.usage, error.blame("simulator"))
+        return ScenarioBatch({}, model.usage, error.blame("simulator"))
 
 
 def _read(
@@ -114,7 +118,7 @@ def draw_missing(store: Store, task: Task, scoring: Scoring, simulator: Target, 
             break
         covered, first_tries = planning.situations(store, task.id), numbers[: len(numbers) // task.repeats]
         work.begin(len(covered), len(covered) + len(first_tries), Message("Drawing up scenarios"))
-        results: list[Drawn] = []
+        results: list[ScenarioBatch] = []
         with Window(1, work.stop) as window:
             job = partial(draw_up, simulator, task.business, first_tries[:DRAWN_A_CALL], covered, work.stop)
             window.submit(job, results.append)
