@@ -15,7 +15,6 @@ ALLOWED = {
     "turnscore.core.cli.commands.run": {"Store.write", f"{STORE}.sets.set_for"},
     "turnscore.core.cli.commands.rescore": {"Store.write"},
     "turnscore.core.cli.commands.logs.score": {"Store.write"},
-    "turnscore.pages.widgets.task_actions": {"Store.write"},
     "turnscore.pages.schedules.schedules": {f"{STORE}.schedules.delete_schedule"},
 }
 

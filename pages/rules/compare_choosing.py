@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 import streamlit as st
 
-from turnscore.core.analysis.comparing.rule_comparison import Method, methods_on_offer, rivals_of
+from turnscore.core.analysis.comparing.rivals import versions_for_task, versions_of_rule
+from turnscore.core.analysis.comparing.rule_comparison import Method, rivals_of
 from turnscore.core.background.work import Work
 from turnscore.core.store import rules
-from turnscore.core.store.history import complete_scorings
 from turnscore.core.store.tasks import get_task, list_tasks, scorings_of
 from turnscore.core.tasks import control
 from turnscore.core.values.records import Scoring
@@ -30,19 +30,13 @@ def work_in_hand() -> dict[int, Work]:
 def choose_scope() -> tuple[list[Scoring], list[Method]]:
     """The scorings of one task or of one rule, and the methods to choose from."""
     store = shared_store()
-    everything, versions = complete_scorings(store), rules.list_versions(store)
     if "task" in st.query_params:
         task = get_task(store, url.number("task"))
         routes.link("task", escape(task.name), "arrow_back", id=task.id)
-        scorings = [each for each in everything if each.task_id == task.id]
-        rule_ids = {each.rule.rule_id for each in scorings}
-    else:
-        rule = rules.get_rule(store, url.number("rule"))
-        routes.link("rule", escape(rule.name), "arrow_back", id=rule.rule_id)
-        scorings, rule_ids = [each for each in everything if each.rule.rule_id == rule.rule_id], {rule.rule_id}
-    added = max(scorings, key=lambda each: each.id).rule.added_checks if scorings else ()  # a re-score keeps them
-    offered = [version.with_checks(added) for version in versions if version.rule_id in rule_ids]
-    return scorings, methods_on_offer(scorings, offered)
+        return versions_for_task(store, task.id)
+    rule = rules.get_rule(store, url.number("rule"))
+    routes.link("rule", escape(rule.name), "arrow_back", id=rule.rule_id)
+    return versions_of_rule(store, rule.rule_id)
 
 
 def choose_methods(

@@ -2,10 +2,7 @@
 
 import streamlit as st
 
-from turnscore.core.analysis.comparing.rule_comparison import judges_on_offer
-from turnscore.core.store import endpoints
-from turnscore.core.store.history import complete_scorings
-from turnscore.core.store.tasks import get_scoring, list_tasks
+from turnscore.core.analysis.comparing.rivals import judges_for_task, scored_tasks
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.rules.compare import show_comparison
@@ -21,22 +18,18 @@ from turnscore.pages.widgets.text import t
 def show() -> None:
     store, busy = shared_store(), work_in_hand()
     bar = heading(t("Compare judges"))
-    everything, judges = complete_scorings(store), endpoints.list_versions(store, "judge")
-    scored = {each.task_id for each in everything}
-    tasks = {str(task.id): task for task in list_tasks(store) if task.id in scored}
+    tasks = {str(task.id): task for task in scored_tasks(store)}
     if not tasks:
         st.info(t("Run a task and verify some of its sessions. Then see which judge agrees best, at what cost."))
         routes.link("new_task", t("New task"), "add")
         return
     labels = {str(task_id): label for task_id, label in task_labels(list(tasks.values())).items()}
     task = tasks[url.choice(st.selectbox, t("Task"), "task", labels, url.held("task", next(iter(labels))))]
-    rule = get_scoring(store, task.scoring_id).rule
-    scorings = [each for each in everything if each.task_id == task.id and each.rule.criteria == rule.criteria]
-    methods = judges_on_offer(rule, scorings, judges)
+    scorings, methods = judges_for_task(store, task)
     if len(methods) < 2:
         st.info(t("There is only one judge so far. Add a judge model to compare it with."))
         routes.link("judges", t("Judge models"), "gavel")
         return
     first, second = choose_methods(t("Judge"), methods, scorings, lambda method: judge_label(method.judge))
-    st.caption(t("Both score by {version}.", version=rule.label))
+    st.caption(t("Both score by {version}.", version=first.rule.label))
     show_comparison(scorings, (first, second), (judge_label(first.judge), judge_label(second.judge)), busy, bar)
