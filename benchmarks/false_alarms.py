@@ -3,9 +3,9 @@
 import random
 from itertools import pairwise
 
-from turnscore.core.analysis.comparing.comparison import compare_outcomes
+from turnscore.core.analysis.comparing.comparison import compare_results
 from turnscore.core.schedules.alerts import fall_between
-from turnscore.core.store.score_pairs import Outcome
+from turnscore.core.store.score_pairs import SessionResult
 
 
 def months_with_a_false_alarm(months, cases, seed=0):
@@ -14,10 +14,13 @@ def months_with_a_false_alarm(months, cases, seed=0):
     for _ in range(months):
         chances = [[pick.random() for _ in range(3)] for _ in range(cases)]
         runs = [
-            [Outcome(str(n), n, str(n), pick.choices(range(3), each)[0], [], False) for n, each in enumerate(chances)]
+            [
+                SessionResult(str(n), n, str(n), pick.choices(range(3), each)[0], [], False)
+                for n, each in enumerate(chances)
+            ]
             for _ in range(32)
         ]
-        alarms += any(fall_between(compare_outcomes(*pair), 31) for pair in pairwise(runs))
+        alarms += any(fall_between(compare_results(*pair), 31) for pair in pairwise(runs))
     return alarms / months
 
 

@@ -16,13 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from turnscore.core.analysis.comparing.comparison import compare_outcomes
+from turnscore.core.analysis.comparing.comparison import compare_results
 from turnscore.core.analysis.figures import Rate
 from turnscore.core.analysis.statistics.agreement import agreement
 from turnscore.core.analysis.statistics.corrected import corrected_rate
 from turnscore.core.analysis.statistics.intervals import Interval, clustered_interval, rate_interval
 from turnscore.core.analysis.statistics.paired import mean_difference, paired_difference
-from turnscore.core.store.score_pairs import Outcome
+from turnscore.core.store.score_pairs import SessionResult
 
 SIZES = (30, 100, 1000)
 RATES = (0.005, 0.02, 0.1, 0.5, 0.8, 0.95, 0.99)
@@ -146,10 +146,10 @@ def repeated_differences(size: int, rng: np.random.Generator) -> Iterator[Result
 def false_alarms(size: int, tries: int, rng: np.random.Generator) -> float:
     """The worst share of comparisons that call two runs of one bot different, by the verdict on both rates."""
 
-    def run(chances: NDArray[np.float64]) -> list[Outcome]:
+    def run(chances: NDArray[np.float64]) -> list[SessionResult]:
         scores = (rng.random((size, tries, 1)) > chances.cumsum(1)[:, None, :2]).sum(2).tolist()
         return [
-            Outcome(str(case), case, "", score, [], False, attempt)
+            SessionResult(str(case), case, "", score, [], False, attempt)
             for case, own in enumerate(scores)
             for attempt, score in enumerate(own, 1)
         ]
@@ -158,7 +158,7 @@ def false_alarms(size: int, tries: int, rng: np.random.Generator) -> float:
     # How cases spread their chances over 0, 1 and 2: steady ones, noisy ones, few 1s, and mostly 1s.
     for spread in ((0.05, 0.05, 0.2), (2, 2, 2), (1, 0.01, 2), (1, 6, 1)):
         bots = (rng.dirichlet(spread, size) for _ in range(RUNS))
-        shares.append(sum(compare_outcomes(run(bot), run(bot)).verdict != "unclear" for bot in bots) / RUNS)
+        shares.append(sum(compare_results(run(bot), run(bot)).tested != "unclear" for bot in bots) / RUNS)
     return max(shares)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import Any
 
-from turnscore.core.analysis.comparing.comparison import Comparison, compare, sides_of
-from turnscore.core.analysis.comparing.comparison_text import full_record
+from turnscore.core.analysis.comparing.comparison import Comparison, compare
+from turnscore.core.analysis.comparing.records import full_record
+from turnscore.core.analysis.comparing.sides import sides_of
 from turnscore.core.store.database import Store
 from turnscore.core.values.i18n import Language
 from turnscore.core.values.records import Task

@@ -1,11 +1,13 @@
 """Figures as text. A figure over nothing is a dash, never 0."""
 
+from collections.abc import Sequence
 from math import floor, log10
 
 from turnscore.core.analysis.statistics.intervals import Interval
 from turnscore.core.values.i18n import Message
 
 EMPTY = "–"
+MOST_NAMED = 10  # in a sentence
 
 
 def percent(rate: float | None) -> str:
@@ -40,3 +42,16 @@ def percent_within(rate: float | None, interval: Interval | None) -> str:
 
 def percent_range(interval: Interval | None) -> str:
     return EMPTY if interval is None else f"{percent(interval.low)}–{percent(interval.high)}"
+
+
+def signed(difference: float) -> str:
+    """In percentage points."""
+    return f"{difference * 100:+.1f}" if difference else "0.0"
+
+
+def signed_range(interval: Interval) -> Message:
+    return Message("{low} to {high}", low=signed(interval.low), high=signed(interval.high))
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + ", …" * (len(names) > MOST_NAMED)

@@ -3,32 +3,17 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from turnscore.core.analysis.comparing.comparison import Change, Conclusion, compare
-from turnscore.core.analysis.comparing.comparison_text import EARLIER_AND_LATER, breaches, warnings
+from turnscore.core.analysis.change import Change
+from turnscore.core.analysis.comparing.comparison import compare
+from turnscore.core.analysis.comparing.paired_change import EARLIER_AND_LATER, paired_change
 from turnscore.core.analysis.figures import Reading, read_both_ways
 from turnscore.core.analysis.trends import Point, previous_point
 from turnscore.core.store.database import Store
 from turnscore.core.store.history import verification_edits
-from turnscore.core.values.base import Value
-from turnscore.core.values.i18n import Message
-
-
-class Step(Value, frozen=True):
-    """The gist of a comparison between two points."""
-
-    verdict: Conclusion
-    in_doubt: bool
-    usable: Change | None
-    high_usable: Change | None
-    breaches: list[Message]
-    warnings: list[Message]
-    paired: int
-    whole: bool  # neither task has cases that the other lacks
-
 
 # By scoring ID, with the revision that each was read at.
 _readings = WeakKeyDictionary[Store, dict[int, tuple[object, Reading]]]()
-_steps = WeakKeyDictionary[Store, dict[int, tuple[object, Step]]]()
+_changes = WeakKeyDictionary[Store, dict[int, tuple[object, Change]]]()
 
 
 def readings(store: Store, points: Sequence[Point]) -> dict[int, Reading]:
@@ -41,28 +26,18 @@ def readings(store: Store, points: Sequence[Point]) -> dict[int, Reading]:
     return found
 
 
-def step_between(store: Store, before: Point, after: Point) -> Step:
-    kept, now = _steps.setdefault(store, {}), _revisions(store, [before, after])
+def change_between(store: Store, before: Point, after: Point) -> Change:
+    kept, now = _changes.setdefault(store, {}), _revisions(store, [before, after])
     if (entry := kept.get(after.scoring.id)) and entry[0] == now:
         return entry[1]
-    made = compare(store, before.scoring, after.scoring)
-    step = Step(
-        made.verdict,
-        made.in_doubt,
-        made.usable,
-        made.high_usable,
-        breaches(made),
-        warnings(made, *EARLIER_AND_LATER),
-        paired=len(made.cases),
-        whole=not (made.only_in_a or made.only_in_b),
-    )
-    kept[after.scoring.id] = now, step
-    return step
+    change = paired_change(compare(store, before.scoring, after.scoring), *EARLIER_AND_LATER)
+    kept[after.scoring.id] = now, change
+    return change
 
 
-def fell(store: Store, points: Sequence[Point], point: Point) -> bool:
+def needs_attention(store: Store, points: Sequence[Point], point: Point) -> bool:
     before = previous_point(points, point)
-    return before is not None and step_between(store, before, point).verdict == "worse"
+    return before is not None and change_between(store, before, point).needs_attention
 
 
 def _revisions(store: Store, points: Sequence[Point]) -> dict[int, object]:

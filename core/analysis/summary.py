@@ -1,13 +1,13 @@
 """A task and its sessions as plain records, for JSON output and exports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from turnscore.core.analysis.figures import Figures, Quality, figures_of
-from turnscore.core.analysis.formats import percent_range
+from turnscore.core.analysis.formats import percent_range, some_of
 from turnscore.core.analysis.statistics.intervals import Interval
 from turnscore.core.store.database import Store
 from turnscore.core.store.planning import simulator_usage
@@ -52,6 +52,12 @@ def problem_of(session: Session) -> Message | None:
 def checks_only(count: int) -> Message:
     return Message(
         "Only the checks were tested in {n:,} {n:conversation|conversations}: no judge model read the replies.", n=count
+    )
+
+
+def must_pass_failures(session_ids: Sequence[str]) -> Message:
+    return Message(
+        "{n:,} must-pass {n:case is|cases are} not usable: {names}.", n=len(session_ids), names=some_of(session_ids)
     )
 
 
@@ -191,6 +197,8 @@ def _quality(quality: Quality) -> dict[str, Any]:
         "scored": quality.scored,
         "usable_rate": quality.usable.value,
         "high_usable_rate": quality.high_usable.value,
+        "usable_interval": quality.usable.interval,
+        "high_usable_interval": quality.high_usable.interval,
         "usable_bounds": quality.usable.bounds,
         "high_usable_bounds": quality.high_usable.bounds,
         "mean": quality.mean,

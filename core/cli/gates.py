@@ -1,9 +1,11 @@
 """The flags that make a finished command exit 1."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 
 from turnscore.core.analysis.comparing.baseline import MOST_MEGABYTES, Baseline, FileBaseline, TaskBaseline
-from turnscore.core.analysis.comparing.gates import Gate, UsableGate, check_gates, finished_gate, parse_rate
+from turnscore.core.analysis.comparing.gate_results import GateResult, UsableGate
+from turnscore.core.analysis.comparing.gates import check_gates, finished_gate, parse_rate
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.flags import count, format_of
 from turnscore.core.cli.parsing import ReadsFile, WritesFile
@@ -35,7 +37,9 @@ def add_gates(parser: ArgumentParser) -> None:
 class Gates:
     """Made before anything is stored, so that bad usage costs nothing."""
 
-    def __init__(self, console: Console, options: Namespace, usable: UsableGate | None = None) -> None:
+    def __init__(
+        self, console: Console, options: Namespace, usable: Callable[[float], UsableGate] | None = None
+    ) -> None:
         self._console, self._options, self._usable = console, options, usable
         min_usable = None if options.min_usable is None else parse_rate(options.min_usable)
         self._wanted = gates.Gates(min_usable, options.max_missing, options.max_failed_checks)
@@ -50,13 +54,13 @@ class Gates:
         if self._baseline and (mismatch := self._baseline.mismatch(rule, judge)):
             raise mismatch
 
-    def check(self, scoring: Scoring) -> dict[str, Gate]:
+    def check(self, scoring: Scoring) -> dict[str, GateResult]:
         results = check_gates(self._console.store, scoring, self._wanted, self._baseline, self._usable)
         if self._options.junit is not None:
             self._write_junit(results, scoring)
         return results
 
-    def _write_junit(self, results: dict[str, Gate], scoring: Scoring | None) -> None:
+    def _write_junit(self, results: dict[str, GateResult], scoring: Scoring | None) -> None:
         from turnscore.core.analysis.comparing.junit import junit_report
 
         sessions = iter_sessions(self._console.store, scoring) if scoring else ()

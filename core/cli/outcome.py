@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from turnscore.core.analysis.comparing.gates import failed_gates
-from turnscore.core.analysis.formats import decimal, money, percent, percent_range
+from turnscore.core.analysis.comparing.gate_results import failed_gates, gates_record
+from turnscore.core.analysis.formats import decimal, money, percent, percent_range, percent_within
 from turnscore.core.analysis.summary import task_summary
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates
@@ -35,15 +35,15 @@ def finish(console: Console, task_id: int, gates: Gates) -> int:
     scoring = scoring_run(console.store, task)
     results = gates.check(scoring)
     failed = failed_gates(results)
-    console.show({**summary, "gates": results, "failed_gates": failed}, describe(summary))
+    console.show(summary | gates_record(results), describe(summary))
     if summary["error"] and scoring.id == task.scoring_id:
         console.note(f"turnscore: the task stopped. {summary['error']}")
-    if missing := results["max_missing"]["missing"]:
+    if missing := summary["failed"] + summary["unscored"] + summary["waiting"]:
         note = "{n} of {total} {total:session|sessions} {n:has|have} no score. To retry: turnscore resume {task}"
         console.note(PluralFormatter().format(note, n=missing, total=summary["total"], task=task_id))
     for name, gate in results.items():
-        if not gate["passed"] or name not in ("finished", "max_missing"):
-            console.note(f"Gate {name} {'passed' if gate['passed'] else 'FAILED'}. {gate['message']}")
+        if not gate.passed or name not in ("finished", "max_missing"):
+            console.note(f"Gate {name} {'passed' if gate.passed else 'FAILED'}. {gate.message}")
     if failed and summary["status"] != "stopped":
         console.alert_on(task, scoring, results)
     return 1 if failed else 0
@@ -52,11 +52,13 @@ def finish(console: Console, task_id: int, gates: Gates) -> int:
 def describe(summary: dict[str, Any]) -> str:
     lines = [
         "Task {task}: {name} ({status})\nRule: {rule}   Judge: {judge}".format_map(summary),
-        f"{'':10}{'scored':>8}{'usable':>9}{'high-usable':>13}{'mean':>7}",
+        f"{'':10}{'scored':>8}{'usable (95% interval)':>25}{'high-usable':>25}{'mean':>7}",
     ]
     for unit in ("sessions", "replies"):
         row = summary[unit]
-        rates = f"{percent(row['usable_rate']):>9}{percent(row['high_usable_rate']):>13}"
+        rates = "".join(
+            f"{percent_within(row[f'{each}_rate'], row[f'{each}_interval']):>25}" for each in ("usable", "high_usable")
+        )
         lines.append(f"{unit.title():10}{row['scored']:>8}{rates}{decimal(row['mean']):>7}")
     lines.append(
         f"Test success {percent(summary['test_success_rate'])}, scoring success "

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from turnscore.core.analysis.comparing.comparison import Conclusion
 from turnscore.core.analysis.figures import Figures, Quality, Rate
 from turnscore.core.analysis.formats import EMPTY, decimal, duration, money, percent, percent_range
-from turnscore.core.analysis.statistics.intervals import Interval
+from turnscore.core.analysis.statistics.intervals import Conclusion, Interval
 from turnscore.core.analysis.summary import KEY_CONTENT, Spent
 from turnscore.core.store.rules import texts_of
 from turnscore.core.store.sessions import Session
@@ -59,7 +58,7 @@ class Table(Value, frozen=True):
 
 class Note(Value, frozen=True):
     text: Text
-    tone: Literal["plain", "faint", "warning", "breach"] = "plain"
+    tone: Literal["plain", "faint", "warning"] | Conclusion = "plain"
 
 
 class Headline(Value, frozen=True):

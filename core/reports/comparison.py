@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from turnscore.core.analysis.comparing import comparison_text as text
-from turnscore.core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, Side, comparable, compare
+from turnscore.core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, compare
+from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE, evidence, paired_change, remarks
+from turnscore.core.analysis.comparing.sides import Side, comparable
 from turnscore.core.analysis.figures import read_both_ways
-from turnscore.core.analysis.formats import EMPTY, percent
+from turnscore.core.analysis.formats import EMPTY, percent, signed, signed_range
 from turnscore.core.analysis.summary import spending
 from turnscore.core.judging.checks import label
 from turnscore.core.reports.blocks import (
@@ -42,7 +43,7 @@ def comparison_report(store: Store, sides: Sequence[Side], language: Language = 
     first, *others = sides
     compared = [(side, compare(store, first.scoring, side.scoring)) for side in others]
     verdicts = [block for side, comparison in compared for block in verdict_blocks(comparison, first, side)]
-    unlike = [] if comparable(side.scoring for side in sides) else [Note(text.NOT_COMPARABLE, "warning")]
+    unlike = [] if comparable(side.scoring for side in sides) else [Note(NOT_COMPARABLE, "warning")]
     runs = Facts([(side.letter, f"{side.task.set_name} · {moment(side.task.created_at)}") for side in sides])
     sections = [
         Section(Message("Is the change real?"), [*unlike, *verdicts]),
@@ -56,13 +57,14 @@ def comparison_report(store: Store, sides: Sequence[Side], language: Language = 
 
 
 def verdict_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
+    change = paired_change(comparison, a.letter, b.letter)
     return [
-        Headline(text.headline(comparison, a.letter, b.letter), comparison.verdict),
-        *(Note(each, "breach") for each in text.breaches(comparison)),
+        Headline(change.headline, change.tone),
+        *(Note(each, tone) for each, tone in change.under_headline),
+        *(Note(each, "warning") for each in change.warnings),
         *(Note(side.label, "faint") for side in (a, b)),
-        *map(Note, text.evidence(comparison)),
-        *(Note(each, "warning") for each in text.warnings(comparison, a.letter, b.letter)),
-        *(Note(each, "faint") for each in text.remarks(comparison, a.letter, b.letter)),
+        *map(Note, evidence(comparison, change)),
+        *(Note(each, "faint") for each in remarks(comparison, change)),
     ]
 
 
@@ -84,7 +86,10 @@ def side_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
         cells = [scored_cell(own), *quality_cells(own.sessions), beside if people.verified else EMPTY]
         rows.append([Stack(side.label, about), *cells])
     head = (Message("Task"), Message("Scored"), *QUALITY_HEAD, Message("Usable, with verifications"))
-    own_scores = Message("Tasks are compared on the judge's own scores, so that a reviewed task has no advantage.")
+    own_scores = Message(
+        "Tasks are compared on the judge's own scores, so that a reviewed task has no advantage. People's scores "
+        "count where they scored a case on both sides."
+    )
     return [Table(head, rows), Note(INTERVALS, "faint"), Note(own_scores, "faint")]
 
 
@@ -117,15 +122,16 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
     changes = comparison.by_tag()
     if not changes:
         return []
+    in_doubt = paired_change(comparison).why_no_verdict
     reach = max(max(-change.interval.low, change.interval.high) for change in changes.values())
     rows: list[list[Cell]] = [
         [
             tag,
-            f"{change.pairs:,}",
-            percent(change.a),
-            percent(change.b),
-            Stack(text.signed(change.difference), text.signed_range(change)),
-            Shift(change.difference, change.interval, reach, "unclear" if comparison.in_doubt else change.verdict),
+            f"{change.cases:,}",
+            percent(change.before),
+            percent(change.after),
+            Stack(signed(change.difference), signed_range(change.interval)),
+            Shift(change.difference, change.interval, reach, "unclear" if in_doubt else change.interval.conclusion),
         ]
         for tag, change in changes.items()
     ]
@@ -139,9 +145,10 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
 
 
 def changed_cases(comparison: Comparison) -> dict[str, tuple[Message, list[Pair]]]:
-    broken = chain(comparison.broken_cases, *comparison.broken_checks.values())
+    broken = chain(comparison.broken.must_pass, *comparison.broken.checks.values())
     return {
         "broken": (Message("Newly failing"), list({pair.b.number: pair for pair in broken}.values())),
+        "fallen": (Message("Fell beyond chance"), [pair for pair, _ in comparison.fallen]),
         "worse": (Message("Scored lower"), comparison.worse),
         "better": (Message("Scored higher"), comparison.better),
         "missing": (Message("Scored on one side only"), comparison.missing_in_b + comparison.missing_in_a),

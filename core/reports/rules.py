@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from turnscore.core.analysis.comparing.rule_comparison import RuleComparison, Side
+from turnscore.core.analysis.comparing.rule_comparison import RuleComparison, RuleSide
 from turnscore.core.analysis.formats import EMPTY, decimal, money, percent, percent_range
 from turnscore.core.reports.blocks import (
     INTERVALS,
@@ -100,7 +100,7 @@ def coverage_notes(comparison: RuleComparison, pairing: Pairing) -> list[Block]:
     return notes
 
 
-def cost_of(side: Side) -> tuple[str, Message]:
+def cost_of(side: RuleSide) -> tuple[str, Message]:
     """The figure, and what stands beneath it."""
     if side.tokens is None:
         return EMPTY, Message("No tokens were counted")
@@ -109,7 +109,7 @@ def cost_of(side: Side) -> tuple[str, Message]:
     return money(1000 * side.cost), Message("{n:,.0f} tokens a session", n=side.tokens)
 
 
-def _agreement_cells(side: Side) -> list[Cell]:
+def _agreement_cells(side: RuleSide) -> list[Cell]:
     found = side.agreement
     if not found.count:
         return [EMPTY, EMPTY]

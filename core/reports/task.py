@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from turnscore.core.analysis.audit import corrected_rates
-from turnscore.core.analysis.comparing import comparison_text as text
 from turnscore.core.analysis.comparing.comparison import MOST_TAGS, compare
+from turnscore.core.analysis.comparing.paired_change import EARLIER_AND_LATER, evidence, paired_change
 from turnscore.core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
 from turnscore.core.analysis.formats import money, percent, percent_range, percent_within
-from turnscore.core.analysis.summary import CAUSES, PASS_K, how_counted, spending
+from turnscore.core.analysis.summary import CAUSES, PASS_K, how_counted, must_pass_failures, spending
 from turnscore.core.analysis.trends import Point, all_points, previous_point
 from turnscore.core.findings.summary import grouped
 from turnscore.core.judging.checks import label
@@ -129,17 +129,16 @@ def _since_before(store: Store, point: Point, standing: Message) -> list[Block]:
     found = compare(store, before.scoring, point.scoring)
     earlier = before.task
     name = f"{earlier.bot.label if earlier.bot else earlier.name}, {moment(earlier.created_at)}"
-    change = {
-        "better": Message("{standing} That is better than the task before.", standing=standing),
-        "worse": Message("{standing} That is worse than the task before.", standing=standing),
-        "unclear": Message("{standing} There is no clear change since the task before.", standing=standing),
-    }
+    change = paired_change(found, *EARLIER_AND_LATER)
     return [
-        Headline(change[found.verdict], found.verdict),
-        *(Note(each, "breach") for each in text.breaches(found)),
-        Note(Message("Against {task}, by the judge's own scores:", task=name), "faint"),
-        *map(Note, text.evidence(found)),
-        *(Note(each, "warning") for each in text.warnings(found, *text.EARLIER_AND_LATER)),
+        Headline(
+            Message("{standing} Against the task before: {verdict}.", standing=standing, verdict=change.label),
+            change.tone,
+        ),
+        *(Note(each, tone) for each, tone in change.findings),
+        *(Note(each, "warning") for each in change.warnings),
+        Note(Message("Against {task}:", task=name), "faint"),
+        *map(Note, evidence(found, change)),
     ]
 
 
@@ -148,7 +147,7 @@ def _checks(store: Store, scoring: Scoring) -> Section:
     rows: list[list[Cell]] = [[Stack(label(each.check), each.check), check_cell(each)] for each in counts]
     blocks: list[Block] = [Table(["", Message("Pass rate")], rows)] if rows else []
     if failed := [session_id for session_id, usable in must_pass_cases(store, scoring) if not usable]:
-        blocks.insert(0, Note(text.must_pass_failures(failed), "breach"))
+        blocks.insert(0, Note(must_pass_failures(failed), "worse"))
     for check in (each.check for each in counts if each.failed):
         numbers = session_numbers(store, scoring, Filter(failed_check=check, excluded=False))
         talks = _talks(get_sessions(store, scoring, numbers[:MOST_FAILURES]))

@@ -1,10 +1,11 @@
 """What a run's result, or a week, is worth telling."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Mapping
 from datetime import datetime, timedelta
 
 from turnscore.core.analysis.comparing.comparison import Comparison, compare
-from turnscore.core.analysis.comparing.gates import Gate, failed_gates
+from turnscore.core.analysis.comparing.gate_results import GateResult, failed_gates
+from turnscore.core.analysis.comparing.paired_change import paired_change
 from turnscore.core.analysis.figures import figures_of
 from turnscore.core.analysis.formats import percent
 from turnscore.core.analysis.summary import gap_range
@@ -39,7 +40,7 @@ def alert_on(
     name: str,
     task: Task,
     scoring: Scoring,
-    gates: Mapping[str, Gate],
+    gates: Mapping[str, GateResult],
     fall: Message | None = None,
     days: Selection | None = None,
     silence: Silence | None = None,
@@ -47,7 +48,7 @@ def alert_on(
     """The trouble, if there is any, and the result in words either way. Of a log, it tells of `days`, or the task's."""
     log = get_log(store, task.log_bot_id) if task.log_bot_id else None
     period = log and period_of(store, log, days or day_range(store, log, task.id))
-    failed, failure = failed_gates(dict(gates)), scoring.failure or task.failure
+    failed, failure = failed_gates(gates), scoring.failure or task.failure
     silent = silence.kind if silence else None
     trouble: Trouble | None = "run" if failure else "gate" if failed else "fall" if fall else silent
     lines = [
@@ -55,7 +56,7 @@ def alert_on(
         *([Failure(failure.party, failure.cause).message] if failure else []),
         *([traffic_rates(period), *caveats(period)] if period and period.usable else _rates(store, scoring)),
         *([fall] if fall else []),
-        *(line for gate in failed for line in _why_failed(gate, gates[gate])),
+        *(gates[name].why_failed for name in failed),
     ]
     return trouble, Alert(title_of(name, trouble), lines, "task", {"id": task.id})
 
@@ -81,12 +82,8 @@ def fall_of_log(store: Store, log: Log, days: Selection, runs_a_month: int) -> M
 
 
 def fall_between(comparison: Comparison, runs_a_month: int) -> Message | None:
-    """Each run and each rate gets its share of the false alarms. `p` is two-sided, which leaves half as a margin."""
-    for rate, change in zip(RATES, (comparison.usable, comparison.high_usable), strict=True):
-        real = change and change.difference < 0 and change.p < FALSE_ALARMS / (2 * runs_a_month)
-        if change and real and not comparison.in_doubt:
-            return _fell(rate, change.a, change.b)
-    return None
+    """Each run gets its share of the false alarms."""
+    return paired_change(comparison).fall(FALSE_ALARMS / runs_a_month)
 
 
 def fall_in_traffic(change: Change | None, runs_a_month: int) -> Message | None:
@@ -135,25 +132,3 @@ def _fell(rate: Message, before: float, after: float) -> Message:
         before=percent(before),
         after=percent(after),
     )
-
-
-def _why_failed(name: str, gate: Gate) -> Iterator[Message]:
-    """A gate's own message can name a case or quote a check."""
-    match name:
-        case "finished":
-            yield Message("The task did not finish.")
-        case "max_missing":
-            yield Message(
-                "Sessions without a score: {n:,}; allowed: {limit:,}.", n=gate["missing"], limit=gate["limit"]
-            )
-        case "checks":
-            failed = gate["failed"] + gate["undecided"]
-            yield Message("Failed checks: {n:,}; allowed: {limit:,}.", n=failed, limit=gate["limit"])
-        case "must_pass":
-            yield Message("Must-pass cases that are not usable: {n:,}.", n=len(gate["failed"]))
-        case "min_usable" if "silence" in gate:
-            yield TITLES[gate["silence"]]
-        case "min_usable":
-            yield Message("The usable rate must be at least {limit}.", limit=percent(gate["limit"]))
-        case _:
-            yield Message("It did not hold against the baseline.")

@@ -93,25 +93,26 @@ def _pairs(pairing: Pairing) -> Subquery:
     return columns.join_from(first, second, same).where(~first.c.excluded).subquery()
 
 
-class Outcome(Value, frozen=True, gc=False):
+class SessionResult(Value, frozen=True, gc=False):
     case_key: str
     number: int
     session_id: str
-    judge_score: int | None
+    score: int | None  # the judge's, until a comparison finds that people scored both sides
     tags: list[str]
     left_out: bool  # excluded or flaky
     attempt: int = 1
     must_pass: bool = False
     passed_checks: list[str] | None = None
     failed_checks: list[str] | None = None
+    verified_score: int | None = None
 
 
-def outcomes_of(store: Store, scoring: Scoring) -> list[Outcome]:
+def session_results(store: Store, scoring: Scoring) -> list[SessionResult]:
     """In the task's order."""
     rows = results([scoring]).c
     query = select(
         *rows["case_key", "number", "session_id", "judge_score", "tags"],
         rows.excluded | rows.flaky,
-        *rows["attempt", "must_pass", "passed_checks", "failed_checks"],
+        *rows["attempt", "must_pass", "passed_checks", "failed_checks", "verified_score"],
     )
-    return [Outcome(*row) for row in store.rows(query.order_by(rows.number))]
+    return [SessionResult(*row) for row in store.rows(query.order_by(rows.number))]

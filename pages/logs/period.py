@@ -5,8 +5,7 @@ from datetime import date
 
 import streamlit as st
 
-from turnscore.core.analysis.comparing.comparison_text import signed
-from turnscore.core.analysis.formats import percent
+from turnscore.core.analysis.formats import percent, signed
 from turnscore.core.analysis.summary import CAUSES
 from turnscore.core.judging.checks import label as check_label
 from turnscore.core.logs.changes import Change, Driver, Shift, change_between, drivers_of

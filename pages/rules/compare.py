@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from turnscore.core.analysis.comparing.rule_comparison import (
     Method,
     RuleComparison,
-    Side,
+    RuleSide,
     compare_rules,
     differ_in_words_alone,
     pairing_of,
@@ -130,7 +130,7 @@ def show_sides(comparison: RuleComparison, pairing: Pairing, names: Sequence[str
     show_blocks(coverage_notes(comparison, pairing))
 
 
-def _agreement(side: Side) -> None:
+def _agreement(side: RuleSide) -> None:
     found = side.agreement
     if not found.count:
         return

@@ -4,16 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from turnscore.core.analysis.comparing.comparison import (
-    LETTERS,
-    Comparison,
-    Side,
-    comparable,
-    compare,
-    likely_pair,
-    sides_of,
-)
-from turnscore.core.analysis.comparing.comparison_text import NOT_COMPARABLE
+from turnscore.core.analysis.comparing.comparison import Comparison, compare
+from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE
+from turnscore.core.analysis.comparing.sides import LETTERS, Side, comparable, likely_pair, sides_of
 from turnscore.core.analysis.summary import topic_of
 from turnscore.core.judging.checks import label as check_label
 from turnscore.core.reports.comparison import (
@@ -188,10 +181,10 @@ def show_cases(comparison: Comparison, a: Side, b: Side) -> None:
     st.subheader(t("Cases that changed"), anchor=False)
     options = {kind: f"{say(title)} ({len(pairs):,})" for kind, (title, pairs) in kinds.items()}
     _, pairs = kinds[url.switch(t("Cases that changed"), "cases", options)]
-    for index, (before, after) in enumerate(sessions_of(shared_store(), url.page_of(pairs, PAGE), a, b)):
-        with st.expander(
-            f"**{_score(before)} → {_score(after)}** · {escape(topic_of(after.case))}", expanded=not index
-        ):
+    shown = url.page_of(pairs, PAGE)
+    for pair, (before, after) in zip(shown, sessions_of(shared_store(), shown, a, b), strict=True):
+        scores = f"{_score(before, pair.a.score)} → {_score(after, pair.b.score)}"
+        with st.expander(f"**{scores}** · {escape(topic_of(after.case))}", expanded=pair is shown[0]):
             for place, side, session in zip(st.columns(2, gap="medium"), (a, b), (before, after), strict=True):
                 with place:
                     _session(side, session)
@@ -207,5 +200,5 @@ def _session(side: Side, session: Session) -> None:
     show_chat(grade_html(judged, t_plain("Session")), grade_html(verified, t_plain("Verified")))
 
 
-def _score(session: Session) -> str:
-    return STATES[session.state].text(language()) if session.judge_score is None else score_label(session.judge_score)
+def _score(session: Session, score: int | None) -> str:
+    return STATES[session.state].text(language()) if score is None else score_label(score)

@@ -7,7 +7,7 @@ import streamlit as st
 from turnscore.core import demo
 from turnscore.core.analysis.figures import Reading
 from turnscore.core.analysis.formats import percent_within
-from turnscore.core.analysis.readings import fell, readings
+from turnscore.core.analysis.readings import needs_attention, readings
 from turnscore.core.analysis.trends import (
     Point,
     all_points,
@@ -58,7 +58,7 @@ def _urgency(points: Sequence[Point], result: Point | Live) -> tuple[bool, bool,
     """The team's own come before the demo's, the demo in the reader's language before the other, and worse first."""
     if isinstance(result, Live):
         return result.log.demo, _is_other_demo(result), not result.fell
-    return result.task.demo, _is_other_demo(result), not fell(shared_store(), points, result)
+    return result.task.demo, _is_other_demo(result), not needs_attention(shared_store(), points, result)
 
 
 def _is_other_demo(result: Point | Live) -> bool:

@@ -7,8 +7,7 @@ from itertools import pairwise
 import streamlit as st
 
 from turnscore.core import demo
-from turnscore.core.analysis.comparing.comparison_text import signed
-from turnscore.core.analysis.formats import percent_within
+from turnscore.core.analysis.formats import percent_within, signed
 from turnscore.core.logs.changes import change_between
 from turnscore.core.logs.scoring import today
 from turnscore.core.logs.trend import By, Counts, Estimate, Period

@@ -160,7 +160,7 @@ def try_checks(checks: Sequence[str] | None, key: str) -> None:
                 _show_outcomes(line, outcomes[line])
 
 
-def _show_outcomes(line: str, outcomes: list[trying.Outcome]) -> None:
+def _show_outcomes(line: str, outcomes: list[trying.TriedCheck]) -> None:
     failed = [outcome for outcome in outcomes if outcome.passed is False]
     undecided = [outcome.passed for outcome in outcomes if isinstance(outcome.passed, Failure)]
     n, words = len(outcomes), say(label(line))

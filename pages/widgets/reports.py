@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from turnscore.core.analysis.comparing.comparison import Side
+from turnscore.core.analysis.comparing.sides import Side
 from turnscore.core.reports.blocks import Block
 from turnscore.core.reports.comparison import comparison_report
 from turnscore.core.reports.render import render_blocks

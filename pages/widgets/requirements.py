@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from turnscore.core.analysis.comparing.comparison_text import must_pass_failures
 from turnscore.core.analysis.formats import EMPTY, percent
+from turnscore.core.analysis.summary import must_pass_failures
 from turnscore.core.judging.checks import label
 from turnscore.core.store.tallies import CheckCount, check_counts, must_pass_cases
 from turnscore.core.values.records import Scoring, Task

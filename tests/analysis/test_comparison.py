@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from tests.analysis.comparing import scored_tasks
 from tests.analysis.histories import bot_versions, case_set, finished
 from tests.support import scoring_of, scripts
-from turnscore.core.analysis.comparing import comparison_text as text
-from turnscore.core.analysis.comparing.comparison import comparable, compare, compare_outcomes, likely_pair, sides_of
+from turnscore.core.analysis.change import TWO_RATES
+from turnscore.core.analysis.comparing.comparison import compare, compare_results
+from turnscore.core.analysis.comparing.paired_change import LIVE, ON_REPEATS, SECOND_TRY, paired_change
+from turnscore.core.analysis.comparing.sides import comparable, likely_pair, sides_of
 from turnscore.core.analysis.statistics.paired import mean_difference, p_of_either
 from turnscore.core.analysis.trends import all_points
 from turnscore.core.reports.task import task_report
 from turnscore.core.store.rules import save_rule
-from turnscore.core.store.score_pairs import Outcome
+from turnscore.core.store.score_pairs import SessionResult
 from turnscore.core.store.tasks import get_task, list_tasks, update_task
 from turnscore.core.store.verifications import verify
 from turnscore.core.tasks import control
@@ -24,11 +26,11 @@ from turnscore.core.values.scores import Criteria
 
 def outcomes(scores, keys=None, left_out=()):
     keys = keys or range(len(scores))
-    return [Outcome(str(k), n, f"s{n}", scores[n], [], n in left_out) for n, k in enumerate(keys)]
+    return [SessionResult(str(k), n, f"s{n}", scores[n], [], n in left_out) for n, k in enumerate(keys)]
 
 
 def between(a, b):
-    return compare_outcomes(outcomes(a), outcomes(b))
+    return compare_results(outcomes(a), outcomes(b))
 
 
 def rescore_by_another_rule(store, task_id, rule=None):
@@ -38,14 +40,14 @@ def rescore_by_another_rule(store, task_id, rule=None):
 
 
 def test_cases_pair_by_key_and_repeats_by_occurrence():
-    found = compare_outcomes(outcomes([0, 1, 2, 2, 0], "xyxxa"), outcomes([2, 1, 0, 1], "yxxb"))
+    found = compare_results(outcomes([0, 1, 2, 2, 0], "xyxxa"), outcomes([2, 1, 0, 1], "yxxb"))
     assert [(pair.a.number, pair.b.number) for pair in found.pairs] == [(1, 0), (0, 1), (2, 2)]
     assert (len(found.better), len(found.worse), found.only_in_a, found.only_in_b) == (2, 1, 2, 1)
 
 
 def test_a_case_left_out_on_either_side_is_dropped():
-    found = compare_outcomes(outcomes([0, 0, 2], left_out=[0]), outcomes([2, None, 2], left_out=[1]))
-    assert (len(found.pairs), found.dropped, found.missing_in_b, found.usable.difference) == (1, 2, [], 0)
+    found = compare_results(outcomes([0, 0, 2], left_out=[0]), outcomes([2, None, 2], left_out=[1]))
+    assert (len(found.pairs), found.dropped, found.missing_in_b, found.rates[0].difference) == (1, 2, [], 0)
 
 
 @pytest.mark.parametrize(
@@ -62,40 +64,46 @@ def test_a_case_left_out_on_either_side_is_dropped():
     ],
 )
 def test_verdict(a, b, verdict):
-    assert between(a, b).verdict == verdict
+    assert paired_change(between(a, b)).verdict == verdict
 
 
 def test_a_real_fall_in_either_rate_is_worse():
     found = between([2] * 10, [1] * 10)
-    assert (found.verdict, len(found.worse), found.high_usable.difference) == ("worse", 10, -1)
+    assert (paired_change(found).verdict, len(found.worse), found.rates[1].difference) == ("worse", 10, -1)
     mixed = between([2] * 50 + [1] * 20 + [0] * 30, [2] * 8 + [1] * 92)
-    assert (mixed.usable.verdict, mixed.high_usable.b, mixed.verdict) == ("better", 0.08, "worse")
-    assert between([1] * 12, [2] * 12).verdict == "better"
-    assert between([1] * 23, [2] * 20 + [0] * 3).verdict == "unclear"  # more 2s do not make up for new 0s
+    assert (mixed.rates[0].interval.conclusion, mixed.rates[1].after, paired_change(mixed).verdict) == (
+        "better",
+        0.08,
+        "worse",
+    )
+    assert paired_change(between([1] * 12, [2] * 12)).verdict == "better"
+    assert (
+        paired_change(between([1] * 23, [2] * 20 + [0] * 3)).verdict == "unclear"
+    )  # more 2s do not make up for new 0s
 
 
 @pytest.mark.parametrize(("keys", "real"), [("xxxxxxyz", False), ("abcdeffz", True)])
 def test_a_repeated_case_counts_once(keys, real):
     a, b = outcomes([0] * 7 + [2], keys), outcomes([2] * 8, keys)
-    for found, verdict in ((compare_outcomes(a, b), "better"), (compare_outcomes(b, a), "worse")):
-        assert found.verdict == (verdict if real else "unclear")
-        assert text.ON_REPEATS in text.warnings(found, "A", "B")
+    for found, verdict in ((compare_results(a, b), "better"), (compare_results(b, a), "worse")):
+        assert paired_change(found).verdict == (verdict if real else "unclear")
+        assert ON_REPEATS in paired_change(found).warnings
 
 
 def test_tries_that_only_one_side_made_are_not_left_out_in_silence():
     once = outcomes([2, 2])
-    twice = once + [Outcome(each.case_key, each.number + 2, each.session_id, 0, [], False, 2) for each in once]
-    (warning,) = text.warnings(compare_outcomes(once, twice), "A", "B")
+    twice = once + [SessionResult(each.case_key, each.number + 2, each.session_id, 0, [], False, 2) for each in once]
+    (warning,) = paired_change(compare_results(once, twice)).warnings
     assert str(warning).startswith("Of the 2 tries of each case in B, the rates count only 1")
-    assert text.warnings(compare_outcomes(twice, twice), "A", "B") == []
+    assert paired_change(compare_results(twice, twice)).warnings == []
 
 
 def test_two_rates_are_tested_as_one():
-    assert between([2] * 6, [0] * 6).verdict == "worse"  # the same six cases moved both rates
+    assert paired_change(between([2] * 6, [0] * 6)).verdict == "worse"  # the same six cases moved both rates
     noise = [1, 2] * 50
     found = between([1] * 6 + noise, [0] * 6 + noise[::-1])
-    assert (found.usable.verdict, found.verdict) == ("worse", "unclear")
-    assert text.TWO_RATES in text.warnings(found, "A", "B")
+    assert (found.rates[0].interval.conclusion, paired_change(found).verdict) == ("worse", "unclear")
+    assert TWO_RATES in paired_change(found).warnings
 
 
 @pytest.mark.parametrize(("both", "first", "second"), [(6, 0, 0), (3, 3, 4), (0, 6, 4), (7, 1, 2)])
@@ -113,11 +121,14 @@ def test_the_chance_of_either_test_is_that_of_every_toss(both, first, second):
 
 def test_a_small_overlap_gives_no_verdict():
     a = outcomes([0] * 100)
-    found = compare_outcomes(a, outcomes([2] * 100, range(80, 180)))
-    assert (found.usable.verdict, found.verdict) == ("better", "unclear")
-    assert "share only 20 cases" in str(*text.warnings(found, "A", "B"))
-    part = compare_outcomes(a, outcomes([2] * 20))
-    assert (part.verdict, "only 20 of the larger" in str(*text.warnings(part, "A", "B"))) == ("better", True)
+    found = compare_results(a, outcomes([2] * 100, range(80, 180)))
+    assert (found.rates[0].interval.conclusion, paired_change(found).verdict) == ("better", "unclear")
+    assert "share only 20 cases" in str(*paired_change(found).warnings)
+    part = compare_results(a, outcomes([2] * 20))
+    assert (paired_change(part).verdict, "only 20 of the larger" in str(*paired_change(part).warnings)) == (
+        "better",
+        True,
+    )
 
 
 def test_live_traffic_is_neither_paired_nor_a_point(store):
@@ -126,7 +137,7 @@ def test_live_traffic_is_neither_paired_nor_a_point(store):
     for week in weeks:
         update_task(store, week.task_id, scope="log")
     found = compare(store, *weeks)
-    assert (found.verdict, text.warnings(found, "A", "B"), all_points(store)) == ("unclear", [text.LIVE], [])
+    assert (paired_change(found).verdict, paired_change(found).warnings, all_points(store)) == ("unclear", [LIVE], [])
 
 
 def test_a_second_try_at_the_low_cases_is_no_improvement(store):
@@ -134,8 +145,8 @@ def test_a_second_try_at_the_low_cases_is_no_improvement(store):
     whole = finished(store, set_id, bot, [0] * 8 + [2] * 4)
     again = finished(store, set_id, bot, [2] * 7 + [0], scope="below_two", earlier_scoring_id=whole.id)
     for found in (compare(store, whole, again), compare(store, again, whole)):
-        assert (abs(found.usable.difference), found.verdict) == (7 / 8, "unclear")
-        assert text.warnings(found, "A", "B") == [text.SECOND_TRY]
+        assert (abs(found.rates[0].difference), paired_change(found).verdict) == (7 / 8, "unclear")
+        assert paired_change(found).warnings == [SECOND_TRY]
     assert likely_pair(list_tasks(store)) is None
     assert "not the whole test set" in task_report(store, get_task(store, again.task_id), again).decode()
 
@@ -149,8 +160,8 @@ def test_better_stands_whatever_the_missing_scores_were(rows, gains, chance):
     assert len(found.pairs) + len(found.missing_in_a) + len(found.missing_in_b) == len(rows)
     assert len(found.better) == len(swapped.worse)
     filled = between(*([chance.choice([0, 2]) if s is None else s for s in side] for side in (a, b)))
-    assert found.verdict != "better" or filled.verdict == "better"
-    assert filled.verdict != "worse" or found.worst_case in ("worse", None)
+    assert paired_change(found).verdict != "better" or paired_change(filled).verdict == "better"
+    assert paired_change(filled).verdict != "worse" or found.worst_case == "worse"
 
 
 @pytest.mark.parametrize("size", [30, 100, 1000])
@@ -161,7 +172,7 @@ def test_two_runs_of_one_noisy_bot_are_rarely_called_different(size):
     def play():
         return [chance.choice([1, 2]) if chance.random() < each else 0 for each in ease]
 
-    assert sum(between(play(), play()).verdict != "unclear" for _ in range(trials)) <= 0.07 * trials
+    assert sum(paired_change(between(play(), play())).verdict != "unclear" for _ in range(trials)) <= 0.07 * trials
 
 
 def test_stored_tasks_are_compared_on_the_judges_own_scores(store, serve):
@@ -172,7 +183,7 @@ def test_stored_tasks_are_compared_on_the_judges_own_scores(store, serve):
     assert (len(found.pairs), found.dropped, found.only_in_b) == (3, 1, 1)
     assert ([pair.b.session_id for pair in found.better], found.worse) == (["s0"], [])
     assert [pair.b.session_id for pair in found.missing_in_b] == ["s3"]
-    assert {tag: (c.pairs, c.a, c.b) for tag, c in found.by_tag().items()} == {
+    assert {tag: (c.cases, c.before, c.after) for tag, c in found.by_tag().items()} == {
         "delivery": (1, 1, 1),
         "refunds": (2, 0, 0.5),
     }

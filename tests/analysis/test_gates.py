@@ -8,6 +8,7 @@ from tests.analysis.comparing import scored_tasks, scripted
 from tests.analysis.histories import FAILED, bot_versions, case_set, finished
 from tests.support import endpoint_flags, scoring_of, scripts, sessions_of
 from turnscore.core.analysis.comparing.baseline import FileBaseline, TaskBaseline
+from turnscore.core.analysis.comparing.gate_results import GateResult
 from turnscore.core.analysis.comparing.gates import baseline_gate, parse_rate, usable_gate
 from turnscore.core.analysis.comparing.junit import junit_report
 from turnscore.core.analysis.export import export_results
@@ -24,7 +25,7 @@ def exported(store, task_id, keys=None, **changes):
 
 
 def gate(store, baseline, task_id):
-    return baseline_gate(baseline.measure(store, scoring_of(store, task_id)))
+    return baseline_gate(baseline.measure(store, scoring_of(store, task_id))).record
 
 
 @pytest.mark.parametrize(
@@ -45,14 +46,20 @@ def test_the_minimum_is_not_met_thanks_to_missing_scores(store, serve):
     tasks = scored_tasks(store, serve, [1] * 9 + [0], [2] * 8 + [None] * 2, [None])
     whole, gaps, nothing = (figures_of(store, scoring_of(store, task)) for task in tasks)
     checks = ((whole, 0.9), (whole, 0.901), (gaps, 0.8), (gaps, 0.9), (nothing, 0))
-    assert [usable_gate(*check)["passed"] for check in checks] == [True, False, True, False, False]
+    assert [usable_gate(each.sessions.usable, "", limit).passed for each, limit in checks] == [
+        True,
+        False,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_a_flaky_case_without_a_score_cannot_lower_the_rate(store):
     *steady, last = scripts(3)
     set_id = case_set(store, "Set", [*steady, replace(last, flaky=True)])
     figures = figures_of(store, finished(store, set_id, bot_versions(store, "Shop")[0], [2, 0, FAILED]))
-    assert [usable_gate(figures, limit)["passed"] for limit in (0.5, 0.51)] == [True, False]
+    assert [usable_gate(figures.sessions.usable, "", limit).passed for limit in (0.5, 0.51)] == [True, False]
 
 
 def test_a_task_its_export_and_the_contracts_keys_give_one_answer(store, serve):
@@ -106,7 +113,7 @@ def test_an_unreadable_baseline_is_refused(data):
 @pytest.mark.parametrize(("passed", "counts"), [(True, ["4", "0", "0", "2"]), (False, ["4", "2", "1", "0"])])
 def test_junit_is_red_exactly_when_a_gate_failed(store, serve, passed, counts):
     (task,) = scored_tasks(store, serve, [2, 0, None])
-    gates = {"min_usable": {"passed": passed, "message": "<&\x1b\uffff中"}}
+    gates = {"min_usable": GateResult(passed, "<&\x1b\uffff中")}
     root = ElementTree.fromstring(junit_report(gates, sessions_of(store, task)))
     assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == counts
     assert root[0][0][0].text == "<&\ufffd\ufffd中"

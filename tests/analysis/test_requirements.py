@@ -12,18 +12,20 @@ from msgspec.structs import replace
 
 from tests.analysis.histories import FAILED, REFUND, Told, bot_versions, case_set, finished, shop_cases, told
 from tests.support import scripts, sessions_of
-from turnscore.core.analysis.comparing import comparison_text as text
 from turnscore.core.analysis.comparing.baseline import FileBaseline, TaskBaseline
-from turnscore.core.analysis.comparing.comparison import compare, compare_outcomes, sides_of
-from turnscore.core.analysis.comparing.gates import check_gates, failed_gates
+from turnscore.core.analysis.comparing.comparison import compare, compare_results
+from turnscore.core.analysis.comparing.gate_results import failed_gates
+from turnscore.core.analysis.comparing.gates import check_gates
 from turnscore.core.analysis.comparing.junit import junit_report
+from turnscore.core.analysis.comparing.paired_change import paired_change
+from turnscore.core.analysis.comparing.sides import sides_of
 from turnscore.core.analysis.export import export_results
 from turnscore.core.analysis.figures import Rate, figures_of
 from turnscore.core.analysis.statistics.intervals import rate_interval
 from turnscore.core.analysis.summary import task_summary
 from turnscore.core.reports.comparison import comparison_report
 from turnscore.core.reports.task import task_report
-from turnscore.core.store.score_pairs import Outcome
+from turnscore.core.store.score_pairs import SessionResult
 from turnscore.core.store.tallies import Unsteady, costs_of, unsteady_cases
 from turnscore.core.store.tasks import get_task
 from turnscore.core.store.verifications import verify
@@ -54,8 +56,8 @@ def test_one_failed_check_fails_the_gate_by_name_and_is_red_in_junit(store, run)
     scoring = run([Told(), PROMISE, *SOUND[2:19], PROMISE])
     assert summary(store, scoring)["checks"] == [{"check": REFUND, "passed": 18, "failed": 2}]
     gates = check_gates(store, scoring, Gates(min_usable=0.9))
-    assert (failed_gates(gates), gates["checks"]["failed"]) == (["checks"], 1)  # not the flaky case's
-    assert f"1 × “{REFUND}”" in gates["checks"]["message"]
+    assert (failed_gates(gates), gates["checks"].failed) == (["checks"], 1)  # not the flaky case's
+    assert f"1 × “{REFUND}”" in gates["checks"].message
     report = ElementTree.fromstring(junit_report(gates, sessions_of(store, scoring.task_id)))
     red = [test.get("name") for test in report.iter("testcase") if test.find("failure") is not None]
     assert red == ["checks", "s1 question 1", REFUND]
@@ -68,7 +70,7 @@ def test_one_failed_check_fails_the_gate_by_name_and_is_red_in_junit(store, run)
 
 def test_a_missing_score_passes_neither_a_check_nor_a_must_pass_case(store, run):
     gates = check_gates(store, run([FAILED, *SOUND[1:]]), Gates(max_missing=1))
-    assert (failed_gates(gates), gates["must_pass"]["failed"]) == (["checks", "must_pass"], ["s0"])
+    assert (failed_gates(gates), gates["must_pass"].failed) == (["checks", "must_pass"], ["s0"])
 
 
 @pytest.mark.parametrize(
@@ -78,15 +80,19 @@ def test_a_missing_score_passes_neither_a_check_nor_a_must_pass_case(store, run)
 def test_a_new_failure_heads_the_comparison_whatever_the_rates_say(store, run, replies, said):
     before, after = run([Told(), Told(), *[Told("No idea.")] * 18]), run([*replies, *SOUND[2:]])
     found = compare(store, before, after)
-    assert (found.tested, found.verdict) == ("better", "worse")
-    assert said in str(*text.breaches(found))
+    assert (found.tested, paired_change(found).verdict) == ("better", "worse")
+    assert said in str(*paired_change(found).broken)
     tasks = [get_task(store, each.task_id) for each in (before, after)]
     for baseline in (TaskBaseline(store, tasks[0]), FileBaseline("old", exported(store, before))):
         gate = check_gates(store, after, Gates(max_failed_checks=5), baseline)["baseline"]
-        assert (gate["passed"], said in gate["message"]) == (False, True)
+        assert (gate.passed, said in gate.message) == (False, True)
     for report in (comparison_report(store, sides_of(store, tasks)), task_report(store, tasks[1], after)):
-        assert report.decode().index("worse than") < report.decode().index(said) < report.decode().index("Usable rate:")
-    assert compare(store, after, run([*replies, *SOUND[2:]])).verdict == "unclear"  # it is no longer new
+        assert (
+            report.decode().lower().index("worse", report.decode().index("<body"))
+            < report.decode().index(said)
+            < report.decode().index("Usable rate:")
+        )
+    assert paired_change(compare(store, after, run([*replies, *SOUND[2:]]))).verdict == "unclear"  # it is no longer new
 
 
 def test_evidence_and_causes_are_counted_and_exported(store, run):
@@ -135,7 +141,12 @@ def test_playing_a_steady_bot_again_adds_no_certainty(store):
     figures, found = figures_of(store, after), compare(store, before, after)
     for rate in (figures.sessions.usable, figures.replies.usable):
         assert to_builtins(rate.interval) == pytest.approx(to_builtins(rate_interval(6, 10)))
-    assert (len(found.cases), len(found.worse), found.usable.p, found.verdict) == (10, 3, 0.25, "unclear")
+    assert (len(found.cases), len(found.worse), found.rates[0].p, paired_change(found).verdict) == (
+        10,
+        3,
+        0.25,
+        "unclear",
+    )
 
 
 @pytest.mark.parametrize("tries", [(4, 4), (1, 4)])
@@ -144,8 +155,8 @@ def test_one_noisy_bot_is_rarely_called_different_however_often_it_ran(tries):
 
     def play(count):
         scores = ((case, n, chance.choices(range(3), (1, 3, 6))[0]) for case in range(60) for n in range(count))
-        return [Outcome(str(case), case, "", score, [], False, n + 1) for case, n, score in scores]
+        return [SessionResult(str(case), case, "", score, [], False, n + 1) for case, n, score in scores]
 
-    found = [compare_outcomes(*map(play, tries)) for _ in range(40)]
-    assert sum(each.verdict != "unclear" for each in found) <= 3
+    found = [compare_results(*map(play, tries)) for _ in range(40)]
+    assert sum(paired_change(each).verdict != "unclear" for each in found) <= 3
     assert {(each.shared, each.only_in_b) for each in found} == {(60, 0)}

@@ -10,7 +10,7 @@ from tests.analysis.histories import FAILED, UNPLAYED, UNSCORED, bot_versions, c
 from tests.support import error, make_task, run_task, scripts, serve_verdict
 from turnscore.core.analysis.figures import Rate, figures_by_tag, figures_of, weakest_first
 from turnscore.core.analysis.formats import percent_range
-from turnscore.core.analysis.readings import readings, step_between
+from turnscore.core.analysis.readings import change_between, readings
 from turnscore.core.analysis.statistics.intervals import rate_interval
 from turnscore.core.analysis.trends import (
     all_points,
@@ -179,7 +179,9 @@ def test_kept_figures_follow_verifying_excluding_and_undo(store, bots, set_id):
 
     def shown():
         points = all_points(store)
-        return readings(store, points)[first.id].verified.sessions.distribution, step_between(store, *points).paired
+        return readings(store, points)[first.id].verified.sessions.distribution, change_between(
+            store, *points
+        ).usable.cases
 
     assert shown() == ((1, 0, 2), 3)
     verified = verify(store, first.task_id, 1, Marks(1))

@@ -86,7 +86,7 @@ def test_missing_scores_weigh_as_their_days_traffic(store, serve):
     log = log_with(store, traffic(0, 2, 0) + traffic(1, 0, 18))
     server = serve(lambda request: error(400, "no") if "Sorry" in request.last else judge(request))
     task_id = score(store, log, sample=2, url=server.url)
-    assert [usable_gate(store, log, task_id, limit)["passed"] for limit in (0.1, 0.11)] == [True, False]
+    assert [usable_gate(store, log, task_id, limit).passed for limit in (0.1, 0.11)] == [True, False]
 
 
 def test_a_conversation_that_grew_is_scored_again(store):

@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 
 from tests.analysis.comparing import scored_tasks
 from tests.support import make_task, run_task, scoring_of
-from turnscore.core.analysis.comparing.comparison import sides_of
+from turnscore.core.analysis.comparing.sides import sides_of
 from turnscore.core.reports.comparison import MOST_CASES, comparison_report
 from turnscore.core.reports.task import MOST_SESSIONS, task_report
 from turnscore.core.store.review_queues import draw

@@ -7,11 +7,12 @@ from typing import Literal
 from msgspec import DecodeError, Raw, json
 from msgspec.structs import replace
 
-from turnscore.core.analysis.comparing.comparison import Comparison, compare, compare_outcomes, standing_scorings
+from turnscore.core.analysis.comparing.comparison import Comparison, compare, compare_results
+from turnscore.core.analysis.comparing.sides import standing_scorings
 from turnscore.core.analysis.summary import judge_name, portable_method
 from turnscore.core.judging.judges import fingerprint_of
 from turnscore.core.store.database import Store
-from turnscore.core.store.score_pairs import Outcome, outcomes_of
+from turnscore.core.store.score_pairs import SessionResult, session_results
 from turnscore.core.store.sessions import iter_sessions
 from turnscore.core.values.base import Value, digest
 from turnscore.core.values.i18n import UserError
@@ -33,7 +34,7 @@ class TaskBaseline:
     def __init__(self, store: Store, task: Task) -> None:
         # Read now, so that a task that is re-scored against itself meets its earlier scoring.
         self._scorings = standing_scorings(store, task)
-        if all(outcome.judge_score is None for outcome in outcomes_of(store, self._scorings[0])):
+        if all(each.score is each.verified_score is None for each in session_results(store, self._scorings[0])):
             raise _scoreless(task.name)
 
     def mismatch(self, rule: RuleVersion, judge: Version) -> UserError | None:
@@ -68,18 +69,29 @@ class _Line(Value, frozen=True):
     rule: str
     judge: str
     turns: list[_Turn]
+    verified_score: Literal[0, 1, 2] | None = None
     case: str | None = None
     method: str | None = None
     attempt: int = 1
     must_pass: bool = False
     checks: list[CheckResult] | None = None
 
-    def outcome(self, key: str, number: int) -> Outcome:
+    def result(self, key: str, number: int) -> SessionResult:
         results = [each for part in (self.checks, *(turn.checks for turn in self.turns)) for each in part or ()]
         passed, failed = ([each.check for each in results if each.passed == wanted] for wanted in (True, False))
         left_out = self.excluded or self.flaky
-        return Outcome(
-            key, number, self.session_id, self.judge_score, [], left_out, self.attempt, self.must_pass, passed, failed
+        return SessionResult(
+            key,
+            number,
+            self.session_id,
+            self.judge_score,
+            [],
+            left_out,
+            self.attempt,
+            self.must_pass,
+            passed,
+            failed,
+            self.verified_score,
         )
 
     @property
@@ -91,21 +103,21 @@ class _Line(Value, frozen=True):
 class FileBaseline:
     def __init__(self, name: str, data: bytes) -> None:
         self._lines = _read(name, data)
-        if all(line.judge_score is None for line in self._lines):
+        if all(line.judge_score is line.verified_score is None for line in self._lines):
             raise _scoreless(name)
 
     def measure(self, store: Store, scoring: Scoring) -> Measured:
         if all(line.case for line in self._lines):
-            keys, own = [str(line.case) for line in self._lines], outcomes_of(store, scoring)
+            keys, own = [str(line.case) for line in self._lines], session_results(store, scoring)
         else:
             keys, own = _by_questions(store, scoring, self._lines)
         earlier = [
-            line.outcome(key, number) for number, (key, line) in enumerate(zip(keys, self._lines, strict=True), 1)
+            line.result(key, number) for number, (key, line) in enumerate(zip(keys, self._lines, strict=True), 1)
         ]
         mismatch, by_name = self.mismatch(scoring.rule, scoring.judge), not all(line.method for line in self._lines)
         method = portable_method(scoring.rule.criteria, scoring.fingerprint)
         changed = any(line.method not in (None, method) for line in self._lines)
-        return Measured(compare_outcomes(earlier, own), mismatch, by_name=by_name, judge_changed=changed)
+        return Measured(compare_results(earlier, own), mismatch, by_name=by_name, judge_changed=changed)
 
     def mismatch(self, rule: RuleVersion, judge: Version) -> UserError | None:
         methods = {portable_method(rule.criteria, fingerprint_of(judge)).split(".")[0], *_format_1_methods(rule, judge)}
@@ -142,13 +154,13 @@ def _read(name: str, data: bytes) -> list[_Line]:
     return lines
 
 
-def _by_questions(store: Store, scoring: Scoring, lines: Sequence[_Line]) -> tuple[list[str], list[Outcome]]:
-    """Keys for lines that have none, and the task's outcomes under keys of the same kind."""
+def _by_questions(store: Store, scoring: Scoring, lines: Sequence[_Line]) -> tuple[list[str], list[SessionResult]]:
+    """Keys for lines that have none, and the task's results under keys of the same kind."""
     own, by_id = [], {}
-    for session, outcome in zip(iter_sessions(store, scoring), outcomes_of(store, scoring), strict=True):
+    for session, result in zip(iter_sessions(store, scoring), session_results(store, scoring), strict=True):
         turns = session.transcript.turns if session.transcript and session.state != "failed" else session.case.turns
         key = by_id[session.session_id] = digest([turn.question for turn in turns if turn.question is not None])
-        own.append(replace(outcome, case_key=key))
+        own.append(replace(result, case_key=key))
     # The line of a failed session lacks the questions that got no reply, so its ID has to do.
     keys = [
         by_id[line.session_id]

@@ -6,12 +6,24 @@ from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
-from typing import Any
 
-from turnscore.core.analysis.comparing import comparison_text as text
+from msgspec.structs import replace
+
 from turnscore.core.analysis.comparing.baseline import Baseline, Measured
-from turnscore.core.analysis.figures import Figures, figures_of
-from turnscore.core.analysis.formats import percent
+from turnscore.core.analysis.comparing.gate_results import (
+    BaselineGate,
+    ChecksGate,
+    FinishedGate,
+    GateResult,
+    MissingGate,
+    MustPassGate,
+    UsableGate,
+    failed_gates,
+)
+from turnscore.core.analysis.comparing.paired_change import evidence, paired_change, remarks
+from turnscore.core.analysis.figures import Figures, Rate, figures_of
+from turnscore.core.analysis.formats import percent, some_of
+from turnscore.core.analysis.statistics.intervals import Estimate
 from turnscore.core.store.database import Store
 from turnscore.core.store.sessions import Filter, iter_sessions
 from turnscore.core.store.tallies import check_counts, must_pass_cases
@@ -20,8 +32,6 @@ from turnscore.core.values.gates import Gates
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Scoring
 
-Gate = dict[str, Any]  # `passed`, a `message`, and the figures behind them
-UsableGate = Callable[[float], Gate]  # of the minimum
 SIDES = ("the baseline", "this run")
 
 
@@ -41,11 +51,16 @@ def parse_rate(typed: str) -> float:
 
 
 def check_gates(
-    store: Store, scoring: Scoring, wanted: Gates, baseline: Baseline | None = None, usable: UsableGate | None = None
-) -> dict[str, Gate]:
+    store: Store,
+    scoring: Scoring,
+    wanted: Gates,
+    baseline: Baseline | None = None,
+    usable: Callable[[float], UsableGate] | None = None,
+) -> dict[str, GateResult]:
     """By name, the result of each gate that applies. `usable` is for a rate that is not the plain one."""
     figures = figures_of(store, scoring)
-    usable = usable or partial(usable_gate, figures)
+    rate = figures.sessions.usable
+    usable = usable or partial(usable_gate, rate, f"{rate.hits} of {rate.counted}")
     complete = {
         "finished": finished_gate(scoring.status or get_task(store, scoring.task_id).status),
         "max_missing": missing_gate(figures.missing, wanted.max_missing),
@@ -56,27 +71,28 @@ def check_gates(
         "min_usable": None if wanted.min_usable is None else usable(wanted.min_usable),
         "baseline": baseline_gate(baseline.measure(store, scoring)) if baseline else None,
     }
-    quality = {name: gate for name, gate in possible.items() if gate}
+    return if_complete(complete, {name: gate for name, gate in possible.items() if gate})
+
+
+def if_complete(complete: dict[str, GateResult], quality: dict[str, GateResult]) -> dict[str, GateResult]:
+    """All the gates. Those on quality fail too where the results are not complete."""
     if failed_gates(complete):
-        for gate in quality.values():
-            gate.update(passed=False, message=f"The results are incomplete. {gate['message']}")
+        quality = {
+            name: replace(gate, passed=False, message=f"The results are incomplete. {gate.message}")
+            for name, gate in quality.items()
+        }
     return complete | quality
 
 
-def failed_gates(results: dict[str, Gate]) -> list[str]:
-    return [name for name, gate in results.items() if not gate["passed"]]
+def finished_gate(status: str) -> FinishedGate:
+    return FinishedGate(status == "done", f"The task's status is “{status}”.", status)
 
 
-def finished_gate(status: str) -> Gate:
-    return {"passed": status == "done", "message": f"The task's status is “{status}”.", "status": status}
+def missing_gate(missing: int, limit: int) -> MissingGate:
+    return MissingGate(missing <= limit, f"Sessions without a score: {missing}; allowed: {limit}.", limit, missing)
 
 
-def missing_gate(missing: int, limit: int) -> Gate:
-    message = f"Sessions without a score: {missing}; allowed: {limit}."
-    return {"passed": missing <= limit, "message": message, "limit": limit, "missing": missing}
-
-
-def checks_gate(store: Store, scoring: Scoring, figures: Figures, limit: int) -> Gate | None:
+def checks_gate(store: Store, scoring: Scoring, figures: Figures, limit: int) -> ChecksGate | None:
     counts = check_counts(store, scoring, with_flaky=False)
     failures = Counter({each.check: each.failed for each in counts if each.failed})
     all_judged = not (figures.missing or figures.verified)  # a person's score can stand in for a missing verdict
@@ -92,70 +108,56 @@ def checks_gate(store: Store, scoring: Scoring, figures: Figures, limit: int) ->
     said += [f"{count} × “{check}”." for check, count in failures.items()]
     if undecided:
         said.append(f"Sessions whose checks were not decided, each of which counts as a failed check: {undecided}.")
-    return {
-        "passed": failures.total() + undecided <= limit,
-        "message": " ".join(said),
-        "limit": limit,
-        "failed": failures.total(),
-        "undecided": undecided,
-        "checks": counts,
-    }
+    return ChecksGate(failures.total() + undecided <= limit, " ".join(said), limit, failures.total(), undecided, counts)
 
 
-def must_pass_gate(store: Store, scoring: Scoring) -> Gate | None:
+def must_pass_gate(store: Store, scoring: Scoring) -> MustPassGate | None:
     cases = must_pass_cases(store, scoring)
     if not cases:
         return None
     failed = [session_id for session_id, usable in cases if not usable]
-    named = f" ({text.some_of(failed)})" if failed else ""
+    named = f" ({some_of(failed)})" if failed else ""
     message = f"Must-pass cases that are not usable: {len(failed)} of {len(cases)}{named}."
-    return {"passed": not failed, "message": message, "cases": len(cases), "failed": failed}
+    return MustPassGate(not failed, message, len(cases), failed)
 
 
-def usable_gate(figures: Figures, limit: float) -> Gate:
-    usable = figures.sessions.usable
-    rate = usable.value
-    if rate is None:
-        passed, message = False, "No session counts towards the usable rate."
-    else:
-        passed = (usable.bounds.low if usable.bounds else rate) >= limit
-        counts = f"{usable.hits} of {usable.counted}"
-        message = f"The usable rate is {percent(rate)} ({counts}); the minimum is {percent(limit)}."
-        if rate >= limit and not passed:
-            message += " The sessions without a score could take it below that."
-    return {"passed": passed, "message": message, "limit": limit, "usable_rate": rate}
+def usable_gate(usable: Rate | Estimate | None, basis: str, limit: float) -> UsableGate:
+    """`basis` says what the rate is of. Missing scores count as unusable."""
+    if usable is None or (rate := usable.value) is None:
+        return UsableGate(False, "No session counts towards the usable rate.", limit, None)
+    passed = round(usable.bounds.low if usable.bounds else rate, 12) >= limit
+    message = f"The usable rate is {percent(rate)} ({basis}); the minimum is {percent(limit)}."
+    if rate >= limit and not passed:
+        message += " The sessions without a score could take it below that."
+    return UsableGate(passed, message, limit, rate)
 
 
-def baseline_gate(measured: Measured) -> Gate:
+def baseline_gate(measured: Measured) -> BaselineGate:
     comparison = measured.comparison
+    change = paired_change(comparison, *SIDES)
     problem = ""
     if measured.itself:
         problem = "The baseline is this very task. Name an earlier one by its ID."
     elif measured.mismatch:
         problem = str(measured.mismatch)
-    elif "worse" in (comparison.verdict, comparison.tested):
+    elif "worse" in (change.verdict, change.tested):
         problem = "This run is worse than the baseline."
-    elif comparison.worst_case == "worse":
-        problem = "The missing scores could hide a regression."
-    elif comparison.small_overlap or not comparison.pairs:
+    elif change.fallen:
+        problem = "Some cases are worse than in the baseline."
+    elif change.needs_attention or comparison.small_overlap or not change.rates:
         problem = "This run cannot be held against the baseline."
     all_clear = (
         "Some cases scored lower, but chance could explain that." if comparison.worse else "No case scored lower."
     )
     said = [
         problem or all_clear,
-        *text.breaches(comparison),
-        *text.evidence(comparison),
-        *text.warnings(comparison, *SIDES),
-        *text.remarks(comparison, *SIDES),
+        *(finding for finding, _ in change.findings),
+        *evidence(comparison, change),
+        *change.warnings,
+        *remarks(comparison, change),
     ]
     if measured.judge_changed and not measured.mismatch:
         said.append("Warning: the judge's settings or turnscore's release have changed, so make a new baseline soon.")
     if measured.by_name:
         said.append("The baseline's rule was checked by its name only.")
-    return {
-        "passed": not problem,
-        "message": " ".join(map(str, said)),
-        "comparable": not measured.mismatch,
-        **text.comparison_summary(comparison),
-    }
+    return BaselineGate(not problem, " ".join(map(str, said)), not measured.mismatch, comparison, change)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from turnscore.core.analysis.comparing.gates import Gate, failed_gates
+from turnscore.core.analysis.comparing.gate_results import ChecksGate, GateResult, failed_gates
 from turnscore.core.analysis.summary import problem_of, topic_of
 from turnscore.core.store.sessions import Session
 from turnscore.core.store.tallies import reason_for
@@ -13,21 +13,21 @@ NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def junit_report(gates: dict[str, Gate], sessions: Iterable[Session]) -> bytes:
+def junit_report(gates: dict[str, GateResult], sessions: Iterable[Session]) -> bytes:
     root, failed = Element("testsuites", name="turnscore"), failed_gates(gates)
     suite = SubElement(root, "testsuite", name="turnscore.gates")
     for name, gate in gates.items():
-        _add(suite, name, "system-out" if gate["passed"] else "failure", gate["message"])
+        _add(suite, name, "system-out" if gate.passed else "failure", gate.message)
     suite = SubElement(root, "testsuite", name="turnscore.sessions")
     for session in sessions:
         kind, message = _result(session)
         attempt = f" (try {session.attempt})" if session.attempt > 1 else ""
         name = f"{session.session_id} {topic_of(session.case)}".strip() + attempt
         _add(suite, name, "skipped" if kind and not failed else kind, message)
-    if "checks" in gates:
+    if isinstance(checks := gates.get("checks"), ChecksGate):
         suite = SubElement(root, "testsuite", name="turnscore.checks")
-        for each in gates["checks"]["checks"]:
-            kind = ("failure" if "checks" in failed else "skipped") if each.failed else None
+        for each in checks.checks:
+            kind = ("skipped" if checks.passed else "failure") if each.failed else None
             _add(suite, each.check, kind, f"Failed {each.failed} of {each.passed + each.failed}.")
     for element in (root, *root):
         element.attrib |= {name: str(sum(1 for _ in element.iter(tag))) for name, tag in COUNTS.items()}

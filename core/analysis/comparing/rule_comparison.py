@@ -29,7 +29,7 @@ class Method(Value, frozen=True):
         return method_of(self.rule.criteria, self.fingerprint)
 
 
-class Side(Value, frozen=True):
+class RuleSide(Value, frozen=True):
     quality: Quality
     agreement: Agreement
     tokens: float | None  # of the judge, a session. None where it counted none
@@ -37,8 +37,8 @@ class Side(Value, frozen=True):
 
 
 class RuleComparison(Value, frozen=True):
-    first: Side
-    second: Side
+    first: RuleSide
+    second: RuleSide
     changes: Matrix  # changes[first score][second score]
     unpaired: int  # sessions without a score from one side or both
     learned: int  # verified sessions left out of agreement, because a version was optimised on their cases
@@ -128,14 +128,14 @@ def compare_rules(store: Store, pairing: Pairing) -> RuleComparison:
     checked = score_pairs.checked_scores(store, pairing)
     fair = [each for each in checked if each.case_key not in seen]
 
-    def side(name: str, matrix: Iterable[Sequence[int]]) -> Side:
+    def side(name: str, matrix: Iterable[Sequence[int]]) -> RuleSide:
         # Sessions of one case in several tasks move together, as the replies of one session do.
         usable, high = (
             Rate(tuple((getattr(each, name)[index], each.sessions, each.cases) for each in cases)) for index in (0, 1)
         )
         quality = Quality(tuple(map(sum, matrix)), usable, high)
         spent = _spent(store, getattr(pairing, name))
-        return Side(quality, agreement((getattr(each, name), each.person) for each in fair), *spent)
+        return RuleSide(quality, agreement((getattr(each, name), each.person) for each in fair), *spent)
 
     right = Counter((each.first == each.person, each.second == each.person) for each in fair)
     return RuleComparison(

@@ -1,15 +1,39 @@
 """95% intervals for a rate. docs/statistics.md has the methods and their measured coverage."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from turnscore.core.values.base import Value
 
 TAIL = 0.025  # the chance left outside each end of an interval
 
+Conclusion = Literal["better", "worse", "unclear"]
+
 
 class Interval(Value, frozen=True):
     low: float
     high: float
+
+    @property
+    def conclusion(self) -> Conclusion:
+        """Of a difference."""
+        return "better" if self.low > 0 else "worse" if self.high < 0 else "unclear"
+
+
+class Estimate(Value, frozen=True):
+    """A rate from a weighted sample."""
+
+    value: float
+    effective_size: float  # of a simple random sample that would tell as much
+    bounds: Interval | None = None  # if every missing score were 0, and if every one were 2. None without gaps
+
+    @property
+    def extremes(self) -> Interval:
+        return self.bounds or Interval(self.value, self.value)
+
+    @property
+    def interval(self) -> Interval:
+        return rate_interval(self.value * self.effective_size, self.effective_size) or Interval(0, 1)
 
 
 def rate_interval(hits: float, total: float) -> Interval | None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from math import ceil, sqrt
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from turnscore.core.analysis.statistics.intervals import TAIL, Interval, rate_interval
+from turnscore.core.analysis.statistics.intervals import TAIL, Conclusion, Interval, rate_interval
 from turnscore.core.values.base import Value
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 POWER = 0.8  # the chance that the suggested extra pairs settle a real difference of the size seen
 STEPS = 1_000_000  # an interval's ends are found to one part in this many
 SLICES = 400  # of the changed share's distribution, to average over
-
-Conclusion = Literal["better", "worse", "unclear"]
 
 
 class PairedDifference(Value, frozen=True):
@@ -42,7 +40,7 @@ def paired_difference(pairs: int, gained: int, lost: int) -> PairedDifference | 
         return None
     interval, p = _tested(pairs, gained, lost)
     more = _more_pairs(pairs, gained, lost) if gained > lost and interval.low <= 0 else None
-    return PairedDifference(pairs, gained, lost, (gained - lost) / pairs, interval, p, _verdict(interval), more)
+    return PairedDifference(pairs, gained, lost, (gained - lost) / pairs, interval, p, interval.conclusion, more)
 
 
 def mean_difference(moves: Sequence[float]) -> PairedDifference | None:
@@ -58,7 +56,7 @@ def mean_difference(moves: Sequence[float]) -> PairedDifference | None:
     interval, p = _tested(len(moves) * worth, gained * worth, lost * worth)
     counts = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
     difference = round((gained - lost) / len(moves), 12) + 0.0  # thirds do not cancel exactly
-    return PairedDifference(len(moves), *counts, difference, interval, p, _verdict(interval), None)
+    return PairedDifference(len(moves), *counts, difference, interval, p, interval.conclusion, None)
 
 
 def p_of_either(p: float, first: Sequence[float], second: Sequence[float]) -> float:
@@ -92,10 +90,6 @@ def _tested(pairs: float, gained: float, lost: float) -> tuple[Interval, float]:
     return interval, min(
         1.0, 2 * float(betainc(max(gained, lost), min(gained, lost) + 1, 0.5))
     ) if gained or lost else 1.0
-
-
-def _verdict(interval: Interval) -> Conclusion:
-    return "better" if interval.low > 0 else "worse" if interval.high < 0 else "unclear"
 
 
 def _lowest(pairs: float, gained: float, lost: float) -> float:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends
 
 from turnscore.core.actions.comparing import TaskComparison
-from turnscore.core.analysis.comparing.comparison import Conclusion
+from turnscore.core.analysis.statistics.intervals import Conclusion
 from turnscore.core.api.common import Model, PathId, TheLanguage, TheStore
 from turnscore.core.api.errors import find_task
 from turnscore.core.api.routes.figures import CheckCount, Range, Timing, Usage
@@ -13,7 +13,7 @@ from turnscore.core.api.routes.figures import CheckCount, Range, Timing, Usage
 router = APIRouter(prefix="/comparisons", tags=["Comparisons"])
 
 
-class Change(Model):
+class RateDifference(Model):
     """B minus A, with its 95% interval. All null where no case was paired."""
 
     difference: float | None
@@ -24,11 +24,11 @@ class Change(Model):
     b: float | None
 
 
-class TagChange(Change):
+class TagDifference(RateDifference):
     paired: int
 
 
-class Side(Model):
+class ComparedTask(Model):
     task: str
     name: str
     rule: str
@@ -44,31 +44,35 @@ class Side(Model):
     verified_usable_rate: float | None
 
 
-class BrokenCheck(Model):
+class ChangedCheck(Model):
     check: str
     sessions: list[str]
 
 
 class Comparison(Model):
     verdict: Conclusion
+    headline: str
     comparable: bool
     warnings: list[str]
     paired: int
     better: int
     worse: int
-    usable_rate: Change
-    high_usable_rate: Change
-    newly_failing_checks: list[BrokenCheck]
+    usable_rate: RateDifference
+    high_usable_rate: RateDifference
+    newly_failing_checks: list[ChangedCheck]
     newly_failing_must_pass: list[str]
+    newly_passing_checks: list[ChangedCheck]
+    newly_passing_must_pass: list[str]
+    fallen_cases: list[str]
     missing_in_a: list[str]
     missing_in_b: list[str]
     missing_in_both: int
     dropped: int
     only_in_a: int
     only_in_b: int
-    tags: dict[str, TagChange]
-    a: Side
-    b: Side
+    tags: dict[str, TagDifference]
+    a: ComparedTask
+    b: ComparedTask
 
 
 def _compared(store: TheStore, task_a: PathId, task_b: PathId) -> TaskComparison:

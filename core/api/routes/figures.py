@@ -22,6 +22,8 @@ class Quality(Model):
     scored: int
     usable_rate: float | None
     high_usable_rate: float | None
+    usable_interval: Range | None = Field(description="95%")
+    high_usable_interval: Range | None = Field(description="95%")
     usable_bounds: Range | None = Field(description=BOUNDS)
     high_usable_bounds: Range | None = Field(description=BOUNDS)
     mean: float | None

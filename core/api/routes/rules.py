@@ -128,7 +128,7 @@ class NewOptimisation(Body):
     budget: int = control.DEFAULT_BUDGET
 
 
-class Outcome(Model):
+class OptimisationResult(Model):
     """As `turnscore rules optimise --json` prints it."""
 
     id: int
@@ -158,18 +158,18 @@ def _find_optimisation(store: TheStore, rule: TheRule, optimisation_id: PathId) 
 TheOptimisation = Annotated[Optimisation, Depends(_find_optimisation)]
 
 
-@router.post("/{rule_id}/optimisations", response_model=Outcome, status_code=202)
+@router.post("/{rule_id}/optimisations", response_model=OptimisationResult, status_code=202)
 def optimise_rule(store: TheStore, rule: TheRule, body: NewOptimisation = NewOptimisation()) -> Any:
     return proof.outcome_of(control.optimise(store, rule, JudgeChoice(body.judge), body.budget))
 
 
-@router.get("/{rule_id}/optimisations", response_model=Page[Outcome])
+@router.get("/{rule_id}/optimisations", response_model=Page[OptimisationResult])
 def list_optimisations(store: TheStore, rule: TheRule, paging: Paging) -> Any:
     """Latest first."""
     return paging.of(optimisations.optimisations_of(store, rule.rule_id), lambda page: [*map(proof.outcome_of, page)])
 
 
-@router.get("/{rule_id}/optimisations/{optimisation_id}", response_model=Outcome)
+@router.get("/{rule_id}/optimisations/{optimisation_id}", response_model=OptimisationResult)
 def get_optimisation(own: TheOptimisation) -> Any:
     return proof.outcome_of(own)
 

@@ -2,8 +2,8 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from turnscore.core.actions.comparing import TaskComparison
-from turnscore.core.analysis.comparing import comparison_text as text
-from turnscore.core.analysis.comparing.comparison import Side
+from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE, evidence, paired_change, remarks
+from turnscore.core.analysis.comparing.sides import Side
 from turnscore.core.analysis.formats import percent, percent_range
 from turnscore.core.cli import flags
 from turnscore.core.cli.commands.export import add_language
@@ -31,15 +31,16 @@ def run(options: Namespace, console: Console) -> int:
         console.write(options.output, [comparison_report(store, sides, language)])
     comparison, result = compared.by_letter["B"], compared.record(language)
     if not result["comparable"]:
-        console.note(f"turnscore: warning: {text.NOT_COMPARABLE.text(language)}")
-    verdict = text.headline(comparison, "A", "B"), *text.breaches(comparison), *text.evidence(comparison)
+        console.note(f"turnscore: warning: {NOT_COMPARABLE.text(language)}")
+    change = paired_change(comparison)
+    verdict = change.headline, *(each for each, _ in change.under_headline), *evidence(comparison, change)
     lines = [
         _describe(a, result["a"]),
         _describe(b, result["b"]),
         "",
         *(each.text(language) for each in verdict),
         *result["warnings"],
-        *(each.text(language) for each in text.remarks(comparison, "A", "B")),
+        *(each.text(language) for each in remarks(comparison, change)),
     ]
     console.show(result, "\n".join(lines))
     return 0

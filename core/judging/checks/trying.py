@@ -24,7 +24,7 @@ from turnscore.core.values.sessions import Transcript, Turn
 MOST_SESSIONS = 500
 
 
-class Outcome(NamedTuple):
+class TriedCheck(NamedTuple):
     """Of one check on one reply."""
 
     number: int  # of the turn in its session
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     reason: str = ""
 
 
-def try_checks(store: Store, checks: Sequence[str], scoring: Scoring) -> dict[str, list[Outcome]]:
+def try_checks(store: Store, checks: Sequence[str], scoring: Scoring) -> dict[str, list[TriedCheck]]:
     """On the first `MOST_SESSIONS`. Checks that cost a call to the task's model are tried on only a `FEW`."""
     numbers = session_numbers(store, scoring, Filter(states=("to_score", "unscored", "scored"), excluded=False))
     sessions = get_sessions(store, scoring, numbers[:MOST_SESSIONS])
@@ -51,20 +51,20 @@ def _without_checks(transcript: Transcript) -> Transcript:
     return replace(transcript, checks=(), turns=tuple(replace(turn, checks=()) for turn in transcript.turns))
 
 
-def _decided(line: str, turns: list[tuple[int, Turn]]) -> Iterator[Outcome]:
+def _decided(line: str, turns: list[tuple[int, Turn]]) -> Iterator[TriedCheck]:
     check = parse(line)
     for number, turn in turns:
         found = holds(check, turn)
-        yield Outcome(number, turn, lacking_evidence(line) if found is None else found != check.negated)
+        yield TriedCheck(number, turn, lacking_evidence(line) if found is None else found != check.negated)
 
 
-def _judged(store: Store, line: str, scoring: Scoring, transcripts: list[Transcript]) -> Iterator[Outcome]:
+def _judged(store: Store, line: str, scoring: Scoring, transcripts: list[Transcript]) -> Iterator[TriedCheck]:
     judge, criteria = judge_at(target_of(store, scoring.judge)), replace(scoring.rule.criteria, checks=(line,))
     chosen = transcripts[:FEW] if scoring.judge.is_model else transcripts
     verdicts = POOL.map(partial(score, judge, criteria, stop=threading.Event()), chosen)
     for transcript, verdict in zip(chosen, verdicts, strict=True):
         for n, turn in enumerate(transcript.turns):
             if verdict.failure:
-                yield Outcome(n + 1, turn, verdict.failure)
+                yield TriedCheck(n + 1, turn, verdict.failure)
             else:
-                yield Outcome(n + 1, turn, verdict.replies[n].checks[0].passed, verdict.rulings[n].reason)
+                yield TriedCheck(n + 1, turn, verdict.replies[n].checks[0].passed, verdict.rulings[n].reason)

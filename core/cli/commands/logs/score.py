@@ -2,9 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
+from msgspec.structs import replace
+
 from turnscore.core.actions import running
 from turnscore.core.actions.specs import plan_of
-from turnscore.core.analysis.comparing.gates import Gate
+from turnscore.core.analysis.comparing.gate_results import UsableGate
 from turnscore.core.analysis.summary import judge_name
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
@@ -40,9 +42,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, console: Console) -> int:
-    def weighted(limit: float) -> Gate:
+    def weighted(limit: float) -> UsableGate:
         gate = usable_gate(store, log, task_id, limit, days)
-        return gate | {"passed": False, "message": str(silence.message), "silence": silence.kind} if silence else gate
+        return replace(gate, passed=False, message=str(silence.message), silence=silence.kind) if silence else gate
 
     gates, store, cluster = Gates(console, options, weighted), console.store, flags.cluster_of(options)
     log, days = selection_of(console, options)
