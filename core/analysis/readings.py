@@ -17,7 +17,7 @@ _changes = WeakKeyDictionary[Store, dict[int, tuple[object, Change]]]()
 
 
 def readings(store: Store, points: Sequence[Point]) -> dict[int, Reading]:
-    """By scoring ID."""
+    """The figures of each point, by scoring ID."""
     kept, revisions = _readings.setdefault(store, {}), _revisions(store, points)
     found = {key: entry[1] for key, now in revisions.items() if (entry := kept.get(key)) and entry[0] == now}
     if stale := [point.scoring for point in points if point.scoring.id not in found]:

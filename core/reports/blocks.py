@@ -25,7 +25,7 @@ class Bar(Value, frozen=True):
     interval: Interval
 
 
-class Shift(Value, frozen=True):
+class DifferenceChart(Value, frozen=True):
     """A chart in a cell: a difference with its interval, on an axis from -reach to +reach."""
 
     difference: float
@@ -34,13 +34,13 @@ class Shift(Value, frozen=True):
     tone: Conclusion
 
 
-class Spread(Value, frozen=True):
+class ScoreBar(Value, frozen=True):
     """A chart in a cell: how many scored 0, 1 and 2."""
 
     counts: tuple[int, ...]
 
 
-class Stack(Value, frozen=True):
+class TwoLineCell(Value, frozen=True):
     """A cell with a smaller line under its first."""
 
     main: Text
@@ -48,7 +48,7 @@ class Stack(Value, frozen=True):
     warning: Text = ""
 
 
-Cell = Text | Bar | Shift | Spread | Stack
+Cell = Text | Bar | DifferenceChart | ScoreBar | TwoLineCell
 
 
 class Table(Value, frozen=True):
@@ -86,7 +86,7 @@ class Fold(Value, frozen=True):
 class Tiles(Value, frozen=True):
     """A few figures in large type, each under its name."""
 
-    items: Sequence[tuple[Text, Stack]]
+    items: Sequence[tuple[Text, TwoLineCell]]
 
 
 Block = Table | Note | Headline | Facts | Conversations | Fold | Tiles
@@ -104,16 +104,16 @@ INTERVALS = Message("The small figures and the whiskers are 95% intervals: where
 
 
 def quality_cells(quality: Quality) -> list[Cell]:
-    """Under `QUALITY_HEAD`."""
+    """The cells for the columns of `QUALITY_HEAD`."""
     rate, interval = quality.usable.value, quality.usable.interval
     bar = "" if rate is None or interval is None else Bar(rate, interval)
-    spread = Spread(quality.distribution) if quality.scored else ""
+    spread = ScoreBar(quality.distribution) if quality.scored else ""
     return [rate_cell(quality.usable), bar, rate_cell(quality.high_usable), decimal(quality.mean), spread]
 
 
-def scored_cell(figures: Figures) -> Stack:
+def scored_cell(figures: Figures) -> TwoLineCell:
     missing = Message("{n:,} without a score", n=figures.missing) if figures.missing else ""
-    return Stack(f"{figures.sessions.scored:,}", "", missing)
+    return TwoLineCell(f"{figures.sessions.scored:,}", "", missing)
 
 
 def judge_text(scoring: Scoring) -> Text:
@@ -133,29 +133,29 @@ def criteria_facts(scoring: Scoring) -> Facts:
     return Facts([(KEY_CONTENT, shares)])
 
 
-def rate_cell(rate: Rate) -> Stack:
+def rate_cell(rate: Rate) -> TwoLineCell:
     if rate.value is None:
-        return Stack(EMPTY, "")
+        return TwoLineCell(EMPTY, "")
     gaps = Message("with the gaps: {range}", range=percent_range(rate.bounds)) if rate.bounds else ""
-    return Stack(percent(rate.value), percent_range(rate.interval), gaps)
+    return TwoLineCell(percent(rate.value), percent_range(rate.interval), gaps)
 
 
-def check_cell(count: CheckCount) -> Stack:
+def check_cell(count: CheckCount) -> TwoLineCell:
     total = count.passed + count.failed
     failed = Message("{n:,} failed", n=count.failed) if count.failed else ""
-    return Stack(
+    return TwoLineCell(
         percent(count.passed / total), Message("{passed:,} of {total:,}", passed=count.passed, total=total), failed
     )
 
 
-def time_cell(timing: Timing | None) -> Stack:
+def time_cell(timing: Timing | None) -> TwoLineCell:
     if timing is None:
-        return Stack(EMPTY, "")
+        return TwoLineCell(EMPTY, "")
     slowest = Message("95% within {p95}; longest {longest}", p95=duration(timing.p95), longest=duration(timing.longest))
-    return Stack(duration(timing.median), slowest)
+    return TwoLineCell(duration(timing.median), slowest)
 
 
-def spent_cell(spent: Spent) -> Stack:
+def spent_cell(spent: Spent) -> TwoLineCell:
     tokens = spent.usage.tokens_in + spent.usage.tokens_out
     cost = "" if spent.cost is None else Message("Cost {cost}", cost=money(spent.cost))
-    return Stack(f"{tokens:,}" if tokens else EMPTY, cost)
+    return TwoLineCell(f"{tokens:,}" if tokens else EMPTY, cost)

@@ -16,13 +16,13 @@ from turnscore.core.reports.blocks import (
     Block,
     Cell,
     Conversations,
+    DifferenceChart,
     Facts,
     Headline,
     Note,
     Section,
-    Shift,
-    Stack,
     Table,
+    TwoLineCell,
     check_cell,
     judge_text,
     quality_cells,
@@ -80,11 +80,11 @@ def side_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
             rule=side.scoring.rule.label,
             judge=judge_text(side.scoring),
         )
-        beside = Stack(
+        beside = TwoLineCell(
             percent(people.sessions.usable.value), Message("{n:,} {n:session|sessions} verified", n=people.verified)
         )
         cells = [scored_cell(own), *quality_cells(own.sessions), beside if people.verified else EMPTY]
-        rows.append([Stack(side.label, about), *cells])
+        rows.append([TwoLineCell(side.label, about), *cells])
     head = (Message("Task"), Message("Scored"), *QUALITY_HEAD, Message("Usable, with verifications"))
     own_scores = Message(
         "Tasks are compared on the judge's own scores, so that a reviewed task has no advantage. People's scores "
@@ -102,7 +102,7 @@ def checks_by_side(store: Store, sides: Sequence[Side]) -> dict[str, list[CheckC
 
 def check_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
     rows: list[list[Cell]] = [
-        [Stack(label(check), check), *(check_cell(each) if each else EMPTY for each in counts)]
+        [TwoLineCell(label(check), check), *(check_cell(each) if each else EMPTY for each in counts)]
         for check, counts in checks_by_side(store, sides).items()
     ]
     return [Table([Message("Pass rate"), *(side.letter for side in sides)], rows)] if rows else []
@@ -130,8 +130,10 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
             f"{change.cases:,}",
             percent(change.before),
             percent(change.after),
-            Stack(signed(change.difference), signed_range(change.interval)),
-            Shift(change.difference, change.interval, reach, "unclear" if in_doubt else change.interval.conclusion),
+            TwoLineCell(signed(change.difference), signed_range(change.interval)),
+            DifferenceChart(
+                change.difference, change.interval, reach, "unclear" if in_doubt else change.interval.conclusion
+            ),
         ]
         for tag, change in changes.items()
     ]

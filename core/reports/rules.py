@@ -12,8 +12,8 @@ from turnscore.core.reports.blocks import (
     Headline,
     Note,
     Section,
-    Stack,
     Table,
+    TwoLineCell,
     criteria_facts,
     quality_cells,
 )
@@ -28,7 +28,8 @@ COST = Message("Cost of 1,000 sessions")
 def rules_report(comparison: RuleComparison, pairing: Pairing, names: Sequence[str], language: Language) -> bytes:
     sides = zip(names, (comparison.first, comparison.second), strict=True)
     rows = [
-        [name, *_agreement_cells(side), *quality_cells(side.quality), Stack(*cost_of(side))] for name, side in sides
+        [name, *_agreement_cells(side), *quality_cells(side.quality), TwoLineCell(*cost_of(side))]
+        for name, side in sides
     ]
     head = ("", Message("Agrees with people"), Message("Weighted kappa"), *QUALITY_HEAD, COST)
     figures = [Table(head, rows), Note(INTERVALS, "faint"), *coverage_notes(comparison, pairing)]
@@ -115,4 +116,7 @@ def _agreement_cells(side: RuleSide) -> list[Cell]:
         return [EMPTY, EMPTY]
     ends = found.kappa_interval
     within = Message("{low} to {high}", low=decimal(ends.low), high=decimal(ends.high)) if ends else ""
-    return [Stack(percent(found.share), percent_range(found.share_interval)), Stack(decimal(found.kappa), within)]
+    return [
+        TwoLineCell(percent(found.share), percent_range(found.share_interval)),
+        TwoLineCell(decimal(found.kappa), within),
+    ]

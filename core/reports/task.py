@@ -23,10 +23,10 @@ from turnscore.core.reports.blocks import (
     Headline,
     Note,
     Section,
-    Stack,
     Table,
     Text,
     Tiles,
+    TwoLineCell,
     check_cell,
     criteria_facts,
     judge_text,
@@ -109,7 +109,7 @@ def _opening(store: Store, task: Task, scoring: Scoring, figures: Figures) -> Se
             waiting=figures.waiting,
         )
         blocks.append(Note(gaps, "warning"))
-    tiles: list[tuple[Text, Stack]] = [
+    tiles: list[tuple[Text, TwoLineCell]] = [
         (Message("Usable rate"), rate_cell(quality.usable)),
         (Message("High-usable rate"), rate_cell(quality.high_usable)),
     ]
@@ -144,7 +144,7 @@ def _since_before(store: Store, point: Point, standing: Message) -> list[Block]:
 
 def _checks(store: Store, scoring: Scoring) -> Section:
     counts = check_counts(store, scoring)
-    rows: list[list[Cell]] = [[Stack(label(each.check), each.check), check_cell(each)] for each in counts]
+    rows: list[list[Cell]] = [[TwoLineCell(label(each.check), each.check), check_cell(each)] for each in counts]
     blocks: list[Block] = [Table(["", Message("Pass rate")], rows)] if rows else []
     if failed := [session_id for session_id, usable in must_pass_cases(store, scoring) if not usable]:
         blocks.insert(0, Note(must_pass_failures(failed), "worse"))
@@ -188,7 +188,7 @@ def _corrected(store: Store, scoring: Scoring) -> Section:
     if rates := corrected_rates(store, scoring):
         named = ((Message("Usable rate"), rates.usable), (Message("High-usable rate"), rates.high_usable))
         rows: list[list[Cell]] = [
-            [name, Stack(percent(each.rate), percent_range(each.interval)), Bar(each.rate, each.interval)]
+            [name, TwoLineCell(percent(each.rate), percent_range(each.interval)), Bar(each.rate, each.interval)]
             for name, each in named
         ]
         meaning = Message(
@@ -206,7 +206,7 @@ def _problems(store: Store, scoring: Scoring) -> Section:
     if findings := get_findings(store, scoring.id):
         found = grouped(store, scoring, findings)
         rows: list[list[Cell]] = [
-            [Stack(each.name, each.suggestion), Stack(f"{each.sessions:,}", percent(each.share))]
+            [TwoLineCell(each.name, each.suggestion), TwoLineCell(f"{each.sessions:,}", percent(each.share))]
             for each in found.problems
         ]
         blocks = [*(Note(caveat, "warning") for caveat in found.caveats), Table(["", Message("Sessions")], rows)]

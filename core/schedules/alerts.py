@@ -95,7 +95,7 @@ def fall_in_traffic(change: Change | None, runs_a_month: int) -> Message | None:
 
 
 def weekly_summary(store: Store, monday: datetime) -> Alert:
-    """Of the week that ended then."""
+    """The summary of the week that ended at that moment."""
     start, lines = monday - timedelta(7), []
     for point in latest_points(each for each in all_points(store) if start <= each.task.created_at < monday):
         if not point.task.demo:

@@ -26,7 +26,7 @@ class CaseCount(Value, frozen=True):
     cases: int
 
 
-class Checked(Value, frozen=True):
+class VerifiedPair(Value, frozen=True):
     case_key: str
     first: int
     second: int
@@ -52,17 +52,17 @@ def case_counts(store: Store, pairing: Pairing) -> list[CaseCount]:
     return store.all(CaseCount, select(each, func.count().label("cases")).group_by(*each.c))
 
 
-def checked_scores(store: Store, pairing: Pairing) -> list[Checked]:
+def checked_scores(store: Store, pairing: Pairing) -> list[VerifiedPair]:
     """The verified sessions that both scored. A conversation that recurs counts once, as it was last verified."""
     pairs = _pairs(pairing)
     rows = pairs.c
     query = (
-        select(*rows[Checked.__struct_fields__])
+        select(*rows[VerifiedPair.__struct_fields__])
         .join_from(pairs, verdicts, (verdicts.c.scoring_id == rows.scoring_id) & (verdicts.c.number == rows.number))
         .where(rows.both, rows.person.is_not(None))
         .ext(distinct_on(verdicts.c.conversation_hash))
     )
-    return store.all(Checked, query.order_by(verdicts.c.conversation_hash, rows.verification_id.desc()))
+    return store.all(VerifiedPair, query.order_by(verdicts.c.conversation_hash, rows.verification_id.desc()))
 
 
 def disputed_sessions(store: Store, pairing: Pairing) -> list[tuple[int, str]]:

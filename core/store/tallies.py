@@ -129,7 +129,7 @@ def must_pass_cases(store: Store, scoring: Scoring) -> list[tuple[str, bool]]:
     return [(session_id, usable) for session_id, usable in store.rows(marked.order_by(func.min(rows.number)))]
 
 
-class Unsteady(Value, frozen=True):
+class UnsteadyCase(Value, frozen=True):
     """A case that was usable in some tries and not in others."""
 
     number: int  # of a try that was not
@@ -137,13 +137,13 @@ class Unsteady(Value, frozen=True):
     tries: int
 
 
-def unsteady_cases(store: Store, scoring: Scoring) -> list[Unsteady]:
+def unsteady_cases(store: Store, scoring: Scoring) -> list[UnsteadyCase]:
     """The least often usable first."""
     rows = results([scoring]).c
     usable, number = func.count().filter(rows.score > 0), func.min(rows.number).filter(rows.score == 0)
     query = select(number, usable, func.count()).where(rows.score.is_not(None), ~rows.excluded).group_by(rows.case_key)
     mixed = query.having(usable > 0, usable < func.count()).order_by(usable, number)
-    return [Unsteady(*row) for row in store.rows(mixed)]
+    return [UnsteadyCase(*row) for row in store.rows(mixed)]
 
 
 def costs_of(store: Store, scoring: Scoring) -> Costs:

@@ -26,7 +26,7 @@ from turnscore.core.analysis.summary import task_summary
 from turnscore.core.reports.comparison import comparison_report
 from turnscore.core.reports.task import task_report
 from turnscore.core.store.score_pairs import SessionResult
-from turnscore.core.store.tallies import Unsteady, costs_of, unsteady_cases
+from turnscore.core.store.tallies import UnsteadyCase, costs_of, unsteady_cases
 from turnscore.core.store.tasks import get_task
 from turnscore.core.store.verifications import verify
 from turnscore.core.values.cases import Marks
@@ -124,7 +124,7 @@ def test_pass_k_gives_tau_benchs_published_figures(store):
     scoring = finished(store, case_set(store, "Airline", cases), bot_versions(store, "Agent")[0], scores, repeats=4)
     assert [round(rate, 3) for rate in summary(store, scoring)["pass_k"]] == [0.420, 0.273, 0.220, 0.200]
     unsteady = unsteady_cases(store, scoring)
-    assert (len(unsteady), replace(unsteady[0], number=0)) == (26, Unsteady(0, 1, 4))
+    assert (len(unsteady), replace(unsteady[0], number=0)) == (26, UnsteadyCase(0, 1, 4))
 
 
 def test_pass_k_leaves_out_the_cases_with_too_few_scored_tries():

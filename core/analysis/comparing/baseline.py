@@ -22,7 +22,7 @@ from turnscore.core.values.scores import CheckResult, Thresholds
 MOST_MEGABYTES = 500
 
 
-class Measured(Value, frozen=True):
+class BaselineComparison(Value, frozen=True):
     comparison: Comparison
     mismatch: UserError | None
     itself: bool = False
@@ -42,12 +42,14 @@ class TaskBaseline:
         current = self._scorings[0]
         return None if self._alike(rule, judge) else _scored_otherwise(current.rule.label, judge_name(current.judge))
 
-    def measure(self, store: Store, scoring: Scoring) -> Measured:
+    def measure(self, store: Store, scoring: Scoring) -> BaselineComparison:
         method = scoring.rule, scoring.judge
         chosen = max(self._alike(*method) or self._scorings, key=lambda each: each.method == scoring.method)
         changed = replace(chosen.fingerprint, url="") != replace(scoring.fingerprint, url="")
         comparison = compare(store, chosen, scoring)
-        return Measured(comparison, self.mismatch(*method), itself=chosen.id == scoring.id, judge_changed=changed)
+        return BaselineComparison(
+            comparison, self.mismatch(*method), itself=chosen.id == scoring.id, judge_changed=changed
+        )
 
     def _alike(self, rule: RuleVersion, judge: Version) -> list[Scoring]:
         wanted = rule.criteria, fingerprint_of(judge).model
@@ -106,7 +108,7 @@ class FileBaseline:
         if all(line.judge_score is line.verified_score is None for line in self._lines):
             raise _scoreless(name)
 
-    def measure(self, store: Store, scoring: Scoring) -> Measured:
+    def measure(self, store: Store, scoring: Scoring) -> BaselineComparison:
         if all(line.case for line in self._lines):
             keys, own = [str(line.case) for line in self._lines], session_results(store, scoring)
         else:
@@ -117,7 +119,7 @@ class FileBaseline:
         mismatch, by_name = self.mismatch(scoring.rule, scoring.judge), not all(line.method for line in self._lines)
         method = portable_method(scoring.rule.criteria, scoring.fingerprint)
         changed = any(line.method not in (None, method) for line in self._lines)
-        return Measured(compare_results(earlier, own), mismatch, by_name=by_name, judge_changed=changed)
+        return BaselineComparison(compare_results(earlier, own), mismatch, by_name=by_name, judge_changed=changed)
 
     def mismatch(self, rule: RuleVersion, judge: Version) -> UserError | None:
         methods = {portable_method(rule.criteria, fingerprint_of(judge)).split(".")[0], *_format_1_methods(rule, judge)}

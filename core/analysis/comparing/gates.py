@@ -9,7 +9,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from turnscore.core.analysis.comparing.baseline import Baseline, Measured
+from turnscore.core.analysis.comparing.baseline import Baseline, BaselineComparison
 from turnscore.core.analysis.comparing.gate_results import (
     BaselineGate,
     ChecksGate,
@@ -132,7 +132,7 @@ def usable_gate(usable: Rate | Estimate | None, basis: str, limit: float) -> Usa
     return UsableGate(passed, message, limit, rate)
 
 
-def baseline_gate(measured: Measured) -> BaselineGate:
+def baseline_gate(measured: BaselineComparison) -> BaselineGate:
     comparison = measured.comparison
     change = paired_change(comparison, *SIDES)
     problem = ""

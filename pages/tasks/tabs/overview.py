@@ -10,10 +10,10 @@ from turnscore.core.analysis.figures import Figures, Quality, Rate, figures_by_t
 from turnscore.core.analysis.formats import EMPTY, decimal, percent, percent_range
 from turnscore.core.analysis.summary import CAUSES, PASS_K, Spent, how_counted, spending, topic_of
 from turnscore.core.analysis.trends import Point, all_points, previous_point
-from turnscore.core.reports.blocks import Stack, Text, spent_cell, time_cell
+from turnscore.core.reports.blocks import Text, TwoLineCell, spent_cell, time_cell
 from turnscore.core.store.history import flagged_flaky
 from turnscore.core.store.sessions import Session, get_sessions
-from turnscore.core.store.tallies import Unsteady, cause_counts, costs_of, failure_counts, unsteady_cases
+from turnscore.core.store.tallies import UnsteadyCase, cause_counts, costs_of, failure_counts, unsteady_cases
 from turnscore.core.store.tasks import scorings_of
 from turnscore.core.testsets.managing import mark_flaky
 from turnscore.core.values.i18n import Message
@@ -147,7 +147,7 @@ def _tries(task: Task, scoring: Scoring, figures: Figures) -> None:
                 _unsteady(task, scoring, case, session)
 
 
-def _unsteady(task: Task, scoring: Scoring, case: Unsteady, session: Session) -> None:
+def _unsteady(task: Task, scoring: Scoring, case: UnsteadyCase, session: Session) -> None:
     store = shared_store()
     name, tries, flag = st.columns([5, 2, 2], vertical_alignment="center")
     with name:
@@ -212,7 +212,7 @@ def _tokens(label: str, spent: Spent) -> None:
     _tile(label, spent_cell(spent), calls if usage.calls else "")
 
 
-def _tile(label: str, cell: Stack, more: Text = "") -> None:
+def _tile(label: str, cell: TwoLineCell, more: Text = "") -> None:
     with st.container(gap=None):
         st.metric(label, cell.main if isinstance(cell.main, str) else cell.main.text(language()))
         for note in (more, cell.below):
