@@ -10,11 +10,7 @@ from turnscore.core.paths import ROOT
 STORE = "turnscore.core.store"
 WRITES = {"write", "write_or_keep", "after_commit", "execute", "erase", "insert", "insert_many"}
 QUERIES = {"rows", "scalar", "all", "first"}
-# These save the bot, judge, rule and cases that their flags give, and must undo that if the run is then refused.
 ALLOWED = {
-    "turnscore.core.cli.commands.run": {"Store.write", f"{STORE}.sets.set_for"},
-    "turnscore.core.cli.commands.rescore": {"Store.write"},
-    "turnscore.core.cli.commands.logs.score": {"Store.write"},
     "turnscore.pages.schedules.schedules": {f"{STORE}.schedules.delete_schedule"},
 }
 

@@ -5,26 +5,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import TypeVar, cast
-from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from turnscore.core.actions.references import reference_to
+from turnscore.core.actions.choices import Choices
 from turnscore.core.background.cluster import tried
 from turnscore.core.calls.settings import read_parameters, read_price, tidy_endpoint
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.parsing import NeedsAdmin, ReadsFile, WritesFile
-from turnscore.core.endpoints.profiles import version_for
-from turnscore.core.learning.rule_files import MOST_BYTES, RuleChoice, chosen_rule, is_rule_file
-from turnscore.core.store.database import Store
+from turnscore.core.learning.rule_files import MOST_BYTES, RuleChoice, is_rule_file
 from turnscore.core.store.endpoints import Role
-from turnscore.core.tasks.choosing import JudgeChoice, chosen_judge
+from turnscore.core.tasks.choosing import JudgeChoice
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.failures import PARTIES
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, JUDGE_CONCURRENCY, Limits
-from turnscore.core.values.records import Version
-from turnscore.core.values.specs import Reference, pinned
 
 F = TypeVar("F", bound=str)
 
@@ -109,19 +104,14 @@ def rule_choice(console: Console, reference: str) -> RuleChoice:
     return console.read(reference, MOST_BYTES) if is_rule_file(reference) else reference
 
 
-def rule_reference(console: Console, options: Namespace) -> Reference | None:
-    return pinned(chosen_rule(console.store, rule_choice(console, options.rule))) if options.rule else None
+def method_choices(console: Console, options: Namespace) -> Choices:
+    """What the flags of `add_judge` and `add_rule` say."""
+    return Choices(judge=judge_choice(options), rule=rule_choice(console, options.rule) if options.rule else None)
 
 
 def cluster_of(options: Namespace) -> str | None:
     """None leaves it to the setting. Call it before anything is stored, since it may refuse."""
     return options.cluster and tried(options.cluster)
-
-
-def judge_reference(store: Store, options: Namespace, usual: Version) -> Reference | None:
-    """None where the flags leave the usual judge as it is."""
-    judge = chosen_judge(store, judge_choice(options), usual)
-    return None if judge is usual and options.judge is None else reference_to(store, judge)
 
 
 def judge_choice(options: Namespace) -> JudgeChoice:
@@ -131,7 +121,7 @@ def judge_choice(options: Namespace) -> JudgeChoice:
     if options.judge_url:
         parameters = read_parameters(options.judge_parameters or "")
         endpoint = Endpoint(url=options.judge_url, model=options.judge_model, parameters=parameters)
-        return JudgeChoice(endpoint=_tidied("judge", endpoint, options), price=price)
+        return JudgeChoice(endpoint=tidied("judge", endpoint, options), price=price)
     if options.judge_parameters is not None:
         raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag="judge-parameters")
     if (limits := _limits(options)) and not getattr(options, "bot_url", None):
@@ -139,13 +129,7 @@ def judge_choice(options: Namespace) -> JudgeChoice:
     return JudgeChoice(options.judge, price=price)
 
 
-def version_at(store: Store, role: Role, endpoint: Endpoint, options: Namespace, name: str | None = None) -> Version:
-    """An endpoint given by URL is stored under its model's name, without its key, so the dashboard knows it too."""
-    endpoint = _tidied(role, endpoint, options)
-    return version_for(store, role, endpoint, endpoint.model or urlsplit(endpoint.url).netloc, given_name=name)
-
-
-def _tidied(role: Role, endpoint: Endpoint, options: Namespace) -> Endpoint:
+def tidied(role: Role, endpoint: Endpoint, options: Namespace) -> Endpoint:
     with about(role):
         return tidy_endpoint(replace(endpoint, **_limits(options)))
 

@@ -2,19 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from msgspec.structs import replace
-
+from turnscore.core.actions.choices import BotChoice
 from turnscore.core.bots import KINDS, platform_of, tidy_bot
 from turnscore.core.calls.settings import read_parameters, read_price
-from turnscore.core.cli.flags import about, filled, version_at
+from turnscore.core.cli.flags import about, filled, tidied
 from turnscore.core.cli.parsing import NeedsAdmin
-from turnscore.core.store.database import Store
-from turnscore.core.tasks.choosing import bot_named
 from turnscore.core.values.base import storable
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import DEFAULT_DRAWN, DEFAULT_TURNS, MOST_DRAWN, Business
-from turnscore.core.values.records import TaskType, Version
+from turnscore.core.values.records import TaskType
 
 # By the name of the platform's field: its flag, what the flag takes, and its help.
 FIELD_FLAGS = {
@@ -52,19 +49,16 @@ def add_bot(parser: ArgumentParser) -> None:
         group.add_argument(flag, dest=f"bot_{name}", action="append", metavar=takes, help=words)
 
 
-def bot_of(store: Store, options: Namespace) -> Version | None:
+def bot_choice(options: Namespace) -> BotChoice | None:
     given = {name: "\n".join(lines) for name in FIELD_FLAGS if (lines := getattr(options, f"bot_{name}"))}
     with about("bot"):
         price = None if options.bot_price is None else read_price(options.bot_price)
     if options.bot_url is not None:
-        return version_at(store, "bot", replace(_endpoint(options, given), price=price), options, options.bot_name)
+        return BotChoice(options.bot_name, tidied("bot", _endpoint(options, given), options), price)
     others = _flags_set(options, "bot_name", "bot_kind", "bot_model", "bot_prompt", "bot_parameters", "stream")
     if stray := others + [FIELD_FLAGS[name][0] for name in given]:
         raise UserError("{flag} goes with --bot-url.", flag=stray[0])
-    if options.bot is None:
-        return None
-    bot = bot_named(store, options.bot)
-    return replace(bot, endpoint=replace(bot.endpoint, price=price)) if price else bot
+    return None if options.bot is None else BotChoice(options.bot, price=price)
 
 
 def _flags_set(options: Namespace, *names: str) -> list[str]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from turnscore.core.analysis.comparing.comparison import Comparison, compare
+from turnscore.core.actions.comparing import TaskComparison
+from turnscore.core.analysis.comparing.comparison import Comparison
 from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE
-from turnscore.core.analysis.comparing.sides import LETTERS, Side, comparable, likely_pair, sides_of
+from turnscore.core.analysis.comparing.sides import LETTERS, Side, comparable, likely_pair
 from turnscore.core.analysis.summary import topic_of
 from turnscore.core.judging.checks import label as check_label
 from turnscore.core.reports.comparison import (
@@ -47,12 +48,13 @@ def show() -> None:
     tasks = choose_tasks()
     if len(tasks) < 2:
         return
-    first, *others = sides = sides_of(store, tasks, _ids("scorings"))
+    compared = TaskComparison(store, tasks, _ids("scorings"))
+    first, *others = sides = compared.sides
     if not _ready(sides):
         return
     with bar:
         comparison_report_button(sides)
-    comparisons = {side.letter: compare(store, first.scoring, side.scoring) for side in others}
+    comparisons = compared.by_letter
     with st.grid(min(len(others), 2), min_column_width=380):
         for side in others:
             with st.container(border=True, height="stretch"):

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from turnscore.core.actions import rescoring
+from turnscore.core.actions.choices import applying
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
@@ -40,9 +41,8 @@ def run(options: Namespace, console: Console) -> int:
         control.accept_rescore(store, task.id)
     else:
         current = get_scoring(store, task.scoring_id)
-        with store.write():
-            judge = flags.judge_reference(store, options, current.judge)
-            method = rescoring.Method(flags.rule_reference(console, options), judge, options.check)
+        with applying(store, flags.method_choices(console, options), judge=current.judge) as spec:
+            method = rescoring.Method(spec.rule, spec.judge, options.check)
             gates.check_method(*rescoring.rule_and_judge(store, task.id, method))
             rescoring.rescore(store, task.id, method, keys, flags.limits_of(options), cluster)
     return finish_rescore(console, task.id, gates)

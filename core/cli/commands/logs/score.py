@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from msgspec.structs import replace
 
 from turnscore.core.actions import running
+from turnscore.core.actions.choices import applying
 from turnscore.core.actions.specs import plan_of
 from turnscore.core.analysis.comparing.gate_results import UsableGate
 from turnscore.core.analysis.summary import judge_name
@@ -13,7 +14,6 @@ from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.log_flags import add_selection, selection_of
 from turnscore.core.cli.outcome import finish
-from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.logs.gates import usable_gate
 from turnscore.core.logs.scoring import today
 from turnscore.core.logs.silence import Silence, last_due, silence_in
@@ -48,17 +48,15 @@ def run(options: Namespace, console: Console) -> int:
 
     gates, store, cluster = Gates(console, options, weighted), console.store, flags.cluster_of(options)
     log, days = selection_of(console, options)
-    with store.write():
-        spec = Spec(
-            name=options.name,
-            type="recorded",
-            log_id=log.bot_id,
-            sample=options.sample,
-            judge=flags.judge_reference(store, options, default_judge(store)),
-            rule=flags.rule_reference(console, options),
-            checks=tuple(options.check or ()),
-            **flags.limits_of(options),
-        )
+    asked = Spec(
+        name=options.name,
+        type="recorded",
+        log_id=log.bot_id,
+        sample=options.sample,
+        checks=tuple(options.check or ()),
+        **flags.limits_of(options),
+    )
+    with applying(store, flags.method_choices(console, options), asked) as spec:
         plan = plan_of(store, spec)
         gates.check_method(plan.rule, plan.judge)
         started = running.score_log(store, spec, days, console.keys, cluster)
