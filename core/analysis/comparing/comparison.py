@@ -84,6 +84,10 @@ class Comparison(Value, frozen=True, dict=True):
         return conclude(_rates(self.pairs + one_sided) if one_sided else self.rates)
 
     @property
+    def missing(self) -> int:
+        return len(self.missing_in_a) + len(self.missing_in_b) + self.missing_in_both
+
+    @property
     def small_overlap(self) -> bool:
         """Fewer than half of either task's cases are in the other."""
         return self.shared < min(self.only_in_a, self.only_in_b)

@@ -73,6 +73,8 @@ def _doubts(comparison: Comparison) -> Iterator[Message]:
             "The two tasks share only {n:,} {n:case|cases}, a small part of each, so the rates give no verdict.",
             n=comparison.shared,
         )
+    elif comparison.tested == "unclear" and comparison.missing > len(comparison.pairs):
+        yield Message("Most cases lack a score on one side or both.")
 
 
 def _cautions(comparison: Comparison, a: Name, b: Name) -> Iterator[Message]:
