@@ -1,36 +1,32 @@
 """A task's results as a file."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
-
-from msgspec import json
-from msgspec.structs import asdict
 
 from turnscore.core.analysis.summary import session_record
 from turnscore.core.files.fields import CASE_HEADER, Field
-from turnscore.core.files.writing import stream_table
+from turnscore.core.files.results import JUDGE_SCORE
+from turnscore.core.store.cases import session_fields
 from turnscore.core.store.database import Store
 from turnscore.core.store.sessions import Filter, Session, iter_sessions
-from turnscore.core.testsets.appending import unanswered
-from turnscore.core.testsets.writing import EVIDENCE_HEADERS, tags_cell, turn_cells
+from turnscore.core.testsets.appending import recording_of
+from turnscore.core.testsets.exporting import EVIDENCE, Row, rows_of, write_lines, write_rows
+from turnscore.core.testsets.exporting import Format as Format
 from turnscore.core.values.i18n import Language, Message
 from turnscore.core.values.records import Scoring
 
-Format = Literal["xlsx", "csv", "jsonl"]
-
 # A row a turn. An import knows these titles in every language, so an export can be imported.
-TURN_COLUMNS = {
+COLUMNS: dict[str, Message | str] = {
+    "session_id": Message("Session ID"),
+    "turn": Message("Turn"),
     "question": Message("Question"),
     "expected": Message("Expected answer"),
     "reply": Message("Bot reply"),
-    "score": Message("Reply score"),
-    "judge_score": Message("Reply score by the judge"),
-    "reason": Message("Reason for the reply score"),
-    "seconds": Message("Response time (s)"),
-}
-SESSION_COLUMNS = {
+    "reply_score": Message("Reply score"),
+    "reply_judge_score": Message("Reply score by the judge"),
+    "reply_reason": Message("Reason for the reply score"),
+    "reply_seconds": Message("Response time (s)"),
     "score": Message("Session score"),
-    "judge_score": Message("Session score by the judge"),
+    "judge_score": JUDGE_SCORE,
     "reason": Message("Reason for the session score"),
     "verified_score": Message("Verified score"),
     "verified_reason": Message("Reason for the verified score"),
@@ -41,18 +37,19 @@ SESSION_COLUMNS = {
     "error": Message("Error"),
     "rule": Message("Rule"),
     "judge": Message("Judge"),
+    CASE_HEADER: CASE_HEADER,
+    "failed_checks": Message("Failed checks"),
+    "reply_cause": Message("Cause"),
+    "attempt": Message("Try"),
+    "scenario": Field.SCENARIO.label,
+    "expected_outcome": Field.OUTCOME.label,
+    "persona": Field.PERSONA.label,
+    "ending": Message("Ending"),
+    "session_checks": "scenario_checks",
+    "must_pass": "must_pass",
+    **{key: key for key in EVIDENCE},
 }
-# After the rest, where they move no column that a spreadsheet counts on.
-LATER_TITLES = (
-    Message("Failed checks"),
-    Message("Cause"),
-    Message("Try"),
-    Field.SCENARIO.label,
-    Field.OUTCOME.label,
-    Field.PERSONA.label,
-    Message("Ending"),
-)
-LATER_HEADERS = ("scenario_checks", "must_pass", *EVIDENCE_HEADERS)
+NOT_RESULTS = ("tags", "scenario", "checks")  # a session's record has these in a form that fits no cell
 
 
 def export_results(
@@ -60,28 +57,21 @@ def export_results(
 ) -> Iterator[bytes]:
     sessions = iter_sessions(store, scoring, wanted)
     if format == "jsonl":
-        yield from (json.encode(session_record(scoring, session)) + b"\n" for session in sessions)
-    else:
-        titles = (Message("Session ID"), Message("Turn"), *TURN_COLUMNS.values(), *SESSION_COLUMNS.values())
-        rows = (row for session in sessions for row in _rows(scoring, session))
-        header = [*(title.text(language) for title in titles), CASE_HEADER]
-        header += [*(title.text(language) for title in LATER_TITLES), *LATER_HEADERS]
-        yield from stream_table(header, rows, format)
+        yield from write_lines(session_record(scoring, session) for session in sessions)
+        return
+    titles = {key: title if isinstance(title, str) else title.text(language) for key, title in COLUMNS.items()}
+    titles |= {f"fields.{name}": f"fields.{name}" for name in session_fields(store, scoring.task_id)}
+    yield from write_rows((row for session in sessions for row in _rows(scoring, session)), titles, (), format)
 
 
-def _rows(scoring: Scoring, session: Session) -> Iterator[list[Any]]:
+def _rows(scoring: Scoring, session: Session) -> Iterator[Row]:
+    """The bot's opening is turn 0."""
     record = session_record(scoring, session)
-    record["tags"] = tags_cell(tuple(session.tags))
-    played = session.transcript.turns if session.transcript else ()
-    turns = [each | {"cells": turn_cells(turn)} for each, turn in zip(record["turns"], played, strict=True)]
-    if session.transcript is None or session.transcript.failure:  # or its row would not say what was asked
-        turns += [asdict(turn) | {"checks": (), "cells": turn_cells(turn)} for turn in unanswered(session)]
-    shared, scenario = [*map(record.get, SESSION_COLUMNS), session.number], session.case.scenario
-    texts = [None, session.case.outcome, None, None]
-    if scenario:
-        texts = [scenario.situation, scenario.outcome, scenario.persona, record["ending"]]
-    about = [session.attempt, *texts, "\n".join(session.case.checks), session.must_pass]
-    for number, turn in enumerate(turns or [{}], 1):
-        failed = "\n".join(each.check for each in (*turn.get("checks", ()), *record["checks"]) if not each.passed)
-        own = [session.session_id, number if turn else None, *map(turn.get, TURN_COLUMNS)]
-        yield [*own, *shared, failed, turn.get("cause"), *about, *map(turn.get("cells", {}).get, EVIDENCE_HEADERS)]
+    results = {key: None if value == "" else value for key, value in record.items() if key not in NOT_RESULTS}
+    results["ending"] = record["ending"] if session.case.scenario else None
+    replies = dict(enumerate(record["turns"], 1))
+    for number, row in enumerate(rows_of(recording_of(session), session.number), 0 if record["opening"] else 1):
+        reply = replies.get(number, {})
+        failed = "\n".join(each.check for each in (*reply.get("checks", ()), *record["checks"]) if not each.passed)
+        own = {"turn": number if "turn" in row else None, "failed_checks": failed or None}
+        yield row | results | own | {f"reply_{key}": value for key, value in reply.items()}

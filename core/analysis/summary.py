@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from turnscore.core.analysis.figures import Figures, Quality, figures_of
 from turnscore.core.analysis.formats import percent_range, some_of
@@ -20,8 +20,10 @@ from turnscore.core.store.tallies import (
     count_by_checks_alone,
     failure_counts,
 )
+from turnscore.core.testsets.appending import unanswered
+from turnscore.core.testsets.exporting import turn_record
 from turnscore.core.values.base import Value, digest
-from turnscore.core.values.cases import Case
+from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.i18n import Message
 from turnscore.core.values.records import Fingerprint, Scoring, Task, Version
 from turnscore.core.values.scores import Criteria, Grade, LowCause
@@ -169,7 +171,11 @@ def session_record(scoring: Scoring, session: Session) -> dict[str, Any]:
         "attempt": session.attempt,
         "case": session.case_key,
         "method": portable_method(scoring.rule.criteria, scoring.fingerprint),
+        "fields": session.case.fields,
+        "case_checks": session.case.checks,
+        "opening": session.transcript and session.transcript.opening,
         "turns": list(_turn_records(session)),
+        "unanswered": [turn_record(turn) for turn in unanswered(session)],
     }
 
 
@@ -178,15 +184,12 @@ def _turn_records(session: Session) -> Iterator[dict[str, Any]]:
     grades = session.verdict.replies if session.verdict else ()
     for turn, score, grade in zip_longest(turns, session.replies or (), grades):
         judged = grade or Grade(None)
-        yield {
-            "question": turn.question,
-            "reply": turn.reply,
+        yield turn_record(ScriptTurn(turn.question, turn.expected, turn.reply, turn.evidence)) | {
             "score": score,
             "reason": judged.reason or None,
             "judge_score": judged.score,
-            "expected": turn.expected,
             "seconds": turn.seconds,
-            **asdict(turn.evidence),
+            "case_checks": turn.checks,
             "checks": judged.checks,
             "cause": judged.cause,
         }

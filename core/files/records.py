@@ -133,6 +133,8 @@ def _transposed(record: Record, places: list[Any]) -> list[Record]:
 def rows_of(record: Record, case: int) -> tuple[Record, list[Record]]:
     """What the record says of its whole session, and its rows."""
     record = _usual(record)
+    if "turns" in record and CASE_HEADER in record:  # a copy of an exported line is another case
+        record = record | {CASE_HEADER: f"{record[CASE_HEADER]} {case}"}
     lists = (key for name in TURN_LISTS for key in record if plain(key) == name and is_objects(record[key]))
     nested = next((key for key in lists if not _is_parts(record[key])), None)
     nested = nested or next((key for key, value in record.items() if _is_dialogue(record, key, value)), None)
@@ -147,7 +149,7 @@ def rows_of(record: Record, case: int) -> tuple[Record, list[Record]]:
     turns[-1] = {key: session.pop(key) for key in list(session) if field_of(key) in OF_LAST_TURN} | turns[-1]
     taken = {key for turn in turns for key in turn} | {"checks"}
     shared = {f"session_{key}" if key in taken else key: value for key, value in session.items()}
-    return shared | {CASE_HEADER: str(case)}, turns
+    return {CASE_HEADER: str(case)} | shared, turns
 
 
 def _is_parts(items: list[Record]) -> bool:
@@ -169,6 +171,11 @@ def _is_dialogue(record: Record, key: str, value: Any) -> bool:
 def _usual(record: Record) -> Record:
     """One tool's own keys, as the usual ones."""
     match record:
+        case {"turns": list(played), "opening": opening, "unanswered": list(later), "case_checks": checks, **rest}:
+            turns = [turn | {"checks": turn.get("case_checks")} for turn in played if isinstance(turn, dict)]
+            return rest | {"turns": [{"reply": opening}] * bool(opening) + turns + later, "checks": checks}  # a task's
+        case {"turns": [{"time": _}, *_], "time": _, "usability": _}:  # a log's, whose first turn has its time
+            return {key: value for key, value in record.items() if key != "time"}
         case {"instruction": str(instruction), "output": answer, **rest}:  # Alpaca
             question = "\n".join(str(part) for part in (instruction, rest.pop("input", None)) if part)
             turn, history = {"question": question, "expected": answer}, rest.pop("history", None)

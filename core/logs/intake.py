@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from turnscore.core.files.sheet import MAX_TURNS
 from turnscore.core.logs.masking import masked, secrets_in
-from turnscore.core.logs.ratings import WORDS, rating_in
+from turnscore.core.logs.ratings import rating_in
 from turnscore.core.store import logs
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import save_draft
@@ -67,7 +67,8 @@ def in_team_zone(store: Store, log: Log) -> Log:
 def add_conversations(
     store: Store, log: Log, incoming: Sequence[Conversation], mask: bool = True, from_files: bool = False
 ) -> Intake:
-    keys = [_key(log, each, mask) for each in incoming]
+    exported = logs.keys_of_uids(store, log, {each.uid for each in incoming if each.uid})
+    keys = [exported.get(each.uid or "") or _key(log, each, mask) for each in incoming]
     with store.write():
         before = logs.get_conversations(store, set(keys))
         after, reused = dict(before), set()
@@ -125,11 +126,9 @@ def save(store: Store, log: Log, conversations: Sequence[Kept], replaced: Sequen
     fields = list(dict.fromkeys([*log.fields, *names]))
     if len(fields) > MOST_FIELDS:
         raise UserError("A log can have at most {most} fields. Leave out some columns.", most=MOST_FIELDS)
-    ratings = {str(row["rating"]) for row in rows if row["rating"]} - WORDS.keys()
-    top_rating = max([log.top_rating, *map(float, ratings)])
     logs.put_conversations(store, rows, replaced)
-    if (fields, top_rating) != (log.fields, log.top_rating):
-        logs.update_log(store, log, fields=fields, top_rating=top_rating)
+    if fields != log.fields:
+        logs.update_log(store, log, fields=fields)
 
 
 def merged(known: Conversation, new: Conversation) -> Conversation:
@@ -147,8 +146,8 @@ def _hash(*parts: object) -> int:
 
 
 def _key(log: Log, conversation: Conversation, mask: bool) -> int:
-    if conversation.id:
-        return key_of(log, conversation.id)
+    if name := conversation.uid or conversation.id:
+        return key_of(log, name)
     if conversation.time is None:
         raise UserError("A conversation needs an ID or a time.")
     said = [turn.said for turn in conversation.turns]
@@ -163,7 +162,7 @@ def _taken_in(kept: Kept | None, key: int, new: Conversation, mask: bool) -> Kep
         found |= typed_secrets(
             [replace(t.said, question=None) for t in earlier] + [t.said for t in new.turns], new.fields
         )
-    new = shortened_fields(masked(new, found))
+    new = shortened_fields(masked(replace(new, uid=None), found))
     whole = merged(masked(kept.content, found), new) if kept else replace(new, time=new.time or datetime.now(UTC))
     if len(whole.turns) > MAX_TURNS:
         raise UserError("The conversation “{id}” has more than {most} turns.", id=whole.id, most=MAX_TURNS)
@@ -240,4 +239,4 @@ def _filled_in(old: LogTurn, new: LogTurn) -> LogTurn:
 
     evidence = replace(Evidence(), **either(old.said.evidence, new.said.evidence))
     said = replace(old.said, **either(old.said, new.said) | {"evidence": evidence})
-    return replace(old, **either(old, new) | {"said": said})
+    return replace(old, **either(old, new) | {"said": said, "number": old.number})

@@ -9,12 +9,11 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from turnscore.core.testsets import importing
+from turnscore.core.testsets.importing import NAME_CHARS
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.logs import TAG, Conversation, Log, LogTurn, Selection
 from turnscore.core.values.times import TIME_OF_DAY, day_first_in, read_time
 
-NAME_CHARS = 60
-SCORE_COLUMN = "usability"  # of an export. As a field it would go stale
 _DAY_COLUMN = re.compile(
     r"^(?:(?:chat|conversation|session|created|start)[ _]?)?(?:date|day)$|^(?:[会會对對][话話]|[创創]建)?日期$", re.I
 )
@@ -58,8 +57,8 @@ def dated(
             LogTurn(said, read(text) if text else began, number)
             for said, text, number in zip(row.case.turns, row.times, row.numbers, strict=True)
         )
-        fields = {field_name(name): value for name, value in row.fields.items() if name != SCORE_COLUMN}
-        return Conversation(row.case.session_id or "", began, tuple(turns), fields, row.case.tags, row.case.marks)
+        case = row.case
+        return Conversation(case.session_id or "", began, tuple(turns), case.fields, case.tags, case.marks, row.uid)
 
     return [conversation(row) for row in rows]
 
@@ -68,24 +67,18 @@ def _with_day(row: importing.Conversation) -> importing.Conversation:
     """Many exports have the day in one column and the time of day in another."""
     if not (row.time and TIME_OF_DAY.fullmatch(row.time)):
         return row
-    if not (name := next((name for name in row.fields if _DAY_COLUMN.search(name)), None)):
+    if not (name := next((name for name in row.case.fields if _DAY_COLUMN.search(name)), None)):
         return row
-    day = re.sub(r"[ T]00:00:00\Z", "", row.fields[name])  # as a spreadsheet's day comes
-    fields = {other: value for other, value in row.fields.items() if other != name}
-    return replace(
-        row, time=f"{day} {row.time}", times=tuple(each and f"{day} {each}" for each in row.times), fields=fields
-    )
+    day = re.sub(r"[ T]00:00:00\Z", "", row.case.fields[name])  # as a spreadsheet's day comes
+    fields = {other: value for other, value in row.case.fields.items() if other != name}
+    times = tuple(each and f"{day} {each}" for each in row.times)
+    return replace(row, case=replace(row.case, fields=fields), time=f"{day} {row.time}", times=times)
 
 
 def days_between(first: date | None, last: date | None, labels: Iterable[str] = ()) -> Selection:
     if first and last and first > last:
         raise UserError("The first day is after the last.")
     return Selection(first, last, tuple(labels))
-
-
-def field_name(header: str) -> str:
-    name = re.sub(r"^(?:fields|metadata)\.", "", " ".join(header.split())).replace("=", "＝")[:NAME_CHARS]
-    return f"{name}_" if name == TAG else name
 
 
 def field_of(log: Log, typed: str) -> str:

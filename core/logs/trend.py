@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from turnscore.core.analysis.statistics.intervals import Interval, rate_interval
 from turnscore.core.logs.intake import in_team_zone
-from turnscore.core.logs.ratings import is_pleased, least_pleased
+from turnscore.core.logs.ratings import scale_of
 from turnscore.core.store.database import Store
 from turnscore.core.store.log_scores import Scored, Traffic, log_scorings, scored, traffic
 from turnscore.core.values.base import Value
@@ -92,6 +92,7 @@ class Counts:
         self._methods = {scoring.task_id: scoring.method for scoring in self.scorings}
         prefix = f"{field}=" if field else ""
         self.scores = scored(store, log, self.scorings, selection, "labels" if field else None, prefix, verified)
+        self._scale = scale_of(store, log)
         self.traffic = traffic(store, log, selection, field)
 
     def periods(self, by: By) -> list[Period]:
@@ -124,9 +125,8 @@ class Counts:
         scores, days = [row for row in taken if row.score is not None], {row.day for row in seen}
         rates, task_ids = _rates(seen, scores), sorted({row.task_id for row in scores})
         usable, high_usable = _bounded(rates, seen, taken) if len(scores) < len(taken) else rates
-        least = least_pleased(self.log.top_rating)
-        rated = _total(row for row in seen if least and row.rating)
-        pleased = _total(row for row in seen if least and row.rating and is_pleased(row.rating, least))
+        rated = _total(row for row in seen if self._scale.is_pleased(row.rating) is not None)
+        pleased = _total(row for row in seen if self._scale.is_pleased(row.rating))
         return Period(
             first or min(days),
             last or max(days),

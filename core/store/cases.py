@@ -1,5 +1,6 @@
 """The cases of a test set: listing, adding, changing, moving and deleting them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,15 +13,16 @@ from turnscore.core.store.names import has_any, id_of, matching, texts_at
 from turnscore.core.store.results import among
 from turnscore.core.store.tables.columns import now
 from turnscore.core.store.tables.sets import cases, sets
+from turnscore.core.store.tables.tasks import sessions
 from turnscore.core.values.authors import current_author
-from turnscore.core.values.base import Value
+from turnscore.core.values.base import Value, digest
 from turnscore.core.values.cases import Case
 from turnscore.core.values.i18n import UserError
 
 Origin = Literal["typed", "imported", "generated", "session"]
 CHECKS = "$.turns[*].checks[*]", "$.checks[*]"
 SEARCHED = [f"$.turns[*].{name}" for name in ("question", "expected", "historical_reply")]
-SEARCHED += ["$.scenario.*", "$.outcome", *CHECKS, "$.tags[*]", "$.source.*"]
+SEARCHED += ["$.scenario.*", "$.outcome", *CHECKS, "$.tags[*]", "$.source.*", "$.fields.*"]
 # `ScriptTurn.lacks_answer` and `Case.answered` in SQL. Cases stored by earlier releases have no key for checks.
 LACKS_ANSWER = """(turn ->> 'question') IS NOT NULL AND (turn ->> 'expected') IS NULL
     AND coalesce(json_array_length(turn, 'checks'), 0) = 0"""
@@ -35,6 +37,7 @@ class StoredCase(Value, frozen=True):
     origin: Origin
     author: str  # of the latest change
     updated_at: datetime
+    uid: str
     content: Case
 
 
@@ -76,6 +79,12 @@ def tags_of(store: Store, set_id: int) -> list[str]:
     return sorted(tag for (tag,) in store.rows(query))
 
 
+def session_fields(store: Store, task_id: int) -> list[str]:
+    """The names of the fields that a task's cases have."""
+    names = select(func.unnest(func.json_keys(sessions.c.content, "$.fields"))).where(sessions.c.task_id == task_id)
+    return sorted(name for (name,) in store.rows(names.distinct()))
+
+
 def _conditions(wanted: CaseFilter) -> Iterator[ColumnElement[bool]]:
     search = wanted.search.strip()
     numbered = cases.c.position == id_of(search)
@@ -103,11 +112,27 @@ def any_turn(content: ColumnElement[Case], condition: str) -> ColumnElement[bool
     return func.len(func.list_filter(turns, literal_column(f"lambda turn: {condition}"))) > 0
 
 
-def add_cases(store: Store, set_id: int, added: Iterable[Case], origin: Origin) -> None:
-    shared = {"set_id": set_id, "origin": origin, **_signature()}
+def add_cases(
+    store: Store, set_id: int, added: Iterable[Case], origin: Origin, uids: Sequence[str | None] = ()
+) -> None:
+    """A case keeps the UID that it came with, if that is free. Equal files give equal UIDs in any store."""
+    shared, offered, twins = {"set_id": set_id, "origin": origin, **_signature()}, dict(enumerate(uids)), Counter[str]()
+
+    def free_uid(case: Case, uid: str | None) -> str:
+        while uid is None or uid in taken:
+            twins[content := digest(case)] += 1
+            uid = f"case-{digest(content, twins[content])[:16]}"
+        taken.add(uid)
+        return uid
+
     with _changing(store, set_id):
-        rows = enumerate(added, _size(store, set_id) + 1)
-        store.insert_many(cases, ({**shared, "position": n, **_columns(case)} for n, case in rows))
+        taken = set(store.scalar(select(func.list(cases.c.uid)).where(cases.c.set_id == set_id)) or ())
+        first = len(taken) + 1
+        rows = (
+            {**shared, "position": first + index, "uid": free_uid(case, offered.get(index)), **_columns(case)}
+            for index, case in enumerate(added)
+        )
+        store.insert_many(cases, rows)
 
 
 def change_cases(store: Store, set_id: int, ids: Sequence[int], change: Callable[[StoredCase], Case]) -> int:
@@ -119,7 +144,7 @@ def change_cases(store: Store, set_id: int, ids: Sequence[int], change: Callable
             with _changing(store, set_id):
                 store.execute(cases.delete().where(among(cases.c.id, [old.id for old, _ in changed])))
                 rows = (
-                    {**shared, "id": old.id, "position": old.position, "origin": old.origin, **_columns(new)}
+                    shared | {name: getattr(old, name) for name in ("id", "position", "origin", "uid")} | _columns(new)
                     for old, new in changed
                 )
                 store.insert_many(cases, rows)

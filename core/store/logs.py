@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from hashlib import md5
 from typing import Any
 
 from sqlalchemy import ColumnElement, Date, Integer, Table, cast, func, select, tuple_
@@ -50,7 +51,7 @@ def bot_id_named(store: Store, name: str) -> int | None:
 
 
 def add_log(store: Store, bot_id: int, seed: str, zone: str) -> None:
-    store.execute(logs.insert().values(bot_id=bot_id, seed=seed, zone=zone, fields=[], top_rating=0))
+    store.execute(logs.insert().values(bot_id=bot_id, seed=seed, zone=zone, fields=[]))
 
 
 def update_log(store: Store, log: Log, **changes: object) -> None:
@@ -88,6 +89,21 @@ def get_conversations(store: Store, keys: Collection[int]) -> dict[int, Kept]:
         return {}
     query = select(*stored[Kept.__struct_fields__]).where(among(stored.key, present))
     return {each.key: each for each in store.all(Kept, query)}
+
+
+def uid_of(log: Log, key: int) -> str:
+    """How an export names a conversation. From the key itself, a masked ID could be guessed."""
+    return "log-" + md5(f"uid{log.seed}{key}".encode(), usedforsecurity=False).hexdigest()[:16]
+
+
+def keys_of_uids(store: Store, log: Log, uids: Collection[str]) -> dict[str, int]:
+    keys = store.scalar(select(func.list(stored.key)).where(stored.bot_id == log.bot_id)) if uids else None
+    return {uid: key for key in keys or () if (uid := uid_of(log, key)) in uids}
+
+
+def rating_counts(store: Store, bot_id: int) -> dict[str, int]:
+    query = select(stored.rating, func.count()).where(stored.bot_id == bot_id, stored.rating.is_not(None))
+    return {row[0]: row[1] for row in store.rows(query.group_by(stored.rating))}
 
 
 def any_expected(store: Store, keys: Collection[int]) -> bool:
@@ -156,6 +172,14 @@ def delete_conversations(store: Store, bot_id: int, selection: Selection) -> Non
         log_traces.delete().where(log_traces.c.key.in_(select(stored.key).where(*chosen))),
         log_conversations.delete().where(*chosen),
     )
+    _drop_unused_fields(store, bot_id)
+
+
+def _drop_unused_fields(store: Store, bot_id: int) -> None:
+    names = select(func.split_part(func.unnest(stored.labels), "=", 1)).where(stored.bot_id == bot_id)
+    held = {name for (name,) in store.rows(names.distinct())}
+    if log := get_log(store, bot_id):
+        update_log(store, log, fields=[name for name in log.fields if name in held])
 
 
 def emptied(store: Store, task_ids: Sequence[int]) -> list[int]:

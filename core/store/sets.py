@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 
-from turnscore.core.store.cases import add_cases, get_cases
+from turnscore.core.store.cases import add_cases, change_cases, get_cases
 from turnscore.core.store.database import Store
 from turnscore.core.store.names import free_name, id_of, matching, named, unique_name
 from turnscore.core.store.tables.sets import cases, sets
@@ -44,12 +45,18 @@ def describe_set(store: Store, set_id: int, name: str, description: str, bot_ids
 
 
 def set_for(store: Store, name: str, content: Sequence[Case]) -> int:
-    """The oldest set that holds exactly these cases, however they got there, or a new one."""
+    """The oldest set that holds exactly these cases, however they got there, or a new one.
+
+    Fields do not tell sets apart, or a note in a file would end its trend. The set takes those that are given.
+    """
     keys = func.array_to_string(func.list(aggregate_order_by(cases.c.key, cases.c.position)), "")
     alike = select(cases.c.set_id).group_by(cases.c.set_id).having(keys == "".join(case.key for case in content))
     with store.write():
         for (set_id,) in store.rows(alike.order_by(cases.c.set_id)):
-            if [stored.content for stored in get_cases(store, set_id)] == list(content):
+            pairs = list(zip(get_cases(store, set_id), content, strict=True))
+            if all(replace(stored.content, fields=case.fields) == case for stored, case in pairs):
+                whole = {old.id: old.content.fields | new.fields for old, new in pairs if old.content != new}
+                change_cases(store, set_id, list(whole), lambda old: replace(old.content, fields=whole[old.id]))  # noqa: B023
                 return int(set_id)
         set_id = create_set(store, free_name(store, sets, name))
         add_cases(store, set_id, content, "imported")

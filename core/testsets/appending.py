@@ -11,19 +11,22 @@ from turnscore.core.store.sets import create_set, set_named
 from turnscore.core.testsets.managing import tidy_case
 from turnscore.core.testsets.matching import Addition as Addition
 from turnscore.core.testsets.matching import plan_addition, questions_key
+from turnscore.core.testsets.merging import Incoming
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Scoring
+from turnscore.core.values.sessions import Transcript
 
 
-def append(store: Store, set_id: int, incoming: Sequence[Case], origin: Origin) -> Addition:
+def append(store: Store, set_id: int, cases: Sequence[Case | Incoming], origin: Origin) -> Addition:
+    incoming = [each if isinstance(each, Incoming) else Incoming(each) for each in cases]
     with store.write():
         return _apply(store, set_id, plan_addition(store, set_id, incoming), origin)
 
 
 def new_set(
-    store: Store, name: str, description: str = "", bot_ids: Sequence[int] = (), imported: Sequence[Case] = ()
+    store: Store, name: str, description: str = "", bot_ids: Sequence[int] = (), imported: Sequence[Incoming] = ()
 ) -> tuple[int, Addition]:
     """Returns its ID, and what became of the cases. A name that is in use is refused."""
     with store.write():
@@ -31,7 +34,7 @@ def new_set(
         return set_id, append(store, set_id, imported, "imported")
 
 
-def import_cases(store: Store, set_name: str, imported: Sequence[Case]) -> tuple[int, Addition]:
+def import_cases(store: Store, set_name: str, imported: Sequence[Incoming]) -> tuple[int, Addition]:
     """To the set with this name, which is created if there is none. Returns its ID too."""
     with store.write():
         set_id = ensure_set(store, set_name)
@@ -42,7 +45,7 @@ def _apply(store: Store, set_id: int, addition: Addition, origin: Origin) -> Add
     """In the transaction in which it was planned."""
     change_cases(store, set_id, list(addition.updated), lambda old: addition.updated[old.id])
     if addition.new:
-        add_cases(store, set_id, addition.new, origin)
+        add_cases(store, set_id, addition.new, origin, addition.uids)
     return addition
 
 
@@ -137,19 +140,22 @@ def _answered(case: Case, session: Case, answers: Mapping[int, str]) -> Case:
     return tidy_case(replace(case, turns=tuple(turns))) if tuple(turns) != case.turns else case
 
 
+def recording_of(session: Session) -> Case:
+    """Its case as it was played: the bot's opening and replies, then the questions that were left unanswered."""
+    transcript = session.transcript or Transcript()
+    turns = [ScriptTurn(None, None, transcript.opening)] if transcript.opening else []
+    turns += [
+        ScriptTurn(turn.question, turn.expected, turn.reply, turn.evidence, turn.checks, _fault(session, index))
+        for index, turn in enumerate(transcript.turns)
+    ]
+    return replace(session.case, turns=(*turns, *unanswered(session)), enabled=True, marks=None)
+
+
 def script_of(session: Session) -> Case:
     """People's scores stay behind: they belong to the session."""
-    case, transcript = session.case, session.transcript
-    turns = list(case.turns)
-    if transcript and transcript.turns:
-        turns = [ScriptTurn(None, None, transcript.opening)] if transcript.opening else []
-        turns += [
-            ScriptTurn(turn.question, turn.expected, turn.reply, turn.evidence, turn.checks, _fault(session, index))
-            for index, turn in enumerate(transcript.turns)
-        ]
-        turns += unanswered(session)
+    case = recording_of(session) if session.transcript and session.transcript.turns else session.case
     outcome = case.scenario.outcome if case.scenario else case.outcome
-    return replace(case, turns=tuple(turns), scenario=None, enabled=True, marks=None, outcome=outcome)
+    return replace(case, scenario=None, enabled=True, marks=None, outcome=outcome)
 
 
 def _fault(session: Session, index: int) -> str | None:

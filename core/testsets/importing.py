@@ -1,13 +1,15 @@
 """Files to cases. An import is all or nothing."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from turnscore.core.files.fields import Field, field_of, plain
 from turnscore.core.files.reading import read_tables
+from turnscore.core.files.results import result_columns
 from turnscore.core.files.sheet import MAX_CELL_CHARS, Sheet, unmark
-from turnscore.core.testsets.mapping.assembling import FILLED_DOWN, Assembly
+from turnscore.core.testsets.mapping.assembling import FILLED_DOWN, Assembled, Assembly
 from turnscore.core.testsets.mapping.choices import Choices as Choices
 from turnscore.core.testsets.mapping.choices import choose, with_paths
 from turnscore.core.testsets.mapping.columns import (
@@ -21,11 +23,16 @@ from turnscore.core.testsets.mapping.columns import (
 )
 from turnscore.core.testsets.mapping.entries import assertion_columns
 from turnscore.core.testsets.matching import content_of
+from turnscore.core.testsets.merging import Incoming
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case
 from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.logs import TAG
 
 ROWS_NAMED = 10
+NAME_CHARS = 60  # of a field
+UID = re.compile("(?:case|log)-[0-9a-f]{16}")
+MARKS = (Field.ENABLED, Field.FLAKY, Field.MUST_PASS)
 
 
 class Report(Value, frozen=True):
@@ -33,12 +40,16 @@ class Report(Value, frozen=True):
     skipped: list[Message]  # one for each cause, with its file, sheet and rows
     skipped_rows: int
     repeats: int  # cases equal to an earlier one of this import; they are kept
-    notes: list[Message]  # on whole sheets: ignored columns, a guessed encoding, a hidden sheet
+    notes: list[Message]  # on whole sheets: the columns kept as fields, a guessed encoding, a hidden sheet
 
 
 class Imported(Value, frozen=True):
-    cases: list[Case]
+    incoming: list[Incoming]
     report: Report
+
+    @property
+    def cases(self) -> list[Case]:
+        return [each.case for each in self.incoming]
 
 
 class Conversation(Value, frozen=True):
@@ -47,9 +58,9 @@ class Conversation(Value, frozen=True):
     case: Case
     place: Message  # its file, sheet and first row
     time: str | None  # when it began
-    fields: dict[str, str]  # each unmapped column's last value, by its header
     times: tuple[str | None, ...]  # of each turn, as are the numbers
     numbers: tuple[int | None, ...]
+    uid: str | None
 
 
 ANYONES_ANSWER = {"answer", "answers", "a", "output", "outputs", "答案", "回答", "答"}  # the right one, or the bot's
@@ -81,30 +92,51 @@ def map_files(files: Sequence[tuple[str, bytes]], choices: Choices = Choices()) 
 
 def assemble(mapped: Mapped) -> Imported:
     assemblies, report = _assemble(mapped)
-    ignored = (
-        each.sheet.note(None, Message("ignored columns: {columns}", columns=", ".join(others.values())))
-        for each in assemblies
-        if (others := _unmapped(each.sheet, each.mapping))
-    )
-    cases = [session.case for each in assemblies for session in each.sessions]
-    return Imported(cases, replace(report, notes=[*report.notes, *ignored]))
+    incoming, notes = [], list(report.notes)
+    for each in assemblies:
+        others = _unmapped(each.sheet, each.mapping)
+        incoming += [_incoming(session, each.mapping, others) for session in each.sessions]
+        if others:
+            notes.append(each.sheet.note(None, Message("kept as fields: {names}", names=", ".join(others.values()))))
+    return Imported(incoming, replace(report, notes=notes))
 
 
 def conversations(mapped: Mapped) -> tuple[list[Conversation], Report]:
-    """For a log, which keeps the times and the other columns too."""
+    """For a log, which keeps the times too."""
     assemblies, report = _assemble([(sheet, mapping and as_log(sheet, mapping)) for sheet, mapping in mapped])
     found = []
     for each in assemblies:
-        others = _unmapped(each.sheet, each.mapping).items()
-        for case, rows, turns in each.sessions:
-            cells = ((name, cell_at(row.cells, index)) for row in rows for index, name in others)
-            fields = {
-                name: text.strip() for name, cell in cells if len(cell) <= MAX_CELL_CHARS and (text := unmark(cell))
-            }
+        others = _unmapped(each.sheet, each.mapping)
+        for session in each.sessions:
+            _, rows, turns = session
             time = next((row.time for row in rows if row.time), None)
             times, numbers = tuple(turn.time for turn in turns), tuple(turn.turn for turn in turns)
-            found.append(Conversation(case, each.sheet.place(rows[0].row), time, fields, times, numbers))
+            place = each.sheet.place(rows[0].row)
+            found.append(Conversation(_with_fields(session, others), place, time, times, numbers, _uid(session)))
     return found, report
+
+
+def field_name(header: str) -> str:
+    name = re.sub(r"^(?:fields|metadata)\.", "", " ".join(header.split())).replace("=", "＝")[:NAME_CHARS]
+    return f"{name}_" if name == TAG else name
+
+
+def _incoming(session: Assembled, mapping: Mapping, others: dict[int, str]) -> Incoming:
+    """In an export, a mark that has been cleared is one that has been edited."""
+    uid, marks = _uid(session), [mark.value for mark in MARKS if mark in mapping.columns]
+    stated = [mark for mark in marks if uid or any(getattr(row, mark) is not None for row in session.rows)]
+    return Incoming(_with_fields(session, others), uid, tuple(stated), tuple(turn.turn for turn in session.turns))
+
+
+def _uid(session: Assembled) -> str | None:
+    return next((found[0] for row in session.rows if (found := UID.match(row.case or ""))), None)
+
+
+def _with_fields(session: Assembled, others: dict[int, str]) -> Case:
+    """Each of the other columns gives its last value."""
+    cells = ((name, cell_at(row.cells, index)) for row in session.rows for index, name in others.items())
+    fields = {name: text.strip()[:MAX_CELL_CHARS] for name, cell in cells if (text := unmark(cell))}
+    return replace(session.case, fields=fields) if fields else session.case
 
 
 def as_log(sheet: Sheet, mapping: Mapping) -> Mapping:
@@ -154,9 +186,9 @@ def _summed(sheet: Sheet, cause: Message, rows: list[int]) -> Message:
 
 
 def _unmapped(sheet: Sheet, mapping: Mapping) -> dict[int, str]:
-    """The names, by index, of the columns that hold anything that is not read."""
+    """The columns that hold anything that is not read, by index, with their names as fields."""
     rows, titles = body(sheet, mapping.header_row), header(sheet, mapping.header_row)
-    read = {*mapping.columns.values(), *assertion_columns(sheet, mapping)}
+    read = {*mapping.columns.values(), *assertion_columns(sheet, mapping), *result_columns(titles)}
 
     def adds(index: int) -> bool:
         """A dotted path may only repeat the text that was found at its end, and a synonym its field's column."""
@@ -169,7 +201,7 @@ def _unmapped(sheet: Sheet, mapping: Mapping) -> dict[int, str]:
         )
 
     return {
-        index: cell_at(titles, index).strip() or name
+        index: field_name(cell_at(titles, index).strip() or name)
         for index, name in enumerate(column_names(sheet, mapping.header_row))
         if index not in read and adds(index)
     }

@@ -13,6 +13,7 @@ from turnscore.core.store.cases import StoredCase, add_cases, change_cases, get_
 from turnscore.core.store.database import Store
 from turnscore.core.store.generations import clear_generations
 from turnscore.core.store.sets import CaseSet, delete_set, describe_set, get_set
+from turnscore.core.testsets.importing import field_name
 from turnscore.core.testsets.writing import write_cases
 from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.base import storable
@@ -43,7 +44,7 @@ def remove_set(store: Store, set_id: int) -> None:
 
 
 def export_set(store: Store, set_id: int, format: Format) -> bytes:
-    return write_cases((stored.content for stored in get_cases(store, set_id)), format)
+    return write_cases({stored.uid: stored.content for stored in get_cases(store, set_id)}, format)
 
 
 def type_case(store: Store, set_id: int, case: Case) -> None:
@@ -69,7 +70,8 @@ def rewrite_case(store: Store, seen: StoredCase, written: Case) -> None:
         replace(said.get((turn.question, turn.historical_reply), turn), expected=turn.expected, checks=turn.checks)
         for turn in written.turns
     )
-    edit_case(store, seen, replace(written, turns=tuple(turns), marks=old.marks, source=old.source))
+    kept = replace(written, marks=old.marks, source=old.source, fields=written.fields or old.fields)
+    edit_case(store, seen, replace(kept, turns=tuple(turns)))
 
 
 def answer_case(store: Store, seen: StoredCase, answers: Mapping[int, str]) -> None:
@@ -117,6 +119,8 @@ def tidy_case(case: Case) -> Case:
     """A case as an import would give it, within the same limits. Its text stays as typed."""
     case = replace(case, session_id=_text(case.session_id or "").strip() or None, tags=_tags(case.tags))
     case = replace(case, checks=canonical(case.checks), outcome=None if case.scenario else _filled(case.outcome))
+    fields = {field_name(storable(name)): _text(text).strip() for name, text in case.fields.items() if text.strip()}
+    case = replace(case, fields=fields)
     if case.scenario is None:
         return replace(case, turns=_script(case.turns))
     situation, outcome, persona = map(_filled, (case.scenario.situation, case.scenario.outcome, case.scenario.persona))

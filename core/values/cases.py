@@ -65,6 +65,7 @@ class Case(Value, frozen=True):
     checks: tuple[str, ...] = ()  # on the session as a whole
     must_pass: bool = False
     outcome: str | None = None  # what a script should achieve by its end, as where it was once a simulated session
+    fields: dict[str, str] = {}  # its file's other columns. They are no part of its key
 
     @property
     def key(self) -> str:

@@ -15,8 +15,7 @@ class Log(Value, frozen=True):
     demo: bool
     seed: str  # of the random order in which samples are drawn
     zone: str  # in which its conversations' days were worked out
-    fields: list[str]
-    top_rating: float  # the highest number that a user has given, which tells the scale
+    fields: list[str]  # that its conversations have
 
 
 class LogTurn(Value, frozen=True, omit_defaults=True):
@@ -33,11 +32,12 @@ class Conversation(Value, frozen=True, omit_defaults=True):
     fields: dict[str, str] = {}
     tags: tuple[str, ...] = ()
     marks: Marks | None = None
+    uid: str | None = None  # as an export gave it, where the ID is masked or missing. It is not stored
 
     @property
     def case(self) -> Case:
         script = tuple(turn.said for turn in self.turns)
-        return Case(script, session_id=self.id or None, tags=self.tags, marks=self.marks)
+        return Case(script, session_id=self.id or None, tags=self.tags, marks=self.marks, fields=self.fields)
 
     @property
     def labels(self) -> list[str]:

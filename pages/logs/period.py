@@ -9,7 +9,7 @@ from turnscore.core.analysis.formats import percent, signed
 from turnscore.core.analysis.summary import CAUSES
 from turnscore.core.judging.checks import label as check_label
 from turnscore.core.logs.changes import Change, Driver, Shift, change_between, drivers_of
-from turnscore.core.logs.ratings import least_pleased
+from turnscore.core.logs.ratings import scale_of
 from turnscore.core.logs.trend import Estimate, Period
 from turnscore.core.logs.wording import caveats
 from turnscore.core.store.tasks import get_task
@@ -48,6 +48,7 @@ def _choose(label: str, name: str, periods: Sequence[Period], day: str, otherwis
 
 
 def show(log: Log, period: Period, before: Period | None, labels: tuple[str, ...]) -> None:
+    scale = scale_of(shared_store(), log)
     with row(vertical_alignment="top"):
         _share(t("Usable rate"), period.usable, t("The share that scored 1 or 2. Each day weighs as its traffic."))
         _share(t("High-usable rate"), period.high_usable, t("The share that scored 2."))
@@ -55,17 +56,17 @@ def show(log: Log, period: Period, before: Period | None, labels: tuple[str, ...
             meaning = t(
                 "Of the {n:,.0f} that users rated: a thumb up or the like, or a number of at least {least}.",
                 n=rated.worth,
-                least=least_pleased(log.top_rating),
+                least=scale.least,
             )
             _share(t("Satisfied users"), rated, meaning)
         scored = t_plain("{n:,} scored", n=period.scored)
         st.metric(t("Conversations"), f"{period.conversations:,}", scored, delta_color="off", delta_arrow="off")
     if gaps := " ".join(map(say, caveats(period))):
         st.markdown(f":orange[{gaps}]")
-    if least_pleased(log.top_rating) is None:
+    if scale.least is None:
         unclear = t(
             "Users' ratings go up to {top:g}, which does not tell their scale, so no satisfied rate is shown.",
-            top=log.top_rating,
+            top=scale.top,
         )
         st.caption(unclear)
     if change := change_between(before, period):

@@ -14,9 +14,9 @@ from turnscore.core.store.sets import CaseSet
 from turnscore.core.testsets.importing import Mapped, Report, assemble
 from turnscore.core.testsets.mapping import columns
 from turnscore.core.testsets.matching import Addition, plan_addition
+from turnscore.core.testsets.merging import Incoming
 from turnscore.core.testsets.writing import template
 from turnscore.core.values.base import digest
-from turnscore.core.values.cases import Case
 from turnscore.core.workspace import shared_store
 from turnscore.pages.sets.mapping import ask_mapping
 from turnscore.pages.sets.tables import show_sample
@@ -44,7 +44,7 @@ def forget_files() -> None:
     fields.forget("import")
 
 
-def preview(files: Sequence[UploadedFile], target: CaseSet | None, offer: Callable[[list[Case]], None]) -> None:
+def preview(files: Sequence[UploadedFile], target: CaseSet | None, offer: Callable[[list[Incoming]], None]) -> None:
     """Asks how to read each sheet, and shows the outcome. Once nothing is left to settle, `offer` draws the button."""
     # One spinner in a place of its own: any that came and went between the sheets would reset their expanders.
     waiting, body = st.empty(), st.container()
@@ -52,14 +52,14 @@ def preview(files: Sequence[UploadedFile], target: CaseSet | None, offer: Callab
         mapped, settled, inputs = ask_mappings(files)
         st.subheader(t("What will be added"), anchor=False)
         imported = kept("cases", inputs, lambda: assemble(mapped))
-        plan = partial(plan_addition, shared_store(), target.id if target else None, imported.cases)
+        plan = partial(plan_addition, shared_store(), target.id if target else None, imported.incoming)
         addition = kept("addition", (inputs, target), plan)
         _counts(imported.report, addition)
         with st.container():
             if not settled:
                 st.info(t("Answer the questions above to go on."))
             elif addition.new or addition.updated:
-                offer(imported.cases)
+                offer(imported.incoming)
             else:
                 st.info(t("There is nothing new in these files."))
         _evidence(imported.report, addition)

@@ -7,7 +7,7 @@ import streamlit as st
 from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.sets import CaseSet, list_sets
 from turnscore.core.testsets.appending import new_set
-from turnscore.core.values.cases import Case
+from turnscore.core.testsets.merging import Incoming
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.sets import importer
@@ -69,7 +69,7 @@ def _create() -> None:
     with right:
         details = detail_fields(None, PurePath(files[0].name).stem[:LONGEST_NAME] if files else "")
 
-    def offer(cases: list[Case]) -> None:
+    def offer(cases: list[Incoming]) -> None:
         if st.button(t("Create the test set"), type="primary"):
             with explained():
                 with st.spinner(t("Saving…")):

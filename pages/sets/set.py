@@ -4,7 +4,7 @@ import streamlit as st
 
 from turnscore.core.store.sets import CaseSet, get_set
 from turnscore.core.testsets.appending import append
-from turnscore.core.values.cases import Case
+from turnscore.core.testsets.merging import Incoming
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.sets import importer
@@ -90,7 +90,7 @@ def _import(case_set: CaseSet) -> None:
     routes.link("set", escape(case_set.name), "arrow_back", id=case_set.id)
     heading(t("Import files"))
 
-    def offer(cases: list[Case]) -> None:
+    def offer(cases: list[Incoming]) -> None:
         if st.button(t("Import"), type="primary"):
             with st.spinner(t("Saving…")):
                 notify(outcome(once(append, shared_store(), case_set.id, cases, "imported")))

@@ -41,6 +41,8 @@ def show_case(case: Case) -> None:
         notes[t_plain("Person's score for the session")] = f"{score_label(case.marks.score)}  {case.marks.reason}"
     if case.source:
         notes |= {t_plain("Source file"): case.source.file, t_plain("Quote"): case.source.quote}
+    if case.fields:
+        notes[t_plain("Fields")] = "\n".join(f"{name}: {value}" for name, value in case.fields.items())
     if notes:
         st.html("".join(note_html(*note) for note in notes.items()))
 

@@ -13,7 +13,7 @@ from turnscore.core.cli.terminal import Terminal
 from turnscore.core.logs.changes import change_between, drivers_of
 from turnscore.core.logs.gates import usable_gate
 from turnscore.core.logs.intake import add_conversations
-from turnscore.core.logs.ratings import is_pleased, rating_in
+from turnscore.core.logs.ratings import Scale, rating_in
 from turnscore.core.logs.scoring import delete_conversations, today
 from turnscore.core.logs.silence import silence_in
 from turnscore.core.logs.trend import Counts, period_of, trend
@@ -156,7 +156,7 @@ def test_a_split_stands_against_the_users_ratings(store):
 def test_both_ends_of_a_scale_in_words_are_read():
     scales = {"很满意": "很不满意", "比較滿意": "不太滿意", "有幫助": "沒幫助", "Very good": "Very poor"}
     for pair in scales.items():
-        assert [is_pleased(rating_in({"满意度": word}), 1) for word in pair] == [True, False]
+        assert [Scale(1).is_pleased(rating_in({"满意度": word})) for word in pair] == [True, False]
 
 
 def test_a_scale_that_cannot_be_told_gives_no_rate(store):

@@ -8,6 +8,7 @@ from datetime import datetime, time, timedelta
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from openpyxl import Workbook
 
 from benchmarks.drills.oversized import repeating
@@ -121,7 +122,7 @@ def test_western_excel_csv():
     ],
 )
 def test_untidy_files_read_as_the_clean_one(text):
-    assert read(text).cases == [Case((ScriptTurn("Hi", "Hello"),))]
+    assert [replace(case, fields={}) for case in read(text).cases] == [Case((ScriptTurn("Hi", "Hello"),))]
 
 
 @pytest.mark.parametrize("text", ["007", "N/A", "1e5", "{{x}}", "=1+1", "'tis", '"Pro" or "Max"', "yes, and, no"])
@@ -143,7 +144,7 @@ def test_the_report_accounts_for_every_row():
     imported = read("My title\nquestion,answer,owner\nHi,Hello,QA\n,Orphan,QA\nHi,Hello,QA")
     assert (len(imported.cases), imported.report.rows, imported.report.repeats) == (2, 2, 1)
     assert skipped(imported) == ["set.csv, row 1: it is above the header", "set.csv, row 4: it has no question"]
-    assert list(map(str, imported.report.notes)) == ["set.csv: ignored columns: owner"]
+    assert list(map(str, imported.report.notes)) == ["set.csv: kept as fields: owner"]
 
 
 def test_a_call_log_where_the_bot_speaks_first():
@@ -362,6 +363,7 @@ def test_labelled_sessions():
 
 def test_a_task_export_imports_as_recorded_sessions():
     session = {"session_id": "s1", "score": 2, "flaky": True, "turns": [{"question": "Q", "reply": "R", "score": 1}]}
+    session |= {"judge_score": 2, "excluded": False, "judge": "m"}
     expected = Case((ScriptTurn("Q", None, "R"),), session_id="s1", flaky=True)
     assert read(lines(session, session), "task.jsonl").cases == [expected] * 2
 

@@ -238,7 +238,7 @@ def test_a_log_keeps_times_and_other_columns():
     text = "id,time,question,answer,stars\na,2026-01-05 10:01,Two,B,5\na,2026-01-05 10:00,One,A,1\nb,,One,A,"
     (first, second), report = conversations(map_files([("log.csv", text.encode())]))
     assert [(turn.question, turn.historical_reply) for turn in first.case.turns] == [("One", "A"), ("Two", "B")]
-    assert (first.time, first.times[1], first.fields) == ("2026-01-05 10:00", "2026-01-05 10:01", {"stars": "5"})
+    assert (first.time, first.times[1], first.case.fields) == ("2026-01-05 10:00", "2026-01-05 10:01", {"stars": "5"})
     assert (second.case.session_id, second.time, report.notes) == ("b", None, [])
     rows, _ = conversations(map_files([("log.csv", text.encode())], Choices(["session_id=", "expected=answer"])))
     assert [(row.case.session_id, row.case.turns[0].expected) for row in rows] == [(None, each) for each in "BAA"]

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from turnscore.core.files.writing import CUT, write_table
+from turnscore.core.testsets import writing
 from turnscore.core.testsets.importing import read_cases
-from turnscore.core.testsets.writing import examples, template, write_cases
+from turnscore.core.testsets.writing import examples, template
 from turnscore.core.values.cases import Case, Scenario, ScriptTurn, Source
 from turnscore.core.values.evidence import Evidence, Passage, ToolCall
 from turnscore.core.values.i18n import LANGUAGES
@@ -37,9 +38,14 @@ common = {
     "must_pass": st.booleans(),
     "checks": checks,
     "source": st.none() | st.builds(Source, texts, texts),
+    "fields": st.dictionaries(st.sampled_from(["owner", "user", "bot", "time", "question", "id", "role"]), names),
 }
 scripts = st.builds(Case, turns=st.builds(lambda a, b: (*a, *b), openings, turns), outcome=st.none() | texts, **common)
 scenarios = st.builds(Case, scenario=st.builds(Scenario, texts, texts, st.just("") | texts), **common)
+
+
+def write_cases(cases, format):
+    return writing.write_cases({f"case-{n:016}": case for n, case in enumerate(cases)}, format)
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx", "jsonl"])
@@ -57,11 +63,11 @@ def test_the_template_imports(format, language):
     assert imported.report.skipped == imported.report.notes == []
 
 
-def test_json_lines_hold_only_what_is_unusual():
+def test_json_lines_have_the_documented_keys():
     line = write_cases([Case((ScriptTurn("Q", "A"),), session_id="s1")], "jsonl")
     turn = {"question": "Q", "expected": "A", "historical_reply": None, "reply": None}
     turn |= {"passages": None, "tools": None, "handed_over": None, "checks": [], "cause": None}
-    assert json.loads(line) == {"session_id": "s1", "turns": [turn]}
+    assert json.loads(line).items() >= {"session_id": "s1", "turns": [turn], "must_pass": False}.items()
 
 
 def test_json_lines_give_the_reply_under_both_names_and_an_edit_of_one_is_reported():
@@ -70,7 +76,7 @@ def test_json_lines_give_the_reply_under_both_names_and_an_edit_of_one_is_report
     imported = read_cases([("set.jsonl", line)])
     assert (imported.cases, imported.report.notes) == (cases, [])
     (note,) = read_cases([("set.jsonl", line.replace(b'"reply":"Said"', b'"reply":"Edited"'))]).report.notes
-    assert "ignored columns: reply" in str(note)
+    assert "kept as fields: reply" in str(note)
 
 
 def test_csv_has_a_bom_and_no_formula():

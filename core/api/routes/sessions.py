@@ -53,6 +53,7 @@ class Turn(Model):
     passages: list[Passage] | None
     tools: list[ToolCall] | None
     handed_over: bool | None
+    case_checks: list[str]
     checks: list[CheckResult]
     cause: LowCause | None
 
@@ -84,7 +85,11 @@ class Session(Model):
     ending: str | None
     case: str
     method: str
+    fields: dict[str, str]
+    case_checks: list[str] = Field(description="the case's own, decided or not")
+    opening: str | None
     turns: list[Turn]
+    unanswered: list[dict[str, Any]] = Field(description="the script's turns after the last reply")
 
 
 class NewVerification(Body):

@@ -64,6 +64,7 @@ class CaseContent(Model, Body):
     must_pass: bool = False
     checks: list[str] = Field([], description="on the session as a whole")
     outcome: str | None = Field(None, description="what a script should achieve by its end")
+    fields: dict[str, str] = Field({}, description="its other columns, by name. An edit that gives none keeps them")
 
 
 class SetCase(Model):
@@ -139,7 +140,7 @@ def import_file(
     """Adds the cases in a CSV, TSV, XLS, XLSX or JSON Lines file, all or none, like `turnscore sets import`."""
     choices = Choices([*filter(None, form.map)], form.header_row, form.no_header, [*filter(None, form.bot_speaker)])
     imported = read_cases([(form.file.filename or "", form.file.file.read())], choices)
-    addition, report = append(store, found.id, imported.cases, "imported"), imported.report
+    addition, report = append(store, found.id, imported.incoming, "imported"), imported.report
     notes = {name: [note.text(language) for note in getattr(report, name)] for name in ("skipped", "notes")}
     counts = {"rows": report.rows, "repeats": report.repeats, "scores_updated": addition.scored}
     counts["skipped_rows"] = report.skipped_rows

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from turnscore.core.files.fields import BOTS, NAMES, USERS, Field, plain
-from turnscore.core.logs.reading import field_name
 from turnscore.core.logs.traces.otlp import Span
+from turnscore.core.testsets.importing import field_name
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.evidence import Evidence, ToolCall, as_text, read_passages, read_tools, tool_call
 from turnscore.core.values.logs import Step

@@ -11,8 +11,7 @@ logs = Table(
     key_part("bot_id"),
     Column("seed", String),
     Column("zone", String),
-    Column("fields", ARRAY(String)),
-    Column("top_rating", Double),
+    Column("fields", ARRAY(String)),  # those that its conversations have, in the order in which they came
 )
 
 # `content` is the whole value. A trend reads only the columns after it.

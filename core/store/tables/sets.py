@@ -25,6 +25,7 @@ cases = Table(
     Column("origin", String),
     Column("author", String),
     Column("updated_at", Moment),
+    Column("uid", String),  # unique in its set. An export carries it, and no edit changes it
     Column("content", Json(Case)),
     Column("key", String),
     Column("session_id", String),

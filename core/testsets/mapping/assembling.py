@@ -69,14 +69,17 @@ class Assembly:
         ids = [entry.session_id for entry in asked if entry.session_id]
         return bool(ids and asked[0].session_id) and len(set(ids)) == len(ids) < len(asked)
 
-    def _group(self, entries: Iterable[Entry]) -> list[list[Entry]]:
+    def _group(self, entries: list[Entry]) -> list[list[Entry]]:
         sessions: dict[object, list[Entry]] = {}
         current: list[Entry] = []
+        exported = {entry.session_id: entry.case for entry in entries if entry.case and entry.session_id}
         for index, entry in enumerate(entries):
-            if entry.case:
+            if entry.case and not (entry.scenario and entry.question is None and entry.historical_reply is None):
                 current = sessions.setdefault((entry.case,), [])
             elif entry.scenario and entry.question is None:
                 current = sessions[index] = []
+            elif entry.session_id in exported and (entry.turn or 0) > 1:  # a turn typed into an export
+                current = sessions.setdefault((exported[entry.session_id],), [])
             elif entry.session_id:
                 current = sessions.setdefault(entry.session_id, [])
             elif not self._continues(entry, current):
@@ -207,6 +210,8 @@ class Assembly:
         for one, other in pairwise(entries):
             if one.turn == other.turn and not self.call_log:
                 cause = Message("row {row} is already turn {turn} of this session", row=one.row, turn=one.turn)
+                if one.case and not self.sheet.keyed:
+                    cause = Message("{cause}; in a copied row, clear the turnscore_case cell", cause=cause)
                 raise self.sheet.refusal(other.row, cause)
         return entries
 

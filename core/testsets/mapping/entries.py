@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from turnscore.core.files.fields import ASSERTIONS, FLAGS, KNOWN, Field, field_of, plain, word
+from turnscore.core.files.fields import ASSERTIONS, CASE_HEADER, FLAGS, KNOWN, Field, field_of, plain, word
 from turnscore.core.files.records import check_text, python_list
 from turnscore.core.files.sheet import MAX_CELL_CHARS, Row, Sheet, filled, too_long, unmark
 from turnscore.core.files.writing import CUT
@@ -138,7 +138,9 @@ def _data_rows(sheet: Sheet, mapping: Mapping, skip: Callable[[int, Message], No
         return
     for row in rows:
         number, cells = row
-        if cells == names or (names and row is rows[0] and _is_second_header(cells, names, mapping)):
+        if cells == names or (
+            names and row is rows[0] and CASE_HEADER not in names and _is_second_header(cells, names, mapping)
+        ):
             skip(number, Message("it is another header row"))
         elif number in sheet.spans and _is_heading(cells, sheet.spans[number], mapping):
             skip(number, Message("it is a heading merged across the columns"))

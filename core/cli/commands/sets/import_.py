@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, console: Console) -> int:
     name = tidy_name(options.name)
     imported = import_files(console, options.files, options)
-    set_id, addition = import_cases(console.store, name, imported.cases)
+    set_id, addition = import_cases(console.store, name, imported.incoming)
     report = imported.report
     result = {
         "set": str(set_id),
