@@ -14,7 +14,7 @@ from turnscore.core.logs.ratings import rating_in
 from turnscore.core.store import logs
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import save_draft
-from turnscore.core.store.logs import Kept
+from turnscore.core.store.logs import StoredConversation
 from turnscore.core.values.base import Value, digest
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.endpoints import Endpoint
@@ -117,7 +117,7 @@ def typed_secrets(turns: Iterable[ScriptTurn], fields: dict[str, str]) -> set[in
     return found
 
 
-def save(store: Store, log: Log, conversations: Sequence[Kept], replaced: Sequence[int]) -> None:
+def save(store: Store, log: Log, conversations: Sequence[StoredConversation], replaced: Sequence[int]) -> None:
     """For use inside a write."""
     log = log_of(store, log.bot_id)
     zone = ZoneInfo(log.zone)
@@ -155,7 +155,7 @@ def _key(log: Log, conversation: Conversation, mask: bool) -> int:
     return key_of(log, conversation.time.timestamp(), words)
 
 
-def _taken_in(kept: Kept | None, key: int, new: Conversation, mask: bool) -> Kept:
+def _taken_in(kept: StoredConversation | None, key: int, new: Conversation, mask: bool) -> StoredConversation:
     found = set(kept.secrets if kept else ())
     if mask:
         earlier = kept.content.turns[-1:] if kept else ()  # its reply may have asked for the number
@@ -166,7 +166,7 @@ def _taken_in(kept: Kept | None, key: int, new: Conversation, mask: bool) -> Kep
     whole = merged(masked(kept.content, found), new) if kept else replace(new, time=new.time or datetime.now(UTC))
     if len(whole.turns) > MAX_TURNS:
         raise UserError("The conversation “{id}” has more than {most} turns.", id=whole.id, most=MAX_TURNS)
-    return Kept(key, whole, sorted(found), kept.chance if kept else None)
+    return StoredConversation(key, whole, sorted(found), kept.chance if kept else None)
 
 
 def _reuses_number(known: Conversation, new: Conversation, whole: Conversation) -> bool:
@@ -177,7 +177,7 @@ def _reuses_number(known: Conversation, new: Conversation, whole: Conversation) 
     return bool(not follows_on and known.time and new.time and abs(new.time - known.time) > timedelta(hours=6))
 
 
-def _row(log: Log, zone: ZoneInfo, kept: Kept) -> dict[str, object]:
+def _row(log: Log, zone: ZoneInfo, kept: StoredConversation) -> dict[str, object]:
     content = kept.content
     time, said = content.time or datetime.now(UTC), [turn.said for turn in content.turns]
     return asdict(kept) | {

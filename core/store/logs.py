@@ -22,14 +22,14 @@ from turnscore.core.values.logs import Conversation, Log, Selection, Trace
 stored = log_conversations.c
 
 
-class Kept(Value, frozen=True):
+class StoredConversation(Value, frozen=True):
     key: int
     content: Conversation
     secrets: list[int]
     chance: float | None
 
 
-class KeptTrace(Value, frozen=True):
+class StoredTrace(Value, frozen=True):
     own_key: int
     key: int
     content: Trace
@@ -84,11 +84,11 @@ def _present(store: Store, column: ColumnElement[int], keys: Collection[int]) ->
     return [key for (key,) in store.rows(select(column).where(among(column, keys)))] if keys else []
 
 
-def get_conversations(store: Store, keys: Collection[int]) -> dict[int, Kept]:
+def get_conversations(store: Store, keys: Collection[int]) -> dict[int, StoredConversation]:
     if not (present := _present(store, stored.key, keys)):
         return {}
-    query = select(*stored[Kept.__struct_fields__]).where(among(stored.key, present))
-    return {each.key: each for each in store.all(Kept, query)}
+    query = select(*stored[StoredConversation.__struct_fields__]).where(among(stored.key, present))
+    return {each.key: each for each in store.all(StoredConversation, query)}
 
 
 def uid_of(log: Log, key: int) -> str:
@@ -116,12 +116,12 @@ def put_conversations(store: Store, rows: Iterable[Mapping[str, object]], replac
     _put(store, log_conversations, "key", rows, replaced)
 
 
-def get_traces(store: Store, column: str, keys: Collection[int]) -> list[KeptTrace]:
+def get_traces(store: Store, column: str, keys: Collection[int]) -> list[StoredTrace]:
     """By `own_key`, or by the `key` of their conversations."""
     if not (present := _present(store, log_traces.c[column], keys)):
         return []
-    query = select(*log_traces.c[KeptTrace.__struct_fields__]).where(among(log_traces.c[column], present))
-    return store.all(KeptTrace, query)
+    query = select(*log_traces.c[StoredTrace.__struct_fields__]).where(among(log_traces.c[column], present))
+    return store.all(StoredTrace, query)
 
 
 def put_traces(store: Store, rows: Iterable[Mapping[str, object]], replaced: Collection[int]) -> None:

@@ -17,7 +17,7 @@ from turnscore.core.logs.traces.conventions import conversation_id, is_model_cal
 from turnscore.core.logs.traces.otlp import Span
 from turnscore.core.store import logs
 from turnscore.core.store.database import Store
-from turnscore.core.store.logs import Kept, KeptTrace
+from turnscore.core.store.logs import StoredConversation, StoredTrace
 from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.evidence import Evidence, as_text
@@ -81,10 +81,10 @@ def _add_traces(store: Store, log: Log, arrived: Sequence[Trace], mask: bool) ->
         for step in (step for trace in family.values() for step in trace.steps.values() if mask):
             secrets |= typed_secrets(step.turns, step.fields)
         family = {own: masked(trace, secrets) for own, trace in family.items()}
-        rows += [_row(store, log, KeptTrace(own, key, trace), mask) for own, trace in family.items()]
+        rows += [_row(store, log, StoredTrace(own, key, trace), mask) for own, trace in family.items()]
         if conversation := _conversation(list(family.values()), before.get(key), secrets):
             conversations.append(
-                Kept(key, conversation, sorted(secrets), before[key].chance if key in before else None)
+                StoredConversation(key, conversation, sorted(secrets), before[key].chance if key in before else None)
             )
     logs.put_traces(store, rows, [each.own_key for each in stored])
     save(store, log, conversations, list(before.keys() & {*moved, *(each.key for each in conversations)}))
@@ -92,7 +92,7 @@ def _add_traces(store: Store, log: Log, arrived: Sequence[Trace], mask: bool) ->
     return rejected
 
 
-def _conversation_key(log: Log, own_key: int, trace: Trace, known: KeptTrace | None) -> int:
+def _conversation_key(log: Log, own_key: int, trace: Trace, known: StoredTrace | None) -> int:
     """A trace is a conversation of its own until a span names another."""
     if known and known.key != own_key:
         return known.key
@@ -103,7 +103,7 @@ def _joined(known: Trace | None, new: Trace) -> Trace:
     return Trace(new.id, known.conversation or new.conversation, known.steps | new.steps) if known else new
 
 
-def _row(store: Store, log: Log, kept: KeptTrace, mask: bool) -> dict[str, object]:
+def _row(store: Store, log: Log, kept: StoredTrace, mask: bool) -> dict[str, object]:
     trace, name = kept.content, (store.home, kept.own_key)
     if any(step.turns for step in trace.steps.values()):
         store.after_commit(lambda: _hold(name, None))
@@ -123,7 +123,7 @@ def _hold(name: tuple[Path, int], trace: Trace | None) -> None:
         _waiting.popitem(last=False)
 
 
-def _conversation(traces: Sequence[Trace], known: Kept | None, secrets: set[int]) -> Conversation | None:
+def _conversation(traces: Sequence[Trace], known: StoredConversation | None, secrets: set[int]) -> Conversation | None:
     """The first trace also gives the turns before it. Later ones do not, since a prompt often rewords its history."""
     told = sorted((found for trace in traces if (found := _turns(trace))), key=lambda found: found[:2])
     if not (told or known):
