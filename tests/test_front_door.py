@@ -10,9 +10,7 @@ from turnscore.core.paths import ROOT
 STORE = "turnscore.core.store"
 WRITES = {"write", "write_or_keep", "after_commit", "execute", "erase", "insert", "insert_many"}
 QUERIES = {"rows", "scalar", "all", "first"}
-ALLOWED = {
-    "turnscore.pages.schedules.schedules": {f"{STORE}.schedules.delete_schedule"},
-}
+ALLOWED = {}
 
 
 def references(tree, module=""):

@@ -18,10 +18,10 @@ from turnscore.core.findings import runner
 from turnscore.core.knowledge.extracting import upload
 from turnscore.core.schedules import scheduler
 from turnscore.core.schedules.channels import add_channel
+from turnscore.core.schedules.settings import add_with, edit_with
 from turnscore.core.store.cases import add_cases
 from turnscore.core.store.knowledge import create_base
 from turnscore.core.store.rules import save_rule
-from turnscore.core.store.schedules import get_schedule
 from turnscore.core.store.sets import create_set
 from turnscore.core.store.verifications import verify
 from turnscore.core.tasks import control
@@ -29,7 +29,6 @@ from turnscore.core.tasks.planning import create_task
 from turnscore.core.values.cases import Case, Marks, ScriptTurn
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.evidence import Evidence, Passage, ToolCall
-from turnscore.core.values.gates import Gates
 from turnscore.core.values.logs import Conversation, LogTurn
 from turnscore.core.values.plans import Plan
 from turnscore.core.values.scores import Criteria
@@ -42,7 +41,7 @@ VIEWS = (
     *("", "tasks", "new_task", "review", "compare?tasks=1,2", "bots", "judges"),
     *("sets", "set?id={set}", "generate?set={set}", "knowledge", "knowledge?id=1", "knowledge?id=1&file=1"),
     *("rules", "rule?id={rule}", "optimise?rule={rule}", "compare_rules?task=2", "compare_judges?task=2"),
-    *("logs", "logs?tab=split", "schedules", "schedules?task=1"),
+    *("logs", "logs?tab=split", "schedules", "schedules?task=1", "schedules?edit=1"),
     *(f"task?id=1&tab={tab}" for tab in ("overview", "sessions", "findings", "agreement")),
     *(f"{view}?task=1&n={n}" for view in ("session", "review") for n in (1, 2)),
     "session?task=1&n=4",  # the bot failed
@@ -132,11 +131,11 @@ def fill_store(command: Command, markup: str) -> dict[str, int]:
         other = version_for(store, "judge", Endpoint(url=server.url, model="other"), f"2 {name}")
         control.rescore(store, tasks[1], stricter, other).finished.wait()
         score(store, log_with(store, [logged(markup, long)], f"3 {markup}"), rule=rule, judge=plan["judge"])
-        schedule_id = scheduler.add_schedule(store, tasks[0], name, "0 2 * * *", Gates())
+        schedule_id = add_with(store, {"name": name, "task": tasks[0]}).id
         nightly = scheduler.run_now(store, schedule_id)
         until(lambda: not control.work_on(store, nightly))
         scheduler.tick(store, datetime.now(UTC))  # which notes its failures on the schedule
-        scheduler.set_paused(store, get_schedule(store, schedule_id), True)
+        edit_with(store, schedule_id, {"paused": True})
         add_channel(store, markup, server.url, "en", weekly=False)
         upload(store, create_base(store, name), f"{markup}.txt", long.encode())
     return {"set": set_id, "rule": rule.rule_id}

@@ -14,12 +14,10 @@ from benchmarks.scale.timing import Stopwatch
 from tests.browser.dashboard import Dashboard
 from tests.support import Command, Server, error, fake_endpoint, sessions_of, tagged
 from turnscore.core.endpoints.profiles import version_for
-from turnscore.core.schedules.scheduler import add_schedule, set_paused
-from turnscore.core.store.schedules import get_schedule
+from turnscore.core.schedules.settings import add_with
 from turnscore.core.store.verifications import verify
 from turnscore.core.values.cases import Marks
 from turnscore.core.values.endpoints import Endpoint
-from turnscore.core.values.gates import Gates
 from turnscore.core.workspace import open_store
 
 # {b} is a task, and {a} the one before it on the same test set.
@@ -40,8 +38,7 @@ def build(folder: Path) -> None:
     for name, ids in IDS.items():
         logs.fill(folder / name / "home", days=21, a_day=100)
         with closing(open_store(folder / name / "home")) as store:
-            schedule = get_schedule(store, add_schedule(store, ids["b"], "Nightly", "0 2 * * *", Gates()))
-            set_paused(store, schedule, True)
+            add_with(store, {"name": "Nightly", "task": ids["b"], "paused": True})
 
 
 def patchy(request):

@@ -15,14 +15,25 @@ from starlette.types import Message as Event
 from turnscore.core.access.origins import language_of
 from turnscore.core.api import commands, errors
 from turnscore.core.api.errors import StatusError
-from turnscore.core.api.routes import comparisons, endpoints, exports, logs, rules, sessions, sets, tasks, traces
+from turnscore.core.api.routes import (
+    comparisons,
+    endpoints,
+    exports,
+    logs,
+    rules,
+    schedules,
+    sessions,
+    sets,
+    tasks,
+    traces,
+)
 from turnscore.core.files.sheet import MAX_MEGABYTES
 from turnscore.core.store.database import Store, StoreError
 from turnscore.core.store.settings import get_setting
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.workspace import shared_store
 
-RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports, logs)
+RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports, logs, schedules)
 NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 

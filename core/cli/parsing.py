@@ -87,6 +87,7 @@ COMMANDS = {
     "export": "write a task's results",
     "sets": "import, export and generate test sets",
     "logs": "take in, score and chart a bot's real conversations",
+    "schedules": "run a test set or score a log every night",
     "rules": "export and optimise rules",
     "backup": "write the whole store to one file",
     "restore": "put a backup in the store's place",

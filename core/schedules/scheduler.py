@@ -6,87 +6,75 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 
-from msgspec.structs import replace
-
+from turnscore.core.actions import running
 from turnscore.core.analysis.comparing.gates import check_gates
 from turnscore.core.analysis.trends import Point
 from turnscore.core.log import log, where
 from turnscore.core.logs.gates import usable_gate
-from turnscore.core.logs.scoring import create_scoring
 from turnscore.core.logs.silence import Silence, last_due, silence_in
-from turnscore.core.schedules.alerts import alert_on, fall_of, fall_of_log, title_of, weekly_summary
+from turnscore.core.schedules.alerts import TITLES, alert_on, fall_of, fall_of_log, title_of, weekly_summary
 from turnscore.core.schedules.channels import Alert, deliver
-from turnscore.core.schedules.timing import next_run, runs_a_month, tidy_cron
+from turnscore.core.schedules.editing import schedule_of
+from turnscore.core.schedules.timing import next_run, runs_a_month
 from turnscore.core.store import schedules
 from turnscore.core.store.database import Store, StoreError
 from turnscore.core.store.log_scores import day_range
 from turnscore.core.store.logs import get_log
-from turnscore.core.store.names import tidy_name
 from turnscore.core.store.settings import get_setting, set_setting
 from turnscore.core.store.tasks import get_task, scoring_run
 from turnscore.core.tasks import control
-from turnscore.core.tasks.planning import check_present, plan_again, plan_like
 from turnscore.core.values.authors import Person, acting_as
 from turnscore.core.values.failures import Cause, Failure
-from turnscore.core.values.gates import Gates
 from turnscore.core.values.i18n import LANGUAGES, Message, UserError
 from turnscore.core.values.logs import Log, Selection
-from turnscore.core.values.plans import Plan
 from turnscore.core.values.records import Task
-from turnscore.core.values.schedules import Schedule, Trouble
+from turnscore.core.values.schedules import Result, Schedule, Trouble
 from turnscore.core.workspace import team_zone
 
 TICK_SECONDS = 2
 LATE_DAYS = 7  # how far back a log's run looks, at the least, for conversations that came late
-SCOPES = ("all", "tag", "log")  # of the tasks that can be repeated
 LASTING = ("no_traffic", "no_replies")  # told when they begin, and not on every run
 SUMMARY_HOUR = 9  # on Mondays
 STOPPED, NOTHING_NEW = Message("It was stopped before the end."), Message("There was nothing new to score.")
 
-
-def add_schedule(store: Store, task_id: int, name: str, cron: str, gates: Gates, sample: int | None = None) -> int:
-    with store.write():
-        _next_plan(store, get_task(store, task_id))
-        zone = team_zone(store)
-        cron = tidy_cron(cron, zone)
-        due = next_run(cron, datetime.now(UTC), zone)
-        fields = {"name": tidy_name(name), "cron": cron, "gates": gates, "sample": sample, "next_run_at": due}
-        schedules.link_task(store, new_id := schedules.insert_schedule(store, **fields), task_id)
-        return new_id
-
-
-def set_paused(store: Store, schedule: Schedule, paused: bool) -> None:
-    due = None if paused else next_run(schedule.cron, datetime.now(UTC), team_zone(store))
-    schedules.update_schedule(store, schedule.id, next_run_at=due)
+_settling = threading.Lock()  # a command that waits for its run settles it too, and only one may send the alert
 
 
 def run_now(store: Store, schedule_id: int, moment: datetime | None = None, **changes: object) -> int | None:
     """The new task's ID, or None where a log has nothing to score. Runs never overlap. `changes` go with the start."""
     moment = moment or datetime.now(UTC)
     with store.write():
-        schedule = schedules.get_schedule(store, schedule_id)
-        if schedule is None:
-            raise UserError("It has been deleted meanwhile.")
+        schedule = schedule_of(store, schedule_id)
         if _is_busy(store, schedule):
             raise UserError("Its last run has not ended yet.")
         task_id = _start(store, schedule, moment)
-        schedules.update_schedule(store, schedule.id, ran_at=moment, awaited_task_id=task_id, **changes)
+        schedules.update_schedule(
+            store, schedule.id, ran_at=moment, started_at=moment, awaited_task_id=task_id, **changes
+        )
         if task_id:
             schedules.link_task(store, schedule.id, task_id)
             return task_id
-        traffic = get_log(store, get_task(store, schedules.task_ids_of(store, schedule.id)[0]).log_bot_id)
+        traffic = get_log(store, schedule.plan.log_id)
     if traffic and (silence := _silence(store, traffic, moment)):
         alert = Alert(title_of(schedule.name, silence.kind), [silence.message], "logs", {"bot": traffic.bot_id})
         _note(store, schedule, silence.kind, alert)  # outside the write, which a slow channel would hold up
     else:
-        _note(store, schedule, None, Alert(NOTHING_NEW, [NOTHING_NEW]))
+        _note(store, schedule, "nothing_new", Alert(NOTHING_NEW, [NOTHING_NEW]))
     return None
 
 
-def has_passed(schedule: Schedule) -> bool:
-    """A run that was stopped, or had nothing to score, met no gate."""
-    said = schedule.outcome and schedule.outcome["en"]
-    return schedule.trouble is None and said not in (None, str(STOPPED), str(NOTHING_NEW))
+def settle(store: Store, schedule_id: int, moment: datetime | None = None) -> None:
+    """Records the result of a run that has ended, and sends its alert. One that was interrupted waits to be resumed."""
+    with _settling:
+        schedule = schedules.get_schedule(store, schedule_id)
+        if not (schedule and (task_id := schedule.awaited_task_id)) or control.work_on(store, task_id):
+            return
+        task = get_task(store, task_id) if task_id in schedules.task_ids_of(store, schedule.id) else None
+        if task is None or task.status == "stopped":  # by a person, so it alerts nobody
+            _note(store, schedule, "stopped", Alert(STOPPED, [STOPPED]))
+        elif task.status != "running":
+            trouble, alert = _result(store, schedule, task, moment or datetime.now(UTC))
+            _note(store, schedule, trouble or "passed", alert)
 
 
 @contextmanager
@@ -138,8 +126,8 @@ def _silence(store: Store, traffic: Log, moment: datetime) -> Silence | None:
 
 
 def _attend(store: Store, schedule: Schedule, moment: datetime) -> None:
-    if schedule.awaited_task_id and not control.work_on(store, schedule.awaited_task_id):
-        _settle(store, schedule, moment)
+    if schedule.awaited_task_id:
+        settle(store, schedule.id, moment)
     elif schedule.next_run_at and schedule.next_run_at <= moment and not _is_busy(store, schedule):
         due = next_run(schedule.cron, moment, team_zone(store))  # from now, so the runs that were missed happen once
         try:
@@ -151,44 +139,16 @@ def _attend(store: Store, schedule: Schedule, moment: datetime) -> None:
 
 
 def _is_busy(store: Store, schedule: Schedule) -> bool:
-    running = (control.work_on(store, task_id) for task_id in schedules.task_ids_of(store, schedule.id))
-    return schedule.awaited_task_id is not None or any(running)
-
-
-def _next_plan(store: Store, task: Task) -> Plan:
-    """Refuses a task whose bot or judge has been deleted."""
-    if task.log_bot_id is None:
-        return plan_again(store, task)
-    plan = plan_like(store, task)
-    check_present(store, plan.parties)
-    return replace(plan, name="")
+    works = (control.work_on(store, task_id) for task_id in schedules.task_ids_of(store, schedule.id))
+    return schedule.awaited_task_id is not None or any(works)
 
 
 def _start(store: Store, schedule: Schedule, moment: datetime) -> int | None:
-    if not (task_ids := schedules.task_ids_of(store, schedule.id)):
-        raise UserError("The tasks that this schedule repeats have all been deleted. Make it again from another.")
-    task = get_task(store, task_ids[0])
-    if task.log_bot_id is None:
-        return control.submit(store, [_next_plan(store, task)])[0]
-    if (traffic := get_log(store, task.log_bot_id)) is None:
-        raise UserError("It has been deleted meanwhile.")
-    covered = max(task.created_at, schedule.created_at)  # not `ran_at`, which a run that cannot start moves too
-    today, since = _day(store, moment), _day(store, covered)
+    if schedule.plan.log_id is None:
+        return running.run(store, [schedule.plan])[0]
+    today, since = _day(store, moment), _day(store, schedule.started_at or schedule.created_at)
     days = Selection(min(since, today - timedelta(LATE_DAYS)), today - timedelta(1))  # whole days, for a fair sample
-    task_id = create_scoring(store, traffic, _next_plan(store, task), days, schedule.sample)
-    if task_id:
-        control.start(store, task_id)
-    return task_id
-
-
-def _settle(store: Store, schedule: Schedule, moment: datetime) -> None:
-    """A run that was interrupted is left to be resumed, and one that a person stopped or deleted alerts nobody."""
-    task_id = schedule.awaited_task_id
-    task = get_task(store, task_id) if task_id and task_id in schedules.task_ids_of(store, schedule.id) else None
-    if task is None or task.status == "stopped":
-        _note(store, schedule, None, Alert(STOPPED, [STOPPED]))
-    elif task.status != "running":
-        _note(store, schedule, *_result(store, schedule, task, moment))
+    return running.score_log(store, schedule.plan, days)
 
 
 def _result(store: Store, schedule: Schedule, task: Task, moment: datetime) -> tuple[Trouble | None, Alert]:
@@ -214,12 +174,12 @@ def _new_days(store: Store, schedule: Schedule, traffic: Log) -> Selection:
     return own
 
 
-def _note(store: Store, schedule: Schedule, trouble: Trouble | None, alert: Alert) -> None:
+def _note(store: Store, schedule: Schedule, result: Result, alert: Alert) -> None:
     """Sent before it is recorded: after a crash in between, an alert twice is better than none."""
-    if trouble and not (trouble in LASTING and trouble == schedule.trouble):
+    if result in TITLES and not (result in LASTING and result == schedule.result):
         deliver(store, alert, schedules.list_channels(store))
     outcome = {language: alert.body("", language) for language in LANGUAGES}
-    changes = {"awaited_task_id": None, "trouble": trouble, "outcome": outcome}
+    changes = {"awaited_task_id": None, "result": result, "outcome": outcome}
     store.write_or_keep(partial(schedules.update_schedule, store, schedule.id, **changes))
 
 

@@ -1,7 +1,7 @@
 """When a schedule runs. Its times are cron's, in the team's time zone."""
 
 import unicodedata
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from itertools import islice, pairwise, takewhile
 from zoneinfo import ZoneInfo
 
@@ -30,10 +30,20 @@ def tidy_cron(typed: str, zone: ZoneInfo) -> str:
 
 
 def next_run(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
-    return next(CronSim(cron, after.astimezone(zone)))
+    """In the autumn's doubled hour, cron can offer a time from the first pass, which is already over."""
+    runs = (run.astimezone(UTC) for run in CronSim(cron, after.astimezone(zone)))
+    return next(run for run in runs if run > after)
 
 
 def runs_a_month(cron: str, after: datetime, zone: ZoneInfo) -> int:
     """How many times the schedule runs in a month. One that runs less often counts as once."""
     runs = takewhile(lambda run: run <= after + MONTH, CronSim(cron, after.astimezone(zone)))
     return max(1, len(list(runs)))
+
+
+def daily_or_weekly(cron: str) -> tuple[int | None, time] | None:
+    """The day of the week, from 0 for Sunday or None for all, and the time. None for any other expression."""
+    minute, hour, *days, weekday = cron.split()
+    if minute.isdecimal() and hour.isdecimal() and days == ["*", "*"] and weekday in ("*", *"0123456"):
+        return None if weekday == "*" else int(weekday), time(int(hour), int(minute))
+    return None

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from turnscore.core.store.database import Store
 from turnscore.core.store.keys import seal, unseal
-from turnscore.core.store.names import unique_name
+from turnscore.core.store.names import named, unique_name
 from turnscore.core.store.tables.schedules import channels, scheduled_tasks, schedules
 from turnscore.core.values.schedules import Channel, Schedule
 
@@ -15,6 +15,10 @@ def list_schedules(store: Store) -> list[Schedule]:
 
 def get_schedule(store: Store, schedule_id: int) -> Schedule | None:
     return store.first(Schedule, select(schedules).where(schedules.c.id == schedule_id))
+
+
+def schedules_named(store: Store, name: str) -> list[Schedule]:
+    return store.all(Schedule, select(schedules).where(named(schedules, name)))
 
 
 def insert_schedule(store: Store, **fields: object) -> int:

@@ -1,7 +1,6 @@
 """What people do with tasks: start, stop, resume, re-score and delete."""
 
 import math
-from collections.abc import Sequence
 
 from turnscore.core.background.lifecycle import stop_group
 from turnscore.core.background.work import Work
@@ -13,22 +12,13 @@ from turnscore.core.store.findings import drop_unfinished_findings
 from turnscore.core.store.planning import drop_unfilled_set
 from turnscore.core.store.queue import requeue_failed, requeue_unscored
 from turnscore.core.store.sessions import Filter, session_numbers
-from turnscore.core.tasks.planning import check_limits, check_method, create_task, judge_limit_of, with_saved_limit
+from turnscore.core.tasks.planning import check_limits, check_method, judge_limit_of, with_saved_limit
 from turnscore.core.tasks.runner import KIND
 from turnscore.core.values.i18n import UserError
-from turnscore.core.values.plans import Limits, Plan, calls_at_once, parties_of
+from turnscore.core.values.plans import Limits, calls_at_once, parties_of
 from turnscore.core.values.records import RuleVersion, Scoring, Version
 
 work_on, stop = KIND.work_on, KIND.stop
-
-
-def submit(store: Store, plans: Sequence[Plan], start_now: bool = True) -> list[int]:
-    """Creates a task for each plan, or none at all."""
-    with store.write():
-        task_ids = [create_task(store, plan) for plan in plans]
-        for task_id in task_ids if start_now else ():
-            start(store, task_id)
-    return task_ids
 
 
 def start(

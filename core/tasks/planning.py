@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from turnscore.core.judging.checks import parse
 from turnscore.core.judging.judges import fingerprint_of
-from turnscore.core.store import rules
 from turnscore.core.store.cases import tags_of
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import versions_of
@@ -17,17 +16,13 @@ from turnscore.core.store.planning import (
     add_sessions,
     copy_cases,
     copy_marks,
-    count_sessions,
     repeat_sessions,
     size_of,
 )
-from turnscore.core.store.schedules import list_schedules, task_ids_of
-from turnscore.core.store.sessions import Filter, session_numbers
 from turnscore.core.store.sets import create_set, get_set
 from turnscore.core.store.tables.sets import sets
 from turnscore.core.store.tasks import add_task, hash_cases, scorings_of
 from turnscore.core.values.cases import Case
-from turnscore.core.values.failures import PARTIES
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import (
     DRAWN_A_CALL,
@@ -106,66 +101,6 @@ def _finish_sessions(store: Store, task_id: int, plan: Plan) -> None:
         copy_marks(store, task_id)
     hash_cases(store, task_id)
     repeat_sessions(store, task_id, plan.repeats)
-
-
-def plan_like(store: Store, task: Task) -> Plan:
-    """The task's settings on its set's present cases, with the latest versions of its bot and rule.
-
-    A bot or model that has been deleted stays as the task's copy.
-    """
-    scoring, case_set = scoring_to_repeat(store, task), get_set(store, task.set_id)
-    judge = model_to_reuse(store, scoring, scoring.judge)
-    rule = next(iter(rules.versions_of(store, scoring.rule.rule_id)), scoring.rule)
-    undrawn = task.business and not (case_set and case_set.scenarios)
-    return Plan(
-        **{name: getattr(task, name) for name in STORED_FIELDS if name != "judge_concurrency"},
-        judge_concurrency=judge_limit_of(store, task, judge),
-        name=task.name,
-        business=Business(task.business, count_sessions(store, task.id) // task.repeats) if undrawn else None,
-        bot=task.bot and next(iter(versions_of(store, task.bot.endpoint_id)), task.bot),
-        rule=rule.with_checks(scoring.rule.added_checks),
-        judge=judge,
-        simulator=task.simulator and model_to_reuse(store, scoring, task.simulator),
-    )
-
-
-def scoring_to_repeat(store: Store, task: Task) -> Scoring:
-    """The one whose rule and judge the next run takes. A re-score may have been made only to compare.
-
-    So a re-score made after the task was scheduled, or by key content after a model, counts only if it had to be made.
-    """
-    scorings = [each for each in scorings_of(store, task.id) if each.id <= task.scoring_id]
-    since = next((each.created_at for each in list_schedules(store) if task.id in task_ids_of(store, each.id)), None)
-
-    def preference(scoring: Scoring) -> tuple[bool, bool, int]:
-        """The newest from before the schedule, then the oldest from after it. A model comes before key content."""
-        after = since is not None and scoring != scorings[-1] and scoring.created_at > since
-        return after, not scoring.judge.is_model, scoring.id if after else -scoring.id
-
-    return next(it for it in sorted(scorings, key=preference) if it.id == task.scoring_id or _judge_serves(store, it))
-
-
-def _judge_serves(store: Store, scoring: Scoring) -> bool:
-    """It has not been deleted, went through every session, and scored most of them."""
-    if not scoring.completed_at or (scoring.judge.is_model and not versions_of(store, scoring.judge.endpoint_id)):
-        return False
-    scored = session_numbers(store, scoring, Filter(states=("scored",)))
-    return len(scored) > len(session_numbers(store, scoring, Filter(states=("unscored",))))
-
-
-def plan_again(store: Store, task: Task) -> Plan:
-    """`plan_like`, for a run with nobody there to choose something else in place of what has been deleted."""
-    if task.scope == "log":
-        raise UserError("This task scored a log. Score the log's new conversations instead.")
-    plan = plan_like(store, task)
-    check_present(store, plan.parties)
-    return replace(plan, name=task_name(task.set_name, plan.bot))
-
-
-def check_present(store: Store, parties: Parties) -> None:
-    for party, version in parties.items():
-        if not versions_of(store, version.endpoint_id):
-            raise UserError("{party}: “{name}” has been deleted.", party=PARTIES[party], name=version.name)
 
 
 def task_name(source: str, bot: Version | None) -> str:

@@ -1,30 +1,39 @@
 """Timed runs, and where their alerts go."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from turnscore.core.values.base import Value
 from turnscore.core.values.gates import Gates
 from turnscore.core.values.i18n import Language
+from turnscore.core.values.specs import Spec
 
 Trouble = Literal["run", "gate", "fall", "no_traffic", "no_replies"]
+Result = Literal["passed", "stopped", "nothing_new", Trouble]
 
 
 class Schedule(Value, frozen=True):
-    """It repeats its latest task that is still there, at first the one that it was made from."""
-
     id: int
     name: str
     cron: str
+    plan: Spec
     gates: Gates
-    sample: int | None  # of a log: conversations a day
     next_run_at: datetime | None  # None while it is paused
-    ran_at: datetime | None
+    ran_at: datetime | None  # the last try, even if it could not start
+    started_at: datetime | None  # the last run that did start
     awaited_task_id: int | None  # a run whose result has yet to be looked at
-    trouble: Trouble | None  # of the last run
-    outcome: dict[Language, str] | None  # the same in words
+    result: Result | None  # of the last run
+    outcome: dict[Language, str] | None  # its figures, in words
     author: str
     created_at: datetime
+
+    @property
+    def paused(self) -> bool:
+        return self.next_run_at is None
+
+    @property
+    def in_trouble(self) -> bool:
+        return self.result in get_args(Trouble)
 
 
 class Channel(Value, frozen=True):

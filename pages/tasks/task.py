@@ -5,7 +5,7 @@ from importlib import import_module
 import streamlit as st
 
 from turnscore.core.analysis.figures import figures_of
-from turnscore.core.schedules.scheduler import SCOPES
+from turnscore.core.schedules.editing import SCOPES
 from turnscore.core.store.tasks import get_scoring, get_task, scorings_of
 from turnscore.core.values.i18n import Message
 from turnscore.core.workspace import shared_store

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.logs.support import BAD, GOOD, at, conversation, day, ignored, judge, log_with, score, traffic
+from tests.schedules.support import nightly_from
 from tests.support import Response, error
 from turnscore.core.endpoints.profiles import remove_profile
 from turnscore.core.logs.changes import change_between
@@ -13,7 +14,7 @@ from turnscore.core.logs.intake import add_conversations
 from turnscore.core.logs.trend import Estimate, Period
 from turnscore.core.schedules import channels
 from turnscore.core.schedules.alerts import fall_in_traffic, weekly_summary
-from turnscore.core.schedules.scheduler import add_schedule, run_now, tick
+from turnscore.core.schedules.scheduler import run_now, tick
 from turnscore.core.store.log_scores import log_scorings
 from turnscore.core.store.schedules import get_schedule, task_ids_of, update_schedule
 from turnscore.core.tasks import control
@@ -30,7 +31,7 @@ def night_after(store, serve):
     channels.add_channel(store, "", hook.url, "en", weekly=False)
 
     def run(number, task_id, gates=Gates(), sample=None, nights=1):
-        own = add_schedule(store, task_id, "Nightly", "0 2 * * *", gates, sample)
+        own = nightly_from(store, task_id, gates, sample=sample)
         update_schedule(store, own, next_run_at=at(number) + timedelta(hours=17))
         for night in range(number + 1, number + 1 + nights):
             tick(store, at(night))
@@ -47,7 +48,7 @@ def test_a_late_arrival_does_not_hide_a_bad_day(store, night_after):
     first = score(store, log)
     add_conversations(store, log, traffic(0, 1, 0, "late") + traffic(4, 5, 15) + traffic(5, 9, 0, "today"))
     schedule, (alert,) = night_after(4, first, Gates(min_usable=0.8))
-    assert schedule.trouble == "gate"
+    assert schedule.result == "gate"
     assert "2026-12-11: usable 25.0%" in alert and "down from 100.0% to 25.0%" in alert
 
 
@@ -63,7 +64,7 @@ def test_a_fall_is_told_in_the_weeks_after_a_change_of_rule(store, night_after):
     log = log_with(store, traffic(0, 5, 0) + traffic(1, 30, 0) + traffic(2, 0, 30))
     score(store, log, Selection(day(0), day(0)), rule=default_rule(store, "zh-CN"))
     schedule, _ = night_after(2, score(store, log, Selection(day(1), day(1))))
-    assert schedule.trouble == "fall"
+    assert schedule.result == "fall"
 
 
 def test_the_first_run_takes_every_day_since_the_schedule_was_made(store, night_after):
@@ -88,7 +89,7 @@ def test_silence_is_told_once(store, night_after, later, trouble, words):
     first = score(store, log)
     add_conversations(store, log, later)
     schedule, (alert,) = night_after(2, first, nights=3)
-    assert schedule.trouble == trouble and words in alert
+    assert schedule.result == trouble and words in alert
     assert "Shop: " in weekly_summary(store, at(7)).body("", "en").splitlines()[-1]
 
 
@@ -102,7 +103,7 @@ def test_a_feed_that_is_a_day_behind_is_not_silent(store, night_after, unscored)
 
 def test_a_deleted_judge_is_named(store, serve):
     log = log_with(store, traffic(0, 1, 0))
-    own = add_schedule(store, score(store, log, url=serve(judge).url), "Nightly", "0 2 * * *", Gates())
+    own = nightly_from(store, score(store, log, url=serve(judge).url), Gates())
     add_conversations(store, log, traffic(1, 1, 0))
     remove_profile(store, log_scorings(store, log)[0].judge.endpoint_id)
     with pytest.raises(UserError, match="has been deleted"):

@@ -7,13 +7,14 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from benchmarks.false_alarms import months_with_a_false_alarm
+from tests.schedules.support import nightly_from
 from tests.support import Response, error, make_task, run_task
 from turnscore.core.calls.notifying import understood
 from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
 from turnscore.core.endpoints.profiles import publish_bot, remove_profile
 from turnscore.core.schedules import channels
-from turnscore.core.schedules.scheduler import add_schedule, run_now, tick
+from turnscore.core.schedules.scheduler import run_now, tick
 from turnscore.core.schedules.timing import next_run, tidy_cron
 from turnscore.core.store.schedules import get_schedule, list_channels, task_ids_of
 from turnscore.core.store.tasks import get_task
@@ -35,7 +36,7 @@ class Nightly:
         self.hook = serve(lambda _: Response(200, {}))
         self.first = make_task(store, CASES, serve(lambda request: self.answer(request)).url, judge=False, **plan)
         run_task(store, self.first)
-        self.id = add_schedule(store, self.first, "Nightly", "0 2 * * *", gates)
+        self.id = nightly_from(store, self.first, gates)
         channels.add_channel(store, "", self.hook.url, "en", weekly=False)
         channels.set_dashboard_address(store, "https://qa.example/tasks")
 
@@ -61,7 +62,7 @@ def test_missed_runs_happen_once_on_the_latest_version_and_a_sound_bot_alerts_no
     nightly.wait(days=5)
     nightly.wait(days=0)
     assert [get_task(store, task_id).bot.number for task_id in nightly.tasks] == [2, 1]
-    assert (nightly.alerts, get_schedule(store, nightly.id).trouble) == ([], None)
+    assert (nightly.alerts, get_schedule(store, nightly.id).result) == ([], "passed")
 
 
 def test_the_next_run_follows_a_change_of_time_zone(store, serve):
@@ -93,7 +94,7 @@ def test_a_schedule_on_one_tag_tells_of_a_fall(store, serve):
     nightly = Nightly(store, serve, tag="returns")
     nightly.answer = lambda _: "Never"
     nightly.wait()
-    assert get_schedule(store, nightly.id).trouble == "fall"
+    assert get_schedule(store, nightly.id).result == "fall"
 
 
 def test_runs_never_overlap(store, serve):

@@ -18,10 +18,11 @@ from tests.support import (
     tagged,
     until,
 )
+from turnscore.core.actions.specs import plan_of, spec_of
 from turnscore.core.store.endpoints import publish
 from turnscore.core.store.tasks import get_task
 from turnscore.core.tasks import control, runner
-from turnscore.core.tasks.planning import create_task, plan_again
+from turnscore.core.tasks.planning import create_task
 from turnscore.core.values.endpoints import Endpoint, Price
 from turnscore.core.values.failures import Cause
 from turnscore.core.values.i18n import UserError
@@ -55,7 +56,7 @@ def test_lowering_the_saved_judges_limit_holds_for_a_task_that_goes_on(store, se
     run_task(store, make_task(store, scripts(1), serve().url, judge_concurrency=own))
     before = scoring_of(store, 1)
     saved = publish(store, before.judge.endpoint_id, endpoint=replace(before.judge.endpoint, concurrency=2, retries=9))
-    plan = plan_again(store, get_task(store, 1))
+    plan = plan_of(store, spec_of(store, get_task(store, 1)))
     assert calls_at_once(plan.judge, plan.concurrency, plan.judge_concurrency) == 2
     (control.rescore(store, 1, before.rule, saved) if rescore else control.resume(store, 1)).finished.wait()
     assert (limit(), scoring_of(store, 1).judge.number) == (2, 1 + rescore)
@@ -143,7 +144,7 @@ def test_a_cap_does_not_slow_a_run_whose_verdicts_are_all_reused(store, serve):
     judge = scoring_of(store, 1).judge
     priced = replace(judge, endpoint=replace(judge.endpoint, **A_CALL_COSTS_1))
     server.handler = lambda request: together.wait(30) >= 0 and tagged(request)
-    plan = replace(plan_again(store, get_task(store, 1)), judge=priced, max_cost=1)
+    plan = replace(plan_of(store, spec_of(store, get_task(store, 1))), judge=priced, max_cost=1)
     assert all(session.verdict.reused for session in run_task(store, create_task(store, plan)))
 
 

@@ -6,16 +6,12 @@ from msgspec.structs import replace
 
 from tests.api.hosting import hosted
 from tests.support import endpoint_flags, error, make_task, run_task, scoring_of, scripts, sessions_of, tagged, until
-from turnscore.core.endpoints.profiles import version_for
-from turnscore.core.schedules.scheduler import add_schedule
-from turnscore.core.store import endpoints, rules
+from turnscore.core.actions.specs import plan_of, spec_of
+from turnscore.core.store import endpoints
 from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.tasks import get_task
-from turnscore.core.tasks import control
-from turnscore.core.tasks.planning import create_task, plan_again, task_name
-from turnscore.core.values.cases import Case, ScriptTurn
-from turnscore.core.values.endpoints import Endpoint, Price
-from turnscore.core.values.gates import Gates
+from turnscore.core.tasks.planning import task_name
+from turnscore.core.values.endpoints import Price
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import KEY_CONTENT_JUDGE
 
@@ -56,55 +52,17 @@ def test_a_run_repeats_one_tag_and_its_checks_outlast_a_rescore(store, server, c
 def test_a_task_is_planned_again_on_its_bots_latest_version(store, server):
     task = get_task(store, 1)
     newer = endpoints.publish(store, task.bot.endpoint_id, "Retrained")
-    plan = plan_again(store, task)
+    plan = plan_of(store, spec_of(store, task))
     assert (plan.name, plan.bot, plan.tag, plan.repeats) == ("set · bot v2", newer, "x", 2)
     assert (plan.rule, plan.judge) == (scoring_of(store, 1).rule, scoring_of(store, 1).judge)
     repriced = replace(plan.judge.endpoint, price=Price(1, 2), concurrency=2)
-    assert endpoints.publish(store, plan.judge.endpoint_id, endpoint=repriced) == plan_again(store, task).judge
+    assert (
+        endpoints.publish(store, plan.judge.endpoint_id, endpoint=repriced)
+        == plan_of(store, spec_of(store, task)).judge
+    )
     endpoints.delete_profile(store, newer.endpoint_id)
     with pytest.raises(UserError, match="Bot: “bot” has been deleted"):
-        plan_again(store, task)
-
-
-@pytest.mark.parametrize(
-    ("steps", "judge"),
-    [
-        ("judge key-content", "judge"),
-        ("key-content other schedule", "other"),
-        ("key-content schedule other", "key-content"),
-        ("judge schedule other", "judge"),
-        ("judge schedule delete key-content", "key-content"),
-        ("judge schedule key-content delete other", "other"),
-        ("locked schedule other key-content", "other"),
-        ("picky schedule other", "other"),
-    ],
-)
-def test_a_rescore_changes_the_next_run_only_where_it_was_meant_to(store, serve, steps, judge):
-    def handler(request):
-        if request.model == "picky" and "Days 0" not in request.last:
-            return error(400, "Refused")
-        return error(401, "Who?") if request.model == "locked" else tagged(request)
-
-    def named(name):
-        return (
-            KEY_CONTENT_JUDGE
-            if name == "key-content"
-            else version_for(store, "judge", Endpoint(url=url, model=name), name)
-        )
-
-    url, (first, *later) = serve(handler).url, steps.split()
-    cases = [Case((ScriptTurn(f"Days {n}?", "7 days", "7 days"),)) for n in range(3)]
-    plan = replace(plan_again(store, get_task(store, make_task(store, cases))), judge=named(first))
-    run_task(store, task_id := create_task(store, plan))
-    for step in later:
-        if step == "schedule":
-            add_schedule(store, task_id, "Nightly", "0 2 * * *", Gates())
-        elif step == "delete":
-            endpoints.delete_profile(store, plan.judge.endpoint_id)
-        else:
-            control.rescore(store, task_id, rules.list_rules(store)[1], named(step)).finished.wait()
-    again = plan_again(store, get_task(store, task_id))
-    assert (again.judge.name, again.rule == plan.rule) == (judge, judge == first)
+        plan_of(store, spec_of(store, task))
 
 
 def test_a_long_name_keeps_its_version():

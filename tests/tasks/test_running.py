@@ -16,6 +16,7 @@ from tests.support import (
     until,
 )
 from turnscore.core import demo
+from turnscore.core.actions.specs import plan_like
 from turnscore.core.analysis.figures import figures_of
 from turnscore.core.background.lifecycle import interrupt_all, resume_all
 from turnscore.core.endpoints.keys import target_for
@@ -27,7 +28,7 @@ from turnscore.core.store.sessions import Filter, session_numbers
 from turnscore.core.store.tallies import costs_of
 from turnscore.core.store.tasks import get_task, list_tasks, pick_scoring, record_status, scorings_of
 from turnscore.core.tasks import control, jobs
-from turnscore.core.tasks.planning import create_task, plan_like
+from turnscore.core.tasks.planning import create_task
 from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.endpoints import Endpoint, Target
 from turnscore.core.values.evidence import Evidence, ToolCall

@@ -5,6 +5,7 @@ from sqlalchemy import Column, Integer, String, Table
 from turnscore.core.store.tables.columns import Json, Moment, created, flag, identity, metadata
 from turnscore.core.values.gates import Gates
 from turnscore.core.values.i18n import Language
+from turnscore.core.values.specs import Spec
 
 schedules = Table(
     "schedules",
@@ -12,12 +13,13 @@ schedules = Table(
     identity("schedules"),
     Column("name", String),
     Column("cron", String),
+    Column("plan", Json(Spec)),
     Column("gates", Json(Gates)),
-    Column("sample", Integer),
     Column("next_run_at", Moment),
     Column("ran_at", Moment),
+    Column("started_at", Moment),
     Column("awaited_task_id", Integer),
-    Column("trouble", String),
+    Column("result", String),
     Column("outcome", Json(dict[Language, str])),
     *created(),
 )
