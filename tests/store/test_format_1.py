@@ -1,28 +1,19 @@
 """A store, a backup and baseline files of format 1 open whole. format_1/write.py made them, with fake models."""
 
-import json
 from collections import defaultdict
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import timedelta
-from pathlib import Path
-from zipfile import ZipFile
 
-import duckdb
-import httpx2
 import pytest
-from msgspec import to_builtins
 from msgspec.structs import asdict
 
-from tests.api.hosting import hosted
-from tests.knowledge.documents import write_cases
-from tests.learning.test_optimising import literal
-from tests.support import endpoint_flags, group_by_reply, scoring_of, tagged, until
-from tests.tasks.simulating import cast
+from tests.store.releases import Release, assert_same, settle
+from tests.support import endpoint_flags, scoring_of
 from turnscore.core.access.gate import browser_person
 from turnscore.core.access.logins import log_in
 from turnscore.core.analysis.audit import corrected_rates
 from turnscore.core.analysis.trends import all_points
-from turnscore.core.background.lifecycle import all_running, interrupt_all, resume_all
+from turnscore.core.background.lifecycle import resume_all
 from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
 from turnscore.core.endpoints.profiles import default_judge
@@ -33,110 +24,32 @@ from turnscore.core.learning import control as optimising
 from turnscore.core.learning.proof import changed_pairs
 from turnscore.core.learning.split import readiness
 from turnscore.core.store import endpoints, knowledge, optimisations, rules
-from turnscore.core.store.archive import DATABASE
 from turnscore.core.store.endpoints import get_key
 from turnscore.core.store.findings import get_findings, latest_findings
 from turnscore.core.store.generations import generations_of
-from turnscore.core.store.migrations import format_in, latest_format
 from turnscore.core.store.sessions import Filter, session_numbers
 from turnscore.core.store.sets import find_set
 from turnscore.core.store.tasks import get_task, scorings_of
 from turnscore.core.workspace import open_store
 
-FOLDER = Path(__file__).parent / "format_1"
-BACKUP = FOLDER / "backup.zip"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
+RELEASE = Release(1)
+FOLDER, BACKUP, EXPECTED = RELEASE.folder, RELEASE.backup, RELEASE.expected
 GIVEN, API = EXPECTED["given"], EXPECTED["api"]
 TASKS = {task["name"]: task["id"] for task in API["/tasks"]["items"]}
-
-
-def answer(request):
-    """As the fakes answered when the store was written."""
-    if request.model != "judge":
-        return {"bot": tagged, "literal": literal}[request.model](request)
-    if "passage" in request.data:
-        return write_cases(request)
-    if "persona" in request.data:
-        return cast()(request)
-    return group_by_reply(request) if "sessions" in request.data else tagged(request)
-
-
-def unpacked(home):
-    with ZipFile(BACKUP) as archive:
-        archive.extractall(home)
-    return home
-
-
-def columns_in(home):
-    query = "SELECT table_name, column_name, data_type, is_nullable, column_default FROM duckdb_columns()"
-    with duckdb.connect(home / DATABASE, read_only=True) as database:
-        return set(database.execute(f"{query} WHERE NOT internal").fetchall())
 
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
     """The upgraded store, for tests that change nothing of it."""
-    with closing(open_store(unpacked(tmp_path_factory.mktemp("old")))) as store:
+    with closing(open_store(RELEASE.unpacked(tmp_path_factory.mktemp("old")))) as store:
         yield store
-
-
-@pytest.fixture
-def server(serve):
-    return serve(answer)
 
 
 @pytest.fixture
 def live(tmp_path, server):
     """The upgraded store, as if its bots and judges had always been at `server`."""
-    home = unpacked(tmp_path / "live")
-    with duckdb.connect(home / DATABASE) as database:
-        for table, column in database.execute(
-            "SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal AND column_name IN ?",
-            [["draft", "endpoint", "url", "bot", "simulator", "judge", "model"]],
-        ).fetchall():
-            database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [GIVEN["url"], server.url])
-    with closing(open_store(home)) as store:
+    with RELEASE.served_by(server, tmp_path / "live") as store:
         yield store
-        interrupt_all(store)
-
-
-@pytest.fixture
-def command(capsys):
-    def run(store, *arguments):
-        code = execute([*map(str, arguments)], Terminal(), store)
-        out, err = capsys.readouterr()
-        assert code == 0, out + err
-        return json.loads(out) if "--json" in arguments else out
-
-    return run
-
-
-@contextmanager
-def api(store):
-    headers = {"Authorization": f"Bearer {GIVEN['token']}"}
-    with hosted(store) as port, httpx2.Client(headers=headers, trust_env=False, timeout=60) as client:
-
-        def get(path):
-            response = client.get(f"http://127.0.0.1:{port}/api{path}").raise_for_status()
-            return [json.loads(line) for line in response.iter_lines()] if path.endswith("/export") else response.json()
-
-        yield get
-
-
-def differences(found, expected, path=""):
-    """Ignores keys that have been added since, a method's digest, and the 95th percentile, which was misreckoned."""
-    if isinstance(found, dict) and isinstance(expected, dict) and expected:
-        for key in expected.keys() - {"method", "p95"}:
-            yield from differences(found.get(key, "(missing)"), expected[key], f"{path}/{key}")
-    elif isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
-        for n, pair in enumerate(zip(found, expected, strict=True)):
-            yield from differences(*pair, f"{path}/{n}")
-    elif found != (pytest.approx(expected) if isinstance(expected, float) else expected):
-        yield f"{path}: {found!r}, not {expected!r}"
-
-
-def assert_same(found, expected):
-    assert list(differences(json.loads(json.dumps(to_builtins(found))), expected)) == []
 
 
 def fields(value, *names):
@@ -174,34 +87,10 @@ def trend_lines(store):
     return [[point.task.name for point in line] for line in latest_first]
 
 
-def settle(store):
-    until(lambda: not all_running(store))
-
-
-def test_it_is_upgraded_once_after_a_backup(tmp_path):
-    home = unpacked(tmp_path / "old")
-    before, kept = (home / DATABASE).read_bytes(), home / "backups" / "before-upgrade-1.zip"
-    assert format_in(home) == 1
-    open_store(home).close()
-    assert format_in(home) == latest_format()
-    with ZipFile(kept) as archive:
-        assert archive.read(DATABASE) == before
-    kept.unlink()
-    open_store(home).close()
-    assert list(kept.parent.iterdir()) == []
-
-
-def test_it_gets_the_tables_and_columns_of_a_new_store(tmp_path):
-    homes = unpacked(tmp_path / "old"), tmp_path / "new"
-    for home in homes:
-        open_store(home).close()
-    assert columns_in(homes[0]) == columns_in(homes[1])
-
-
 def test_the_backup_restores_over_a_new_store(store, command):
     store.close()
     assert command(None, "restore", BACKUP, "--json")["with_keys"]
-    with closing(open_store(store.home)) as restored, api(restored) as get:
+    with closing(open_store(store.home)) as restored, RELEASE.api(restored) as get:
         for path in ("/tasks", "/tasks/1/figures", "/tasks/1/export"):
             assert_same(get(path), API[path])
         judge = default_judge(restored)
@@ -209,7 +98,7 @@ def test_the_backup_restores_over_a_new_store(store, command):
 
 
 def test_the_old_token_gets_the_same_sets_rules_figures_exports_and_verifications(old):
-    with api(old) as get:
+    with RELEASE.api(old) as get:
         assert_same({path: get(path) for path in API}, API)
 
 
