@@ -4,7 +4,8 @@ import random
 from itertools import pairwise
 
 from turnscore.core.analysis.comparing.comparison import compare_results
-from turnscore.core.schedules.alerts import fall_between
+from turnscore.core.analysis.comparing.paired_change import paired_change
+from turnscore.core.schedules.alerts import fall_in
 from turnscore.core.store.score_pairs import SessionResult
 
 
@@ -20,7 +21,7 @@ def months_with_a_false_alarm(months, cases, seed=0):
             ]
             for _ in range(32)
         ]
-        alarms += any(fall_between(compare_results(*pair), 31) for pair in pairwise(runs))
+        alarms += any(fall_in(paired_change(compare_results(*pair)), 31) for pair in pairwise(runs))
     return alarms / months
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
-from turnscore.core.analysis.statistics.intervals import Interval, rate_interval
+from turnscore.core.analysis.statistics.intervals import Estimate, Interval
 from turnscore.core.logs.intake import in_team_zone
 from turnscore.core.logs.ratings import scale_of
 from turnscore.core.store.database import Store
@@ -18,21 +18,6 @@ from turnscore.core.values.logs import Log, Selection
 K = TypeVar("K", bound=Hashable)
 By = Literal["day", "week"]
 Stratum = tuple[date, float | None]  # a day's conversations that had the same chance of being drawn
-
-
-class Estimate(Value, frozen=True):
-    value: float
-    worth: float  # the size of a simple random sample that would tell as much
-    bounds: Interval | None = None  # if every missing score were 0, and if every one were 2. None without gaps
-
-    @property
-    def extremes(self) -> Interval:
-        return self.bounds or Interval(self.value, self.value)
-
-    @property
-    def interval(self) -> Interval:
-        """95%."""
-        return rate_interval(self.value * self.worth, self.worth) or Interval(0, 1)
 
 
 class Period(Value, frozen=True):
@@ -54,6 +39,21 @@ class Period(Value, frozen=True):
     checks_only: int = 0  # scored with no judge model and no expected answer
 
     @property
+    def has_rates(self) -> bool:
+        """Where most of its sample lacks a score, the rest is too little to state."""
+        return self.usable is not None and self.missing <= self.scored
+
+    @property
+    def name(self) -> str:
+        end = self.end.strftime("%m-%d" if self.end.year == self.start.year else "%Y-%m-%d")
+        return str(self.start) if self.start == self.end else f"{self.start} – {end}"
+
+    @property
+    def span(self) -> str:
+        """As a link names it."""
+        return f"{self.start}..{self.end}"
+
+    @property
     def summary(self) -> dict[str, Any]:
         """As commands and the API give it."""
         interval = self.usable and self.usable.interval
@@ -69,7 +69,7 @@ class Period(Value, frozen=True):
             "unanswered": self.unanswered,
             "days": self.days,
             "scored_days": self.scored_days,
-            "rated": int(self.satisfied.worth) if self.satisfied else 0,
+            "rated": int(self.satisfied.effective_size) if self.satisfied else 0,
             "satisfied_rate": self.satisfied and self.satisfied.value,
             "tasks": [str(task_id) for task_id in self.task_ids],
         }
@@ -153,6 +153,15 @@ def period_of(store: Store, log: Log, selection: Selection = Selection(), verifi
     return Counts(store, log, selection, verified=verified).between(selection.first, selection.last)
 
 
+def days_in(span: str) -> Selection | None:
+    """Reads `Period.span`."""
+    first, _, last = span.partition("..")
+    try:
+        return Selection(date.fromisoformat(first), date.fromisoformat(last))
+    except ValueError:
+        return None
+
+
 def start_of(day: date, by: By) -> date:
     return day - timedelta(day.weekday()) if by == "week" else day
 
@@ -178,7 +187,7 @@ def weights_of(seen: Iterable[Traffic], scores: Iterable[Scored]) -> dict[Stratu
 def estimate(weights: dict[Stratum, float], scores: Sequence[Scored], least: int) -> Estimate | None:
     """The weighted share that scored `least` or more.
 
-    It is worth the smaller of Kish's effective sample size and the size that the strata's own spread gives (after
+    Its effective size is the smaller of Kish's and the size that the strata's own spread gives (after
     Korn and Graubard). It speaks of the bot, so scoring every conversation still leaves an interval.
     """
     counts, hits = Counter[Stratum](), Counter[Stratum]()
@@ -189,9 +198,9 @@ def estimate(weights: dict[Stratum, float], scores: Sequence[Scored], least: int
         return None
     total = sum(weights[key] * count for key, count in counts.items())
     rate = sum(weights[key] * hits[key] for key in counts) / total
-    worth = total**2 / sum(weights[key] ** 2 * count for key, count in counts.items())
+    kish = total**2 / sum(weights[key] ** 2 * count for key, count in counts.items())
     spread = sum(weights[key] ** 2 * hits[key] * (1 - hits[key] / count) for key, count in counts.items()) / total**2
-    return Estimate(rate, min(worth, rate * (1 - rate) / spread) if spread else worth)
+    return Estimate(rate, min(kish, rate * (1 - rate) / spread) if spread else kish)
 
 
 def _rates(seen: Sequence[Traffic], scores: Sequence[Scored]) -> list[Estimate | None]:

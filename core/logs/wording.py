@@ -2,7 +2,7 @@
 
 from itertools import compress
 
-from turnscore.core.analysis.formats import percent_within
+from turnscore.core.analysis.formats import EMPTY, percent_within
 from turnscore.core.analysis.summary import checks_only, gaps_allow
 from turnscore.core.logs.trend import Period
 from turnscore.core.values.i18n import Message
@@ -10,10 +10,13 @@ from turnscore.core.values.i18n import Message
 
 def traffic_rates(period: Period) -> Message:
     """A task's own rates would weigh a quiet day's sample as a busy day's."""
-    usable, high = (percent_within(each.value, each.interval) for each in (period.usable, period.high_usable) if each)
+    usable, high = (
+        percent_within(each.value, each.interval) if each and period.has_rates else EMPTY
+        for each in (period.usable, period.high_usable)
+    )
     return Message(
         "Live traffic, {days}: usable {usable}, high-usable {high}. Conversations: {total:,}; scored: {n:,}.",
-        days=" – ".join(dict.fromkeys(map(str, (period.start, period.end)))),
+        days=period.name,
         usable=usable,
         high=high,
         total=period.conversations,

@@ -64,7 +64,7 @@ def _show_log(log: Log, logs: dict[str, Log]) -> None:
         st.info(t("No conversation matches.") if labels else t("This log is empty. Add conversations to it."))
         return
     _chart(periods, by)
-    shown, before = period.choose(periods)
+    shown, before = period.choose(counts, periods)
     period.show(counts.log, shown, before, labels)
     selection = Selection(shown.start, shown.end, labels)
     if shown.missing and (task_id := latest_task(store, log, selection)):
@@ -83,9 +83,10 @@ def _choose_by(counts: Counts) -> By:
 
 
 def _chart(periods: list[Period], by: By) -> None:
-    scored = [each for each in periods if each.usable][-MOST_PERIODS:]
-    if not scored:
+    scored = [each for each in periods if each.has_rates][-MOST_PERIODS:]
+    if not any(each.scored or each.missing for each in periods):
         st.info(t("Nothing is scored yet. Choose “Score conversations” to see how usable the bot has been."))
+    if not scored:
         return
     dots, key = live_dots(scored), f"log-chart-{by}"
     figure = trend_chart(dots, time_span(dots))

@@ -1,64 +1,74 @@
 """One period: its figures, how it stands against another, and what accounts for the change."""
 
 from collections.abc import Sequence
-from datetime import date
 
 import streamlit as st
 
+from turnscore.core.analysis.change import RATE_NAMES
 from turnscore.core.analysis.formats import percent, signed
 from turnscore.core.analysis.summary import CAUSES
 from turnscore.core.judging.checks import label as check_label
-from turnscore.core.logs.changes import Change, Driver, Shift, change_between, drivers_of
+from turnscore.core.logs.changes import change_between, leading, previous, scored_alike
+from turnscore.core.logs.drivers import Driver, drivers_of
 from turnscore.core.logs.ratings import scale_of
-from turnscore.core.logs.trend import Estimate, Period
+from turnscore.core.logs.scoring import today
+from turnscore.core.logs.trend import Counts, Period, days_in
 from turnscore.core.logs.wording import caveats
 from turnscore.core.store.tasks import get_task
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.workspace import shared_store
 from turnscore.pages.logs.labels import label_text
-from turnscore.pages.trends.live import days_text
+from turnscore.pages.trends.live import show_rates
 from turnscore.pages.widgets import url
-from turnscore.pages.widgets.change import verdict_badge
+from turnscore.pages.widgets.change import show_verdict
 from turnscore.pages.widgets.layout import row
 from turnscore.pages.widgets.scores import show_share
 from turnscore.pages.widgets.task_actions import offer_rescore
 from turnscore.pages.widgets.text import escape, language, say, t, t_plain
 
 
-def choose(periods: Sequence[Period]) -> tuple[Period, Period | None]:
-    """The period on show, at first the latest with scores, and the earlier one that it is compared with."""
-    latest = next((each for each in reversed(periods) if each.usable), periods[-1])
+def choose(counts: Counts, periods: Sequence[Period]) -> tuple[Period, Period | None]:
+    """The period on show, and the earlier one that it is compared with."""
+    first = leading(periods, today(counts.log)) or periods[-1]
     with row():
-        shown = _choose(t("Period"), "period", periods, url.held("period", str(latest.start)), latest)
-        earlier = [each for each in periods if each.usable and each.start < shown.start]
-        if not (earlier and shown.usable):
+        token = url.held("period", str(first.start))
+        shown = _choose(t("Period"), "period", periods, token, _named(counts, periods, token) or first)
+        earlier = [each for each in periods if each.has_rates and each.end < shown.start]
+        token = st.query_params.get("against", "")
+        named = _named(counts, earlier, token)
+        before = named if named and named.end < shown.start else previous(periods, shown)
+        if not (before and (shown.scored or shown.missing)):
             return shown, None
-        return shown, _choose(t("Compared with"), "against", earlier, st.query_params.get("against", ""), earlier[-1])
+        return shown, _choose(t("Compared with"), "against", earlier, token, before)
 
 
-def _choose(label: str, name: str, periods: Sequence[Period], day: str, otherwise: Period) -> Period:
-    """A day in the URL names the period that holds it, so a change between days and weeks keeps the place."""
-    by_start = {str(each.start): each for each in reversed(periods)}
-    start = next((each for each in periods if str(each.start) <= day <= str(each.end)), otherwise).start
-    options = {token: days_text(each) for token, each in by_start.items()}
-    if name in st.query_params and day not in options:
-        options = {day if token == str(start) else token: text for token, text in options.items()}
-        by_start[day] = by_start[str(start)]
-    return by_start[url.choice(st.selectbox, label, name, options, str(start), width=260)]
+def _named(counts: Counts, periods: Sequence[Period], token: str) -> Period | None:
+    """A link names any days, or a day for the period that holds it, so that days and weeks keep the place."""
+    if days := days_in(token):
+        return counts.between(days.first, days.last)
+    return next((each for each in periods if str(each.start) <= token <= str(each.end)), None)
+
+
+def _choose(label: str, name: str, periods: Sequence[Period], token: str, chosen: Period) -> Period:
+    """The URL's token stands for `chosen` in the list, however it spells it."""
+    token = token or str(chosen.start)
+    others = {str(each.start): each for each in periods if each != chosen}
+    listed = sorted((others | {token: chosen}).items(), key=lambda item: item[1].start, reverse=True)
+    url.choice(st.selectbox, label, name, {key: each.name for key, each in listed}, token, width=260)
+    return chosen
 
 
 def show(log: Log, period: Period, before: Period | None, labels: tuple[str, ...]) -> None:
     scale = scale_of(shared_store(), log)
     with row(vertical_alignment="top"):
-        _share(t("Usable rate"), period.usable, t("The share that scored 1 or 2. Each day weighs as its traffic."))
-        _share(t("High-usable rate"), period.high_usable, t("The share that scored 2."))
+        show_rates(period)
         if rated := period.satisfied:
             meaning = t(
                 "Of the {n:,.0f} that users rated: a thumb up or the like, or a number of at least {least}.",
-                n=rated.worth,
+                n=rated.effective_size,
                 least=scale.least,
             )
-            _share(t("Satisfied users"), rated, meaning)
+            show_share(t("Satisfied users"), rated.value, rated.interval, meaning)
         scored = t_plain("{n:,} scored", n=period.scored)
         st.metric(t("Conversations"), f"{period.conversations:,}", scored, delta_color="off", delta_arrow="off")
     if gaps := " ".join(map(say, caveats(period))):
@@ -69,29 +79,22 @@ def show(log: Log, period: Period, before: Period | None, labels: tuple[str, ...
             top=scale.top,
         )
         st.caption(unclear)
-    if change := change_between(before, period):
-        _show_change(log, change, labels)
+    if before:
+        _show_change(log, before, period, labels)
 
 
-def _share(label: str, share: Estimate | None, meaning: str) -> None:
-    show_share(label, share.value if share else None, share.interval if share else None, meaning)
-
-
-def _show_change(log: Log, change: Change, labels: tuple[str, ...]) -> None:
-    store, before, after = shared_store(), change.before, change.after
-    if change.verdict == "incomparable":
-        with row():
-            st.warning(t("Different rules or judges scored these periods, so they cannot be compared."))
-            if st.button(t("Re-score both alike"), icon=":material/grading:"):
-                offer_rescore(
-                    [get_task(store, each) for each in sorted({*before.task_ids, *after.task_ids}, reverse=True)]
-                )
-        return
-    st.markdown("  \n".join([verdict_badge(change.verdict), *map(_moved, (change.usable, change.high_usable))]))
-    if change.verdict == "unclear":
+def _show_change(log: Log, before: Period, after: Period, labels: tuple[str, ...]) -> None:
+    store, change = shared_store(), change_between(before, after)
+    with st.container(gap="xxsmall"):
+        show_verdict(change)
+        if not change.why_no_verdict:
+            st.markdown("  \n".join(map(say, change.evidence)))
+    if not scored_alike(before, after) and st.button(t("Re-score both alike"), icon=":material/grading:"):
+        offer_rescore([get_task(store, each) for each in sorted({*before.task_ids, *after.task_ids}, reverse=True)])
+    if change.verdict == "unclear" or not (rate := change.leading):
         return
     old, new = (Selection(each.start, each.end, labels) for each in (before, after))
-    drivers = drivers_of(store, log, old, new, change.leading.least)
+    drivers = drivers_of(store, log, old, new, rate.least)
     if not drivers:
         st.caption(t("No field, tag, cause or check stands out: the change is spread over them."))
         return
@@ -103,25 +106,9 @@ def _show_change(log: Log, change: Change, labels: tuple[str, ...]) -> None:
                 "change where the rest moved the other way."
             ),
         )
-        lower = after if change.leading.difference < 0 else before  # which holds the conversations to read
+        lower = after if rate.difference < 0 else before  # which holds the conversations to read
         for driver in drivers:
-            _show_driver(driver, lower.start, change.leading.least)
-
-
-def _rate_name(least: int) -> str:
-    return t_plain("Usable rate") if least == 1 else t_plain("High-usable rate")
-
-
-def _moved(shift: Shift) -> str:
-    return t(
-        "The {rate} went from {before} to {after}: {points} points (95% interval: {low} to {high}).",
-        rate=_rate_name(shift.least).lower(),
-        before=percent(shift.before),
-        after=percent(shift.after),
-        points=signed(shift.difference),
-        low=signed(shift.interval.low),
-        high=signed(shift.interval.high),
-    )
+            _show_driver(driver, lower, rate.least)
 
 
 def cause_text(trait: str, name: str) -> str:
@@ -130,12 +117,12 @@ def cause_text(trait: str, name: str) -> str:
     return next((label.text(language()) for cause, label in CAUSES.items() if cause == name), name)
 
 
-def _show_driver(driver: Driver, start: date, least: int) -> None:
+def _show_driver(driver: Driver, period: Period, least: int) -> None:
     was, now = map(percent, driver.shares)
     if driver.trait == "labels":
         old, new = map(percent, driver.rates)
         name = label_text(driver.name)
-        rate = _rate_name(least)
+        rate = RATE_NAMES[least]
         how = t("{rate} {old} → {new}, in {was} → {now} of the traffic", rate=rate, old=old, new=new, was=was, now=now)
     else:
         name = cause_text(driver.trait, driver.name)
@@ -143,6 +130,12 @@ def _show_driver(driver: Driver, start: date, least: int) -> None:
     with row():
         points = t("{points} points", points=signed(driver.effect))
         st.markdown(f"**{escape(name)}**\u2003{points}\u2003:gray[{how}]", width="stretch")
-        narrowed = {"period": start, "tab": None, "show": "low", "cause": f"{driver.trait}:{driver.name}", "page": None}
+        narrowed = {
+            "period": period.span,
+            "tab": None,
+            "show": "low",
+            "cause": f"{driver.trait}:{driver.name}",
+            "page": None,
+        }
         key = f"driver-{driver.trait}-{driver.name}"
         st.button(t("Show these conversations"), key, size="small", on_click=url.put, kwargs=narrowed)

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from turnscore.core.analysis.formats import EMPTY, percent, percent_within
-from turnscore.core.logs.trend import Counts, Estimate, Period
+from turnscore.core.analysis.statistics.intervals import Estimate
+from turnscore.core.logs.trend import Counts, Period
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.workspace import shared_store
 from turnscore.pages.logs.labels import field_names
-from turnscore.pages.trends.live import days_text
 from turnscore.pages.widgets import url
 from turnscore.pages.widgets.text import escape, t
 
@@ -27,17 +27,23 @@ def show(log: Log, selection: Selection, before: Period | None) -> None:
         t("Value"): [escape(value[:80]) for value in shown],
         t("Conversations"): [f"{each.conversations:,}" for each in shown.values()],
         t("Scored"): [f"{each.scored:,}" for each in shown.values()],
-        t("Usable rate"): [_rate(each.usable) for each in shown.values()],
+        t("Usable rate"): [_usable(each) for each in shown.values()],
     }
     if before:
-        earlier = [_rate(old[value].usable if value in old else None) for value in shown]
-        columns[t("Usable, {days}", days=days_text(before))] = earlier
-    columns[t("High-usable rate")] = [percent(each.summary["high_usable_rate"]) for each in shown.values()]
+        earlier = [_usable(old.get(value)) for value in shown]
+        columns[t("Usable, {days}", days=before.name)] = earlier
+    columns[t("High-usable rate")] = [
+        percent(each.summary["high_usable_rate"] if each.has_rates else None) for each in shown.values()
+    ]
     if any(each.satisfied for each in shown.values()):
         columns[t("Satisfied users")] = [_rate(each.satisfied) for each in shown.values()]
     st.table(columns, border="horizontal", hide_index=True)
     if len(values) > MOST_VALUES:
         st.caption(t("Only the commonest values are shown: {most} of {n:,}.", most=MOST_VALUES, n=len(values)))
+
+
+def _usable(period: Period | None) -> str:
+    return _rate(period.usable if period and period.has_rates else None)
 
 
 def _rate(share: Estimate | None) -> str:

@@ -7,17 +7,18 @@ from itertools import pairwise
 import streamlit as st
 
 from turnscore.core import demo
-from turnscore.core.analysis.formats import percent_within, signed
-from turnscore.core.logs.changes import change_between
+from turnscore.core.analysis.formats import percent_within
+from turnscore.core.analysis.statistics.intervals import Estimate
+from turnscore.core.logs.changes import change_to, leading
 from turnscore.core.logs.scoring import today
-from turnscore.core.logs.trend import By, Counts, Estimate, Period
+from turnscore.core.logs.trend import By, Counts, Period
 from turnscore.core.logs.wording import gaps
 from turnscore.core.store.logs import list_logs
 from turnscore.core.values.logs import Log
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.trends.chart import Dot, Level
-from turnscore.pages.widgets.change import verdict_badge
+from turnscore.pages.widgets.change import show_verdict, since
 from turnscore.pages.widgets.layout import demo_mark
 from turnscore.pages.widgets.scores import show_share
 from turnscore.pages.widgets.text import escape, language, say, t, t_plain
@@ -26,14 +27,15 @@ from turnscore.pages.widgets.text import escape, language, say, t, t_plain
 class Live:
     def __init__(self, log: Log) -> None:
         self.log, self._counts = log, Counts(shared_store(), log)
-        self.weeks = self.scored("week")
-        # One conversation from a wrong clock would otherwise be the latest week for good.
-        self.latest = ([week for week in self.weeks if week.start <= today(log)] or self.weeks)[-2:]
-        self.change = change_between(*self.latest) if len(self.latest) > 1 else None
-        self.fell = self.change is not None and self.change.verdict == "worse"
+        weeks = self._counts.periods("week")
+        self.weeks = [week for week in weeks if week.has_rates]
+        self.week = week = leading(weeks, today(log))
+        self.change = change_to(weeks, week) if week else None
+        self.begun = next((each for each in weeks if week and week.end < each.start <= today(log)), None)
+        self.fell = bool(week and not week.has_rates) or bool(self.change and self.change.needs_attention)
 
     def scored(self, by: By) -> list[Period]:
-        return [period for period in self._counts.periods(by) if period.usable]
+        return [period for period in self._counts.periods(by) if period.has_rates]
 
 
 def is_other_demo(is_demo: bool, bot_name: str) -> bool:
@@ -48,36 +50,39 @@ def live_traffic() -> list[Live]:
 def show_live_card(live: Live) -> None:
     log = live.log
     routes.link("logs", f"**{escape(log.name)}**{demo_mark(log.demo)}", bot=log.bot_id)
-    if not live.weeks:
+    if not (week := live.week):
         st.caption(t("None of its live traffic is scored yet."))
         routes.link("logs", t("Score real conversations"), "arrow_forward", bot=log.bot_id)
         return
-    week = live.latest[-1]
-    st.caption(f"{t('Live traffic')} · {escape(days_text(week))} · {escape(_size(week))}")
+    st.caption(f"{t('Live traffic')} · {week.name} · {escape(_size(week))}")
     with st.container(horizontal=True, wrap=False):
-        for label, rate, meaning in (
-            (t("Usable rate"), _level(week.usable), t("The share that scored 1 or 2.")),
-            (t("High-usable rate"), _level(week.high_usable), t("The share that scored 2.")),
-        ):
-            show_share(label, rate.value, rate.interval, meaning)
+        show_rates(week)
     for gap in gaps(week):
         st.markdown(f":small[:orange[{say(gap)}]]")
     if change := live.change:
-        st.markdown(verdict_badge(change.verdict))
-        since = t(
-            "Since {earlier}: usable {usable} points, high-usable {high}",
-            earlier=days_text(change.before),
-            usable=signed(change.usable.difference),
-            high=signed(change.high_usable.difference),
+        show_verdict(change)
+        routes.link(
+            "logs", since(change, str(change.a)), "compare_arrows", bot=log.bot_id, by="week", period=week.start
         )
-        routes.link("logs", since, "compare_arrows", bot=log.bot_id, by="week", period=week.start)
+    if begun := live.begun:
+        label = t("From {day} on: {size}", day=begun.start, size=_size(begun))
+        routes.link("logs", label, "arrow_forward", bot=log.bot_id, by="week", period=begun.start)
+
+
+def show_rates(period: Period) -> None:
+    for label, rate, meaning in (
+        (t("Usable rate"), period.usable, t("The share that scored 1 or 2. Each day weighs as its traffic.")),
+        (t("High-usable rate"), period.high_usable, t("The share that scored 2.")),
+    ):
+        level = _level(rate if period.has_rates else None)
+        show_share(label, level.value, level.interval, meaning)
 
 
 def live_dots(periods: Sequence[Period]) -> list[Dot]:
     def dot(before: Period, period: Period) -> Dot:
         usable, high = levels = _level(period.usable), _level(period.high_usable)
         hover = (
-            days_text(period),
+            period.name,
             f"{t_plain('Usable rate')}  {percent_within(usable.value, usable.interval)}",
             f"{t_plain('High-usable rate')}  {percent_within(high.value, high.interval)}",
             _size(period),
@@ -99,10 +104,6 @@ def live_dots(periods: Sequence[Period]) -> list[Dot]:
 
 def _level(rate: Estimate | None) -> Level:
     return Level(rate.value, rate.interval, rate.bounds) if rate else Level(None)
-
-
-def days_text(period: Period) -> str:
-    return str(period.start) if period.start == period.end else f"{period.start} – {period.end:%m-%d}"
 
 
 def _size(period: Period) -> str:

@@ -49,13 +49,3 @@ def link_to_comparison(label: str, before: Point, point: Point) -> None:
     """Of these very scorings, whichever are current."""
     tasks, scorings = f"{before.task.id},{point.task.id}", f"{before.scoring.id},{point.scoring.id}"
     routes.link("compare", label, "compare_arrows", tasks=tasks, scorings=scorings)
-
-
-def verdict_badge(verdict: str) -> str:
-    """Any verdict but the three is one that was withheld."""
-    badges = {
-        "better": f":green-badge[:material/trending_up: {t('Better: more than noise')}]",
-        "worse": f":red-badge[:material/trending_down: {t('Worse: more than noise')}]",
-        "unclear": f":gray-badge[{t('Could be noise')}]",
-    }
-    return badges.get(verdict, f":orange-badge[{t('No verdict')}]")

@@ -10,14 +10,15 @@ from tests.logs.support import BAD, GOOD, at, conversation, day, ignored, judge,
 from tests.support import error, scoring_of, serve_verdict, sessions_of
 from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
-from turnscore.core.logs.changes import change_between, drivers_of
+from turnscore.core.logs.changes import change_between
+from turnscore.core.logs.drivers import drivers_of
 from turnscore.core.logs.gates import usable_gate
 from turnscore.core.logs.intake import add_conversations
 from turnscore.core.logs.ratings import Scale, rating_in
 from turnscore.core.logs.scoring import delete_conversations, today
 from turnscore.core.logs.silence import silence_in
 from turnscore.core.logs.trend import Counts, period_of, trend
-from turnscore.core.schedules.alerts import fall_in_traffic
+from turnscore.core.schedules.alerts import fall_in
 from turnscore.core.store.log_scores import Wanted, listed
 from turnscore.core.store.opinions import give_opinion
 from turnscore.core.store.optimisations import add_optimisation, add_trials, examples_of, trial_key, trials_of
@@ -42,7 +43,7 @@ def test_a_week_weighs_each_day_by_its_traffic(store):
     first, second = trend(store, log, "week")
     assert (first.start, first.conversations, first.scored) == (day(0), 100, 20)
     assert first.usable.value == first.high_usable.value == pytest.approx(0.9)
-    assert first.usable.worth == pytest.approx(100**2 / (10 * 9**2 + 10))
+    assert first.usable.effective_size == pytest.approx(100**2 / (10 * 9**2 + 10))
     assert (
         second.summary | {"period": "2026-12-14", "conversations": 3, "scored": 0, "usable_rate": None}
         == second.summary
@@ -227,7 +228,7 @@ def test_a_fall_in_the_high_usable_rate_alone_is_worse_and_is_traced(store, serv
     change = change_between(*trend(store, log, "week"))
     assert (change.verdict, change.usable.difference, change.leading.difference) == ("worse", 0, pytest.approx(-0.35))
     assert [each.name for each in drivers_of(store, log, WEEK_1, WEEK_2, change.leading.least)] == ["app=1"]
-    assert "High-usable rate: down from 97.5% to 62.5%" in str(fall_in_traffic(change, 31))
+    assert "High-usable rate: down from 97.5% to 62.5%" in str(fall_in(change, 31))
 
 
 def test_more_traffic_in_a_weak_group_accounts_for_a_fall(store):
@@ -238,11 +239,23 @@ def test_more_traffic_in_a_weak_group_accounts_for_a_fall(store):
     assert (driver.name, driver.shares) == ("channel=app", pytest.approx((0.1, 0.5)))
 
 
+def test_what_accounts_for_a_fall_has_the_logs_own_shares_and_the_tables_rates(store):
+    talks = [each for n in (0, 1, 7, 8) for each in traffic(n, 130 + 20 * n, 5, "w", channel="web")]
+    for n, good, bad in ((0, 40, 5), (1, 60, 15), (7, 30, 90), (8, 5, 60)):
+        talks += traffic(n, good, bad, "a", channel="app")
+    log = log_with(store, talks)
+    score(store, log, sample=60)
+    (driver,) = drivers_of(store, log, WEEK_1, WEEK_2)
+    table = [Counts(store, log, week, "channel").by_value()["app"].usable.value for week in (WEEK_1, WEEK_2)]
+    assert (driver.shares, driver.rates) == (pytest.approx((120 / 410, 185 / 755)), pytest.approx(table))
+
+
 def test_periods_scored_by_different_rules_get_no_verdict(store):
     log = log_with(store, traffic(0, 30, 0) + traffic(7, 0, 30))
     score(store, log, WEEK_1)
     score(store, log, WEEK_2, rule=default_rule(store, "zh-CN"))
-    assert change_between(*trend(store, log, "week")).verdict == "incomparable"
+    change = change_between(*trend(store, log, "week"))
+    assert change.verdict == "unclear" and "Different rules or judges" in str(change.why_no_verdict[0])
 
 
 def test_deleting_takes_the_copies_in_tasks_too(store):

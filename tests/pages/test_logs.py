@@ -1,7 +1,11 @@
-from tests.logs.support import GOOD, at, conversation, log_with, score, traffic
-from tests.support import serve_verdict
+import pytest
+
+from tests.logs.support import BAD, GOOD, at, conversation, day, judge, log_with, score, traffic
+from tests.support import error, serve_verdict
 from turnscore.core.store.logs import log_size
 from turnscore.core.store.tasks import list_tasks
+from turnscore.core.values.logs import Selection
+from turnscore.core.workspace import default_rule
 
 
 def test_an_empty_store_says_how_to_begin(tab):
@@ -48,7 +52,7 @@ def test_a_fall_in_the_high_usable_rate_shows_on_the_card_and_leads_to_its_conve
     score(store, log, url=serve(lambda request: serve_verdict(request, 1 if "Roughly" in request.last else 2)).url)
     assert "Worse: more than noise" in tab("trends").text
     page = tab("logs", by="week")
-    assert "The high-usable rate went from 100.0% to 50.0%" in page.text
+    assert "High-usable rate: 100.0% → 50.0%" in page.text
     assert "15 conversations" in page.click("Show these conversations").text
 
 
@@ -62,3 +66,30 @@ def test_a_conversation_from_a_wrong_clock_is_not_the_cards_latest_week(store, t
     score(store, log_with(store, traffic(-4_000, 1, 3) + traffic(40_000, 1, 0)))
     page = tab("trends", figure="mean")  # which live traffic does not have
     assert page.field("Usable rate").value == "25.0%" and page.app.get("plotly_chart")
+
+
+@pytest.mark.parametrize("answered", [0, 1])
+def test_a_week_whose_scoring_failed_has_no_rate_and_no_verdict(store, tab, serve, answered):
+    talks = [
+        conversation(f"{n}-{k}", (f"Q{n}", reply), time=at(n)) for n, reply in ((0, BAD), (7, GOOD)) for k in range(20)
+    ]
+    talks += [conversation(str(k), ("Q" if k < answered else "Fails", GOOD), time=at(14)) for k in range(20)]
+    server = serve(lambda request: error(400, "no") if "Fails" in request.last else judge(request))
+    score(store, log_with(store, talks), url=server.url)
+    for page in (tab("trends"), tab("logs")):
+        assert page.field("Usable rate").value == "–" and "Better" not in page.text
+        assert "No verdict" in page.text and ("could hide a fall" if answered else "Nothing is scored in") in page.text
+
+
+def test_a_week_that_has_barely_begun_does_not_hide_a_fall(store, tab):
+    score(store, log_with(store, traffic(0, 36, 4) + traffic(7, 14, 26) + traffic(14, 2, 1)))
+    for page in (tab("trends"), tab("logs", by="week")):
+        assert page.field("Usable rate").value == "35.0%" and "Worse: more than noise" in page.text
+    assert "From 2026-12-21 on: 3 of 3 scored" in tab("trends").text
+
+
+def test_the_card_says_why_it_has_no_verdict(store, tab):
+    log = log_with(store, traffic(0, 3, 0) + traffic(7, 0, 3))
+    score(store, log, Selection(day(0), day(0)), rule=default_rule(store, "zh-CN"))
+    score(store, log)
+    assert "No verdict" in (text := tab("trends").text) and "Different rules or judges" in text

@@ -2,18 +2,20 @@
 
 import random
 from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl
 
 import pytest
 
 from tests.logs.support import BAD, GOOD, at, conversation, day, ignored, judge, log_with, score, traffic
 from tests.schedules.support import nightly_from
 from tests.support import Response, error
+from turnscore.core.analysis.statistics.intervals import Estimate
 from turnscore.core.endpoints.profiles import remove_profile
 from turnscore.core.logs.changes import change_between
 from turnscore.core.logs.intake import add_conversations
-from turnscore.core.logs.trend import Estimate, Period
+from turnscore.core.logs.trend import Period
 from turnscore.core.schedules import channels
-from turnscore.core.schedules.alerts import fall_in_traffic, weekly_summary
+from turnscore.core.schedules.alerts import fall_in, weekly_summary
 from turnscore.core.schedules.scheduler import run_now, tick
 from turnscore.core.store.log_scores import log_scorings
 from turnscore.core.store.schedules import get_schedule, task_ids_of, update_schedule
@@ -50,6 +52,18 @@ def test_a_late_arrival_does_not_hide_a_bad_day(store, night_after):
     schedule, (alert,) = night_after(4, first, Gates(min_usable=0.8))
     assert schedule.result == "gate"
     assert "2026-12-11: usable 25.0%" in alert and "down from 100.0% to 25.0%" in alert
+
+
+def test_an_alert_links_to_a_page_with_its_own_figures(store, night_after, tab):
+    channels.set_dashboard_address(store, "http://127.0.0.1:8501")
+    log = log_with(store, traffic(0, 100, 0) + traffic(3, 60, 40))
+    first = score(store, log)
+    add_conversations(store, log, traffic(4, 10, 0) + traffic(5, 0, 90))
+    _, (alert,) = night_after(5, first, sample=10)
+    view, query = alert.rpartition("/")[2].split("?")
+    page = tab(view, **dict(parse_qsl(query)))
+    assert "usable 10.0%" in alert and page.field("Usable rate").value == "10.0%"
+    assert "down from 80.0% to 10.0%" in alert and "80.0% → 10.0%" in page.text
 
 
 def test_an_alert_weighs_days_by_their_traffic(store, night_after):
@@ -135,7 +149,7 @@ def test_unchanged_traffic_rarely_raises_an_alarm():
     def has_alarm():
         scores = pick.choices(range(3), (1, 1, 2), k=50 * 59)
         days = ((scores[end - 28 * 50 : end], scores[end : end + 50]) for end in range(28 * 50, 59 * 50, 50))
-        return any(fall_in_traffic(change_between(*map(period, each)), 31) for each in days)
+        return any(fall_in(change_between(*map(period, each)), 31) for each in days)
 
     pick = random.Random(0)
     assert sum(has_alarm() for _ in range(100)) <= 5

@@ -41,14 +41,14 @@ def run(options: Namespace, console: Console) -> int:
 
 
 def _figures(period: Period) -> str:
-    row = period.summary
-    interval = percent_range(period.usable.interval if period.usable else None)
+    usable, high = (period.usable, period.high_usable) if period.has_rates else (None, None)
+    interval = percent_range(usable.interval if usable else None)
     gaps = {
         f"{period.scored_days} of {period.days} days scored": 0 < period.scored_days < period.days,
         f"{period.missing:,} without a score": period.missing,
         f"{period.unanswered:,} unanswered": period.unanswered,
     }
     return (
-        f"{period.conversations:>15,}{period.scored:>8,}{percent(row['usable_rate']):>8}{interval:>15}"
-        f"{percent(row['high_usable_rate']):>13}  {', '.join(gap for gap, there in gaps.items() if there)}"
+        f"{period.conversations:>15,}{period.scored:>8,}{percent(usable.value if usable else None):>8}{interval:>15}"
+        f"{percent(high.value if high else None):>13}  {', '.join(gap for gap, there in gaps.items() if there)}"
     ).rstrip()
