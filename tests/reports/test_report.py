@@ -1,10 +1,15 @@
 import re
 from html.parser import HTMLParser
+from typing import get_args
+
+import pytest
 
 from tests.analysis.comparing import scored_tasks
 from tests.support import make_task, run_task, scoring_of
 from turnscore.core.analysis.comparing.sides import sides_of
+from turnscore.core.reports.blocks import Block, Cell, Text
 from turnscore.core.reports.comparison import MOST_CASES, comparison_report
+from turnscore.core.reports.render import FOLDER
 from turnscore.core.reports.task import MOST_SESSIONS, task_report
 from turnscore.core.store.review_queues import draw
 from turnscore.core.store.tasks import get_task
@@ -88,3 +93,9 @@ def test_the_success_rates_carry_their_intervals(store, serve):
     (task,) = scored_tasks(store, serve, [2] * 10)
     report = task_report(store, get_task(store, task), scoring_of(store, task)).decode()
     assert report.count("100.0% (69.2%–100.0%)") == 2
+
+
+@pytest.mark.parametrize("kind", [*get_args(Block), *(each for each in get_args(Cell) if each not in get_args(Text))])
+def test_every_block_and_cell_has_its_macro(kind):
+    """Without one, a cell is shown as its Python text."""
+    assert f"macro {kind.__name__}(" in (FOLDER / "blocks.html").read_text("utf-8")
