@@ -57,7 +57,7 @@ def score_the_log(page, path):
     click(page, "Score conversations")
     choose(page, "Rule", "Shop policy")
     click(page, "Score 280 conversations")
-    expect(page.get_by_text("The usable rate went from 100.0% to 75.7%")).to_be_visible()
+    expect(page.get_by_text("Usable rate: 100.0% → 75.7%")).to_be_visible()
     settle(page)
     expect(metric(page, "Satisfied users")).to_have_text("68.6%")
 
