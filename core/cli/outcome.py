@@ -7,7 +7,7 @@ from turnscore.core.analysis.formats import decimal, money, percent, percent_ran
 from turnscore.core.analysis.summary import task_summary
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates
-from turnscore.core.store.tasks import get_task, scoring_run
+from turnscore.core.store.tasks import get_task, scoring_to_resume
 from turnscore.core.tasks import control
 from turnscore.core.values.i18n import PluralFormatter
 
@@ -26,13 +26,13 @@ def await_tasks(console: Console, *task_ids: int) -> list[dict[str, Any]]:
         for work in works.values():
             work.finished.wait()
     tasks = [get_task(store, task_id) for task_id in task_ids]
-    return [task_summary(store, task, scoring_run(store, task)) for task in tasks]
+    return [task_summary(store, task, scoring_to_resume(store, task)) for task in tasks]
 
 
 def finish(console: Console, task_id: int, gates: Gates) -> int:
     (summary,) = await_tasks(console, task_id)
     task = get_task(console.store, task_id)
-    scoring = scoring_run(console.store, task)
+    scoring = scoring_to_resume(console.store, task)
     results = gates.check(scoring)
     failed = failed_gates(results)
     console.show(summary | gates_record(results), describe(summary))

@@ -10,7 +10,7 @@ from turnscore.core.files.results import USABILITY
 from turnscore.core.logs.intake import key_of
 from turnscore.core.logs.scoring import conversations_of
 from turnscore.core.store.database import Store
-from turnscore.core.store.log_scores import Listed
+from turnscore.core.store.log_scores import ListedConversation
 from turnscore.core.store.logs import uid_of
 from turnscore.core.testsets.exporting import EVIDENCE, Record, Row, record_of, rows_of, write_lines, write_rows
 from turnscore.core.values.logs import TAG, Conversation, Log
@@ -19,21 +19,23 @@ Format = Literal["jsonl", "csv", "xlsx"]  # standard output takes the first
 COLUMNS = ("session_id", "turn", "time", "question", "reply", "tags", USABILITY, "expected", *EVIDENCE, CASE_HEADER)
 
 
-def export_log(store: Store, log: Log, rows: Sequence[Listed], format: Format) -> Iterator[bytes]:
+def export_log(store: Store, log: Log, rows: Sequence[ListedConversation], format: Format) -> Iterator[bytes]:
     if format == "jsonl":
         return write_lines(records(store, log, rows))
     table = (row for each in _exported(store, log, rows) for row in _rows(log, *each))
     return write_rows(table, {key: key for key in COLUMNS}, [name for name in log.fields if name != TAG], format)
 
 
-def records(store: Store, log: Log, rows: Sequence[Listed]) -> Iterator[Record]:
+def records(store: Store, log: Log, rows: Sequence[ListedConversation]) -> Iterator[Record]:
     for conversation, uid, score in _exported(store, log, rows):
         record = record_of(conversation.case, uid)
         turns = [said | timing for said, timing in zip(record["turns"], _timing(log, conversation), strict=True)]
         yield record | {"time": _time(log, conversation.time), USABILITY: score, "turns": turns}
 
 
-def _exported(store: Store, log: Log, rows: Sequence[Listed]) -> Iterator[tuple[Conversation, str | int, int | None]]:
+def _exported(
+    store: Store, log: Log, rows: Sequence[ListedConversation]
+) -> Iterator[tuple[Conversation, str | int, int | None]]:
     """Each with its identity and its score. A UID stands in for an ID that is masked or missing."""
     scores = {row.key: row.score for row in rows}
     for number, (key, conversation) in enumerate(conversations_of(store, list(scores)), 1):

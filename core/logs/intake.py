@@ -28,7 +28,7 @@ EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class Intake(Value, frozen=True):
-    """Counts of conversations."""
+    """How many conversations an import added, extended or left as they were."""
 
     added: int
     extended: int  # known ones that gained turns, evidence or fields

@@ -21,7 +21,7 @@ from turnscore.core.store.database import Store, StoreError
 from turnscore.core.store.log_scores import day_range
 from turnscore.core.store.logs import get_log
 from turnscore.core.store.settings import get_setting, set_setting
-from turnscore.core.store.tasks import get_task, scoring_run
+from turnscore.core.store.tasks import get_task, scoring_to_resume
 from turnscore.core.tasks import control
 from turnscore.core.values.authors import Person, acting_as
 from turnscore.core.values.failures import Cause, Failure
@@ -152,7 +152,7 @@ def _start(store: Store, schedule: Schedule, moment: datetime) -> int | None:
 
 
 def _result(store: Store, schedule: Schedule, task: Task, moment: datetime) -> tuple[Trouble | None, Alert]:
-    scoring, runs = scoring_run(store, task), runs_a_month(schedule.cron, moment, team_zone(store))
+    scoring, runs = scoring_to_resume(store, task), runs_a_month(schedule.cron, moment, team_zone(store))
     if traffic := get_log(store, task.log_bot_id) if task.log_bot_id else None:
         days = _new_days(store, schedule, traffic)
         gates = check_gates(

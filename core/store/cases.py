@@ -57,7 +57,7 @@ class CaseFilter(Value, frozen=True):
 
 
 def case_ids(store: Store, set_id: int, wanted: CaseFilter = CaseFilter()) -> list[int]:
-    """In the set's order."""
+    """The IDs of the cases, in the set's order."""
     ordered = func.array_agg(cases.c.id).aggregate_order_by(cases.c.position)
     return store.scalar(select(ordered).where(cases.c.set_id == set_id, *_conditions(wanted))) or []
 

@@ -41,7 +41,7 @@ class Scored(Value, frozen=True):
     checks_only: bool = False
 
 
-class Listed(Value, frozen=True):
+class ListedConversation(Value, frozen=True):
     """A conversation's key, and its session if a task has taken it."""
 
     key: int
@@ -137,10 +137,10 @@ def count_listed(store: Store, log: Log, selection: Selection, wanted: Wanted = 
 
 def listed(
     store: Store, log: Log, selection: Selection, wanted: Wanted = Wanted(), offset: int = 0, limit: int | None = None
-) -> list[Listed]:
+) -> list[ListedConversation]:
     """The latest first."""
     query = _listing(store, log, selection, wanted).order_by(stored.time.desc(), stored.key)
-    return store.all(Listed, query.offset(offset).limit(limit))
+    return store.all(ListedConversation, query.offset(offset).limit(limit))
 
 
 def place_in_day(log: Log) -> ColumnElement[int]:

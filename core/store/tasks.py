@@ -123,7 +123,7 @@ def pending_rescore(store: Store, task: Task) -> Scoring | None:
     return latest if latest.id != task.scoring_id and latest.completed_at is None else None
 
 
-def scoring_run(store: Store, task: Task) -> Scoring:
+def scoring_to_resume(store: Store, task: Task) -> Scoring:
     """The one that a resume goes on with: a re-score that was left unfinished, or else the current one."""
     last = get_scoring(store, task.last_run_scoring_id)
     return get_scoring(store, task.scoring_id) if last.completed_at else last

@@ -38,7 +38,7 @@ def resume(
     """Goes on with whatever ran last: the task itself, or a re-score of it that was left unfinished."""
     with store.write():
         task = tasks.get_task(store, task_id)
-        go_on = start if tasks.scoring_run(store, task).id == task.scoring_id else retry_rescore
+        go_on = start if tasks.scoring_to_resume(store, task).id == task.scoring_id else retry_rescore
         return go_on(store, task_id, keys, limits, cluster)
 
 

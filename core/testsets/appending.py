@@ -56,17 +56,17 @@ def ensure_set(store: Store, name: str) -> int:
         return found.id if found else create_set(store, name)
 
 
-class Harvest(Value, frozen=True):
+class CollectedCases(Value, frozen=True):
     cases: list[Case]
     left_out: int  # sessions with no question, or past the limits of a case
 
 
-def cases_from(store: Store, scoring: Scoring, numbers: Sequence[int]) -> Harvest:
+def cases_from(store: Store, scoring: Scoring, numbers: Sequence[int]) -> CollectedCases:
     batches = (numbers[start : start + BATCH] for start in range(0, len(numbers), BATCH))
-    return harvest(script_of(session) for batch in batches for session in get_sessions(store, scoring, batch))
+    return collect_cases(script_of(session) for batch in batches for session in get_sessions(store, scoring, batch))
 
 
-def harvest(conversations: Iterable[Case]) -> Harvest:
+def collect_cases(conversations: Iterable[Case]) -> CollectedCases:
     cases, left_out = [], 0
     for conversation in conversations:
         try:
@@ -75,7 +75,7 @@ def harvest(conversations: Iterable[Case]) -> Harvest:
             left_out += 1
     if not cases:
         raise UserError("None of these sessions can be a case: they have no question, or are too long.")
-    return Harvest(cases, left_out)
+    return CollectedCases(cases, left_out)
 
 
 def add_sessions(

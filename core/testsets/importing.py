@@ -9,7 +9,7 @@ from turnscore.core.files.fields import Field, field_of, plain
 from turnscore.core.files.reading import read_tables
 from turnscore.core.files.results import result_columns
 from turnscore.core.files.sheet import MAX_CELL_CHARS, Sheet, unmark
-from turnscore.core.testsets.mapping.assembling import FILLED_DOWN, Assembled, Assembly
+from turnscore.core.testsets.mapping.assembling import FILLED_DOWN, AssembledCase, Assembly
 from turnscore.core.testsets.mapping.choices import Choices as Choices
 from turnscore.core.testsets.mapping.choices import choose, with_paths
 from turnscore.core.testsets.mapping.columns import (
@@ -121,18 +121,18 @@ def field_name(header: str) -> str:
     return f"{name}_" if name == TAG else name
 
 
-def _incoming(session: Assembled, mapping: Mapping, others: dict[int, str]) -> Incoming:
+def _incoming(session: AssembledCase, mapping: Mapping, others: dict[int, str]) -> Incoming:
     """In an export, a mark that has been cleared is one that has been edited."""
     uid, marks = _uid(session), [mark.value for mark in MARKS if mark in mapping.columns]
     stated = [mark for mark in marks if uid or any(getattr(row, mark) is not None for row in session.rows)]
     return Incoming(_with_fields(session, others), uid, tuple(stated), tuple(turn.turn for turn in session.turns))
 
 
-def _uid(session: Assembled) -> str | None:
+def _uid(session: AssembledCase) -> str | None:
     return next((found[0] for row in session.rows if (found := UID.match(row.case or ""))), None)
 
 
-def _with_fields(session: Assembled, others: dict[int, str]) -> Case:
+def _with_fields(session: AssembledCase, others: dict[int, str]) -> Case:
     """Each of the other columns gives its last value."""
     cells = ((name, cell_at(row.cells, index)) for row in session.rows for index, name in others.items())
     fields = {name: text.strip()[:MAX_CELL_CHARS] for name, cell in cells if (text := unmark(cell))}

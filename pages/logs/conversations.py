@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from turnscore.core.logs.exporting import Format, export_log
 from turnscore.core.logs.scoring import conversations_of
-from turnscore.core.store.log_scores import Listed, Wanted, count_listed, listed
+from turnscore.core.store.log_scores import ListedConversation, Wanted, count_listed, listed
 from turnscore.core.tasks.jobs import recorded
 from turnscore.core.values.base import digest
 from turnscore.core.values.logs import Conversation, Log, Selection
@@ -38,7 +38,7 @@ def show(log: Log, selection: Selection) -> None:
         total = count_listed(store, log, selection, wanted)
         st.caption(t("{n:,} {n:conversation|conversations}", n=total), width="stretch")
 
-        def rows() -> list[Listed]:
+        def rows() -> list[ListedConversation]:
             return listed(store, log, selection, wanted)
 
         add_cases_button(total, lambda: (each.case for _, each in conversations_of(store, [row.key for row in rows()])))
@@ -75,7 +75,7 @@ def _narrowed(selection: Selection, wanted: Wanted) -> tuple[Selection, Wanted]:
     return selection, replace(wanted, **{trait: name})
 
 
-def _show_one(conversation: Conversation, listing: Listed, zone: ZoneInfo) -> None:
+def _show_one(conversation: Conversation, listing: ListedConversation, zone: ZoneInfo) -> None:
     score = t_plain("Not scored") if listing.score is None else score_label(listing.score)
     question = next((turn.said.question for turn in conversation.turns if turn.said.question), "")
     time = (conversation.time or datetime.now(zone)).astimezone(zone)

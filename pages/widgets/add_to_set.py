@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.sets import list_sets
-from turnscore.core.testsets.appending import Harvest, cases_from, harvest, keep_sessions
+from turnscore.core.testsets.appending import CollectedCases, cases_from, collect_cases, keep_sessions
 from turnscore.core.testsets.matching import questions_key
 from turnscore.core.values.cases import Case
 from turnscore.core.values.records import Scoring
@@ -26,15 +26,15 @@ def add_to_set_button(scoring: Scoring, numbers: Sequence[int]) -> None:
 
 def add_cases_button(count: int, cases: Callable[[], Iterable[Case]]) -> None:
     """For conversations that are not one task's."""
-    _button(count, lambda: harvest(cases()))
+    _button(count, lambda: collect_cases(cases()))
 
 
-def _button(count: int, gather: Callable[[], Harvest]) -> None:
+def _button(count: int, gather: Callable[[], CollectedCases]) -> None:
     if st.button(t("Add to a test set"), icon=":material/playlist_add:", size="small", disabled=not count):
         st.dialog(t("Add to a test set"))(_dialog)(count, gather)
 
 
-def _dialog(count: int, gather: Callable[[], Harvest]) -> None:
+def _dialog(count: int, gather: Callable[[], CollectedCases]) -> None:
     store = shared_store()
     st.write(t("Sessions to add: {n:,}", n=count))
     st.caption(t("Each becomes a script. The bot's replies become historical replies, and expected answers are kept."))

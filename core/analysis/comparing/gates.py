@@ -27,7 +27,6 @@ from turnscore.core.analysis.statistics.intervals import Estimate
 from turnscore.core.store.database import Store
 from turnscore.core.store.sessions import Filter, iter_sessions
 from turnscore.core.store.tallies import check_counts, must_pass_cases
-from turnscore.core.store.tasks import get_task
 from turnscore.core.values.gates import Gates
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Scoring
@@ -62,7 +61,7 @@ def check_gates(
     rate = figures.sessions.usable
     usable = usable or partial(usable_gate, rate, f"{rate.hits} of {rate.counted}")
     complete = {
-        "finished": finished_gate(scoring.status or get_task(store, scoring.task_id).status),
+        "finished": finished_gate(scoring.status),
         "max_missing": missing_gate(figures.missing, wanted.max_missing),
     }
     possible = {

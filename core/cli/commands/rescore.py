@@ -6,7 +6,7 @@ from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.outcome import finish
-from turnscore.core.store.tasks import get_scoring, get_task, scoring_run
+from turnscore.core.store.tasks import get_scoring, get_task, scoring_to_resume
 from turnscore.core.tasks import control
 from turnscore.core.tasks.rescoring import live_history_warning, why_unfinished
 from turnscore.core.values.i18n import UserError
@@ -52,7 +52,7 @@ def finish_rescore(console: Console, task_id: int, gates: Gates) -> int:
     """As `finish`, and says what can be done about a re-score that does not stand."""
     code = finish(console, task_id, gates)
     task = get_task(console.store, task_id)
-    if (scoring := scoring_run(console.store, task)).id != task.scoring_id:
+    if (scoring := scoring_to_resume(console.store, task)).id != task.scoring_id:
         console.note(f"turnscore: {why_unfinished(console.store, task, scoring)}")
         console.note(
             f"Retry it with `turnscore resume {task_id}`, or `turnscore rescore {task_id}` with --accept or --discard."

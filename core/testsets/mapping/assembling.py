@@ -24,7 +24,7 @@ NO_CALL = Message("it is a tool's result, with no call before it")
 FILLED_DOWN = Message("each session ID stands on one row, so the rows below it that have none are its next turns")
 
 
-class Assembled(NamedTuple):
+class AssembledCase(NamedTuple):
     case: Case
     rows: list[Entry]
     turns: list[Entry]  # one for each of the case's
@@ -98,7 +98,7 @@ class Assembly:
         above = current[-1].turn
         return entry.turn > 1 or (above is not None and (above < entry.turn or (self.call_log and above == entry.turn)))
 
-    def _case(self, entries: list[Entry]) -> Assembled | None:
+    def _case(self, entries: list[Entry]) -> AssembledCase | None:
         first, scenario, turns = entries[0], None, []
         if first.scenario and first.question is None and len(entries) == 1:
             if not first.outcome:
@@ -121,7 +121,7 @@ class Assembly:
             must_pass=any(entry.must_pass for entry in entries),
             outcome=first.outcome if first.case and not scenario else None,
         )
-        return Assembled(case, entries, turns)
+        return AssembledCase(case, entries, turns)
 
     def _script_turn(self, turn: Entry) -> ScriptTurn:
         made_none = turn.tool_calls is None and self._shows_tools and turn.historical_reply is not None
