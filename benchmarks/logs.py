@@ -23,7 +23,7 @@ from tests.logs.support import score
 from turnscore.core.logs.intake import add_to_log, find_log
 from turnscore.core.logs.reading import dated
 from turnscore.core.logs.trend import estimate, weights_of
-from turnscore.core.store.log_scores import Scored, Traffic
+from turnscore.core.store.log_scores import ScoreCount, Traffic
 from turnscore.core.testsets.importing import conversations, map_files
 from turnscore.core.workspace import open_store, set_team_zone, team_zone
 
@@ -49,7 +49,7 @@ def coverage(trials: int = 5_000) -> dict[str, float]:
             scores = []
             for day, (_, sample, rate) in days.items():
                 usable = sum(chance.random() < rate for _ in range(sample))
-                scores += [Scored(None, day, 1, 1, 2, usable), Scored(None, day, 1, 1, 0, sample - usable)]
+                scores += [ScoreCount(None, day, 1, 1, 2, usable), ScoreCount(None, day, 1, 1, 0, sample - usable)]
             interval = estimate(weights_of(seen, scores), scores, 1).interval
             held += interval.low <= truth <= interval.high
         found[name] = held / trials

@@ -13,7 +13,7 @@ from turnscore.core.analysis.statistics.intervals import TAIL
 from turnscore.core.logs.ratings import rating_field
 from turnscore.core.logs.trend import Counts, period_of, weights_of
 from turnscore.core.store.database import Store
-from turnscore.core.store.log_scores import Scored, Trait, scored
+from turnscore.core.store.log_scores import ScoreCount, Trait, scored
 from turnscore.core.values.base import Value
 from turnscore.core.values.logs import Log, Selection
 
@@ -103,7 +103,7 @@ class _Breakdown:
         rate = period.usable if self._least == USABLE else period.high_usable
         return period.conversations / self._conversations, rate.value if rate else None
 
-    def _sums(self, rows: Sequence[Scored]) -> _Sums:
+    def _sums(self, rows: Sequence[ScoreCount]) -> _Sums:
         def total(power: int, usable: bool) -> float:
             chosen = (row for row in rows if ((row.score or 0) >= self._least) == usable)
             return sum(self._weights[row.day, row.chance] ** power * row.conversations for row in chosen)

@@ -11,7 +11,7 @@ from turnscore.core.analysis.statistics.intervals import Estimate, Interval
 from turnscore.core.logs.intake import in_team_zone
 from turnscore.core.logs.ratings import scale_of
 from turnscore.core.store.database import Store
-from turnscore.core.store.log_scores import Scored, Traffic, log_scorings, scored, traffic
+from turnscore.core.store.log_scores import ScoreCount, Traffic, log_scorings, scored, traffic
 from turnscore.core.values.base import Value
 from turnscore.core.values.logs import Log, Selection
 
@@ -112,8 +112,8 @@ class Counts:
         rows = self._grouped(lambda row: (first or date.min) <= row.day <= (last or date.max)).get(True)
         return rows and self._period(first, last, *rows)
 
-    def _grouped(self, key: Callable[[Traffic | Scored], K]) -> dict[K, tuple[list[Traffic], list[Scored]]]:
-        groups: dict[K, tuple[list[Traffic], list[Scored]]] = defaultdict(lambda: ([], []))
+    def _grouped(self, key: Callable[[Traffic | ScoreCount], K]) -> dict[K, tuple[list[Traffic], list[ScoreCount]]]:
+        groups: dict[K, tuple[list[Traffic], list[ScoreCount]]] = defaultdict(lambda: ([], []))
         for each in self.traffic:
             groups[key(each)][0].append(each)
         for row in self.scores:
@@ -121,7 +121,7 @@ class Counts:
                 groups[key(row)][1].append(row)
         return dict(groups)
 
-    def _period(self, first: date | None, last: date | None, seen: list[Traffic], taken: list[Scored]) -> Period:
+    def _period(self, first: date | None, last: date | None, seen: list[Traffic], taken: list[ScoreCount]) -> Period:
         scores, days = [row for row in taken if row.score is not None], {row.day for row in seen}
         rates, task_ids = _rates(seen, scores), sorted({row.task_id for row in scores})
         usable, high_usable = _bounded(rates, seen, taken) if len(scores) < len(taken) else rates
@@ -166,7 +166,7 @@ def start_of(day: date, by: By) -> date:
     return day - timedelta(day.weekday()) if by == "week" else day
 
 
-def weights_of(seen: Iterable[Traffic], scores: Iterable[Scored]) -> dict[Stratum, float]:
+def weights_of(seen: Iterable[Traffic], scores: Iterable[ScoreCount]) -> dict[Stratum, float]:
     """How many conversations each scored one stands for.
 
     A day weighs as its traffic. Within it, chances differ for conversations that came late, or that a change of time
@@ -184,7 +184,7 @@ def weights_of(seen: Iterable[Traffic], scores: Iterable[Scored]) -> dict[Stratu
     return {key: sizes[key] / count * day_sizes[key[0]] / covered[key[0]] for key, count in samples.items()}
 
 
-def estimate(weights: dict[Stratum, float], scores: Sequence[Scored], least: int) -> Estimate | None:
+def estimate(weights: dict[Stratum, float], scores: Sequence[ScoreCount], least: int) -> Estimate | None:
     """The weighted share that scored `least` or more.
 
     Its effective size is the smaller of Kish's and the size that the strata's own spread gives (after
@@ -203,13 +203,15 @@ def estimate(weights: dict[Stratum, float], scores: Sequence[Scored], least: int
     return Estimate(rate, min(kish, rate * (1 - rate) / spread) if spread else kish)
 
 
-def _rates(seen: Sequence[Traffic], scores: Sequence[Scored]) -> list[Estimate | None]:
+def _rates(seen: Sequence[Traffic], scores: Sequence[ScoreCount]) -> list[Estimate | None]:
     """Usable, and high-usable."""
     weights = weights_of(seen, scores)
     return [estimate(weights, scores, least) for least in (1, 2)]
 
 
-def _bounded(rates: list[Estimate | None], seen: Sequence[Traffic], taken: Sequence[Scored]) -> list[Estimate | None]:
+def _bounded(
+    rates: list[Estimate | None], seen: Sequence[Traffic], taken: Sequence[ScoreCount]
+) -> list[Estimate | None]:
     """A missing score weighs as a given one would have, so a busy day's gaps leave more open than a quiet day's."""
     lows, highs = (
         _rates(seen, [replace(row, score=score) if row.score is None else row for row in taken]) for score in (0, 2)
@@ -220,5 +222,5 @@ def _bounded(rates: list[Estimate | None], seen: Sequence[Traffic], taken: Seque
     ]
 
 
-def _total(rows: Iterable[Traffic | Scored]) -> int:
+def _total(rows: Iterable[Traffic | ScoreCount]) -> int:
     return sum(row.conversations for row in rows)

@@ -50,7 +50,7 @@ def alert_on(
     log = get_log(store, task.log_bot_id) if task.log_bot_id else None
     shown = log and _shown_of_log(store, log, days or day_range(store, log, task.id))
     rates, view, query = shown or (_rates(figures_of(store, scoring)), "task", {"id": task.id})
-    failed, failure = failed_gates(gates), scoring.failure or task.failure
+    failed, failure = failed_gates(gates), scoring.failure
     silent = silence.kind if silence else None
     trouble: Trouble | None = "run" if failure else "gate" if failed else "fall" if fall else silent
     lines = [

@@ -29,7 +29,7 @@ class Traffic(Value, frozen=True):
     conversations: int
 
 
-class Scored(Value, frozen=True):
+class ScoreCount(Value, frozen=True):
     """How many conversations that a task took are alike in all of this."""
 
     label: str | None
@@ -50,7 +50,7 @@ class ListedConversation(Value, frozen=True):
     score: int | None
 
 
-class Wanted(Value, frozen=True):
+class ListFilter(Value, frozen=True):
     """Which of the selected conversations to list. An empty field lets every one through."""
 
     scores: tuple[int, ...] = ()
@@ -103,14 +103,14 @@ def scored(
     by: Trait | None = None,
     prefix: str = "",
     verified: bool = False,
-) -> list[Scored]:
+) -> list[ScoreCount]:
     if not of:
         return []
     session = _standing(of, verified)
     rows = select(*stored["day", "chance"], *session.c["task_id", "score", "checks_only"])
     rows = rows.join(session, session.c.key == stored.key)
     entries = by and (stored.labels if by == "labels" else func.list_distinct(session.c[by]))
-    return store.all(Scored, _counted(rows.where(*selected(log.bot_id, selection)), entries, prefix))
+    return store.all(ScoreCount, _counted(rows.where(*selected(log.bot_id, selection)), entries, prefix))
 
 
 def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
@@ -119,7 +119,7 @@ def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
     return [label.partition("=")[2] for label, _ in store.rows(query.limit(most))]
 
 
-def _listing(store: Store, log: Log, selection: Selection, wanted: Wanted) -> Select[*tuple[Any, ...]]:
+def _listing(store: Store, log: Log, selection: Selection, wanted: ListFilter) -> Select[*tuple[Any, ...]]:
     session = _standing(log_scorings(store, log), verified=True)
     query = select(stored.key, *session.c["task_id", "number", "score"]).where(*selected(log.bot_id, selection))
     query = query.outerjoin_from(log_conversations, session, session.c.key == stored.key)
@@ -131,12 +131,17 @@ def _listing(store: Store, log: Log, selection: Selection, wanted: Wanted) -> Se
     return query
 
 
-def count_listed(store: Store, log: Log, selection: Selection, wanted: Wanted = Wanted()) -> int:
+def count_listed(store: Store, log: Log, selection: Selection, wanted: ListFilter = ListFilter()) -> int:
     return int(store.scalar(select(func.count()).select_from(_listing(store, log, selection, wanted).subquery())))
 
 
 def listed(
-    store: Store, log: Log, selection: Selection, wanted: Wanted = Wanted(), offset: int = 0, limit: int | None = None
+    store: Store,
+    log: Log,
+    selection: Selection,
+    wanted: ListFilter = ListFilter(),
+    offset: int = 0,
+    limit: int | None = None,
 ) -> list[ListedConversation]:
     """The latest first."""
     query = _listing(store, log, selection, wanted).order_by(stored.time.desc(), stored.key)

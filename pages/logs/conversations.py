@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from turnscore.core.logs.exporting import Format, export_log
 from turnscore.core.logs.scoring import conversations_of
-from turnscore.core.store.log_scores import ListedConversation, Wanted, count_listed, listed
+from turnscore.core.store.log_scores import ListedConversation, ListFilter, count_listed, listed
 from turnscore.core.tasks.jobs import recorded
 from turnscore.core.values.base import digest
 from turnscore.core.values.logs import Conversation, Log, Selection
@@ -34,7 +34,7 @@ def show(log: Log, selection: Selection) -> None:
     store, bar = shared_store(), row(key="log-conversations")
     with bar:
         names = {"all": t("All"), "low": t("Scored below 2"), "unusable": t("Unusable")}
-        selection, wanted = _narrowed(selection, Wanted(SCORES_SHOWN[url.switch(t("Score"), "show", names)]))
+        selection, wanted = _narrowed(selection, ListFilter(SCORES_SHOWN[url.switch(t("Score"), "show", names)]))
         total = count_listed(store, log, selection, wanted)
         st.caption(t("{n:,} {n:conversation|conversations}", n=total), width="stretch")
 
@@ -61,7 +61,7 @@ def show(log: Log, selection: Selection) -> None:
         run_script(f"{SCROLL} // {digest(cause)}")
 
 
-def _narrowed(selection: Selection, wanted: Wanted) -> tuple[Selection, Wanted]:
+def _narrowed(selection: Selection, wanted: ListFilter) -> tuple[Selection, ListFilter]:
     """To what accounts for a change, where the URL names it. Its button takes that off again."""
     trait, _, name = st.query_params.get("cause", "").partition(":")
     if trait not in ("labels", "causes", "failed_checks"):

@@ -19,7 +19,7 @@ from turnscore.core.logs.scoring import delete_conversations, today
 from turnscore.core.logs.silence import silence_in
 from turnscore.core.logs.trend import Counts, period_of, trend
 from turnscore.core.schedules.alerts import fall_in
-from turnscore.core.store.log_scores import Wanted, listed
+from turnscore.core.store.log_scores import ListFilter, listed
 from turnscore.core.store.opinions import give_opinion
 from turnscore.core.store.optimisations import add_optimisation, add_trials, examples_of, trial_key, trials_of
 from turnscore.core.store.tasks import get_task, list_tasks, update_task
@@ -215,7 +215,7 @@ def test_a_fall_is_traced_to_its_field_and_its_cause(store):
     cause, field = drivers_of(store, log, WEEK_1, WEEK_2)
     assert (field.name, field.effect, field.rates) == ("channel=app", pytest.approx(-0.35), pytest.approx((0.9, 0.2)))
     assert (cause.trait, cause.name, cause.shares) == ("causes", "not_retrieved", pytest.approx((0, 0.4)))
-    assert len(listed(store, log, WEEK_2, Wanted((0,), causes="not_retrieved"))) == 40
+    assert len(listed(store, log, WEEK_2, ListFilter((0,), causes="not_retrieved"))) == 40
 
 
 def test_a_fall_in_the_high_usable_rate_alone_is_worse_and_is_traced(store, serve):
