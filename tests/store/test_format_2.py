@@ -103,6 +103,11 @@ def test_schedules_and_channels_are_kept(old):
         for each in schedules.list_schedules(old)
     }
     assert_same(found, SCHEDULES, but=("sample", "trouble", "passed"))
+    for name, was in SCHEDULES.items():
+        now = found[name]
+        assert (now["plan"].sample, now["result"] == "passed") == (was["sample"], was["passed"])
+        assert was["trouble"] in (None, now["result"])
+    assert (found["Nothing new"]["result"], found["Its tasks are gone"]["plan"].set_id) == ("nothing_new", None)
     found = {
         each.name: asdict(each) | {"address": schedules.address_of(old, each.id)}
         for each in schedules.list_channels(old)
