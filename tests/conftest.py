@@ -1,14 +1,18 @@
 import gc
 import os
+import shutil
+import sys
 from contextlib import ExitStack
 
 import pytest
 
-from tests.support import Command, Server, fake_endpoint
+from tests.support import ForkedCommand, Server, fake_endpoint
 from turnscore.core.background.lifecycle import interrupt_all
 from turnscore.core.workspace import open_store
 
 gc.set_threshold(50_000, 20, 100)  # as the command does
+sys.dont_write_bytecode = False  # or every run and every command would compile the source again
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
@@ -21,9 +25,17 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setattr("turnscore.core.calls.retrying.FIRST_WAIT", 0.001)
 
 
+@pytest.fixture(scope="session")
+def new_store(tmp_path_factory):
+    """The folder of one, since copying it is quicker than making it."""
+    open_store(home := tmp_path_factory.mktemp("new") / "home").close()
+    return home
+
+
 @pytest.fixture
-def store(tmp_path):
-    opened = open_store(tmp_path / "home")
+def store(tmp_path, new_store):
+    home = tmp_path / "home"
+    opened = open_store(home if home.exists() else shutil.copytree(new_store, home))
     yield opened
     interrupt_all(opened)
     opened.close()
@@ -45,4 +57,4 @@ def fake():
 
 @pytest.fixture
 def turnscore(tmp_path):
-    return Command(tmp_path)
+    return ForkedCommand(tmp_path)

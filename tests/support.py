@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from benchmarks.fake_endpoint import answer
+from tests.forking import run_forked
 from turnscore.core.endpoints.profiles import version_for
 from turnscore.core.paths import ROOT
 from turnscore.core.store.cases import add_cases
@@ -165,21 +166,35 @@ class Command:
             "from turnscore.core.cli.main import run_and_exit; run_and_exit()",
             *map(str, arguments),
         ]
-        env = os.environ | {"TURNSCORE_HOME": str(self.folder / "home")} | environment
+        env = self._environment(environment)
         streams = {"stdin": stdin, "stdout": output, "stderr": output}
         return subprocess.Popen(command, cwd=self.folder, env=env, encoding="utf-8", **streams)
 
     def __call__(self, *arguments, exits=0, **environment):
-        process = self.start(*arguments, **environment)
-        out, err = process.communicate(timeout=180)
-        assert process.returncode == exits, out + err
-        return subprocess.CompletedProcess(arguments, exits, out, err)
+        done = self._run(arguments, environment)
+        assert done.returncode == exits, done.stdout + done.stderr
+        return done
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)
 
     def export(self, task):
         return [json.loads(line) for line in self("export", task).stdout.split("\n") if line]
+
+    def _environment(self, own):
+        return os.environ | {"TURNSCORE_HOME": str(self.folder / "home")} | own
+
+    def _run(self, arguments, environment):
+        process = self.start(*arguments, **environment)
+        out, err = process.communicate(timeout=180)
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+
+class ForkedCommand(Command):
+    """Calls are forked. `start` still starts a new interpreter, for tests of start-up, signals and kills."""
+
+    def _run(self, arguments, environment):
+        return run_forked([*map(str, arguments)], self.folder, self._environment(environment))
 
 
 def endpoint_flags(url):
@@ -221,7 +236,9 @@ def sessions_of(store, task_id):
 
 
 def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+    """Asks less and less often, since asking takes the processor from the work that is waited for."""
+    began = time.monotonic()
     while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < seconds, "waited in vain"
+        time.sleep(min(0.01 + waited / 5, 0.2))

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
-from duckdb_engine import ConnectionWrapper
+from duckdb_engine import ConnectionWrapper, Dialect
 from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.dialects import registry
 from sqlalchemy.engine import ExceptionContext
@@ -21,7 +21,12 @@ CONFIG: dict[str, bool | int | str] = {
     "storage_compatibility_version": "v2.0.0",  # so that a newer DuckDB writes files that the locked one opens
 }
 
-registry.register("duckdb", "duckdb_engine", "Dialect")  # or SQLAlchemy searches every installed package for it
+
+class CachingDialect(Dialect):
+    supports_statement_cache = True  # compiling a statement takes longer than running it
+
+
+registry.register("duckdb", __name__, "CachingDialect")
 
 
 def engine_of(path: Path) -> Engine:

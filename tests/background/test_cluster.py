@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from distributed import Client, Security
 
-from tests.support import error, make_task, run_task, scripts, sessions_of, tagged, until
+from tests.support import Command, error, make_task, run_task, scripts, sessions_of, tagged, until
 from turnscore.core.background.cluster import PEM, full_address, get_cluster, set_cluster, tried
 from turnscore.core.endpoints.keys import Keys
 from turnscore.core.store.tasks import get_task
@@ -165,9 +165,9 @@ def test_what_naming_a_cluster_takes(monkeypatch):
         tried(f"127.0.0.1:{port}")
 
 
-def test_a_run_imports_neither_dask_nor_the_models_sdk_unless_it_needs_them(turnscore, serve, tmp_path):
+def test_a_run_imports_neither_dask_nor_the_models_sdk_unless_it_needs_them(serve, tmp_path):
     (tmp_path / "set.csv").write_text("question,ground_truth\nHello,Hello\n")
-    imported = turnscore("run", "set.csv", "--bot-url", serve().url, PYTHONPROFILEIMPORTTIME="1").stderr
+    imported = Command(tmp_path)("run", "set.csv", "--bot-url", serve().url, PYTHONPROFILEIMPORTTIME="1").stderr
     assert " turnscore.core.background.cluster\n" in imported
     assert " distributed\n" not in imported
     assert " openai.types\n" not in imported
