@@ -14,6 +14,15 @@ gc.set_threshold(50_000, 20, 100)  # as the command does
 sys.dont_write_bytecode = False  # or every run and every command would compile the source again
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+MARKS = {"browser": pytest.mark.browser, "turnscore": pytest.mark.slow}  # by the fixture that a test uses
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKS.keys() & set(item.fixturenames):
+            item.add_marker(MARKS[fixture])
+
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path):

@@ -1,10 +1,15 @@
 """Views run in this process by Streamlit's `AppTest`, with no server or browser."""
 
+from functools import cache
 from importlib import import_module
 
+from streamlit.components.v2 import manifest_scanner
 from streamlit.testing.v1 import AppTest
 
 from turnscore.pages.routes import VIEWS
+
+# Each new `AppTest` would read the metadata of every installed package, which takes longer than most pages.
+manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
 
 
 def _script(draw):
