@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from turnscore.core.judging.key_content import coverage, judge
+from turnscore.core.judging.key_content.passages import low_cause
 from turnscore.core.judging.key_content.quantities import quantities
 from turnscore.core.paths import ROOT
+from turnscore.core.values.evidence import Evidence, Passage
 from turnscore.core.values.failures import Cause
 from turnscore.core.values.language import language_of
 from turnscore.core.values.scores import Grade, Thresholds
@@ -36,8 +38,8 @@ def test_shop_answers(row):
 @pytest.mark.parametrize(
     ("question", "expected", "reply", "reason"),
     [
-        ("Cards?", "Visa, Amex", "Visa.", "Key content covered: 50%. Matched: Visa. Missing: Amex."),
-        ("How long?", "7 days", "17 days", "Wrong number: expected 7 days, but the reply says 17 days."),
+        ("Cards?", "Visa, Amex", "Visa.", "Key content covered: 50%. Missing: Amex."),
+        ("How long?", "7 days", "17 days", "Expected 7 days, but the reply says 17 days."),
         ("Do you deliver?", "Yes", "No.", "Reversed: the expected answer is yes, and the reply says no."),
         ("Prices?", "Tea $2, coffee $3", "Tea $3, coffee $2", "Wrong number: $2 and $3 have changed places."),
         (
@@ -48,19 +50,19 @@ def test_shop_answers(row):
         ),
         ("Where?", "Oslo", " ", "The reply is empty."),
         ("Where?", "Oslo", "I don't know.", "The reply declines to answer."),
-        ("几天发货？", "七天", "15天", "数字有误：应为 七天，回复却是 15天。"),
-        ("怎麼付款？", "轉帳、現金", "請轉帳", "關鍵內容涵蓋 50%。已包含：轉帳。缺少：現金。"),
+        ("几天发货？", "七天", "15天", "应为 七天，回复却是 15天。"),
+        ("怎麼付款？", "轉帳、現金", "請轉帳", "關鍵內容涵蓋 50%。缺少或未說全：現金。"),
         (
             "退货运费谁出？",
             "质量问题商家承担，其他原因买家承担。",
             "质量问题商家承担。",
-            "关键内容覆盖 76%。已包含：质量问题商家承担。部分包含：其他原因买家承担。",
+            "关键内容覆盖 71%。缺少或未说全：其他原因买家承担。",
         ),
         (
             "能退货吗",
             "签收后7天内可无理由退货，需保持包装完好",
             "可以无理由退货",
-            "关键内容覆盖 25%。部分包含：签收后7天内可无理由退货。缺少：7天、需保持包装完好。",
+            "关键内容覆盖 24%。缺少或未说全：签收后7天内可无理由退货、7天、需保持包装完好。",
         ),
         (
             "退货政策",
@@ -205,7 +207,7 @@ TABLE = "| Plan | Price |\n| --- | --- |\n| Lite | $4 |\n| Max | $11 |"
         ("$3 million", "USD 3m", "$3bn"),
         ("0.5元", "五毛", "5元"),
         ("3千万", "3000万", "3千"),
-        ("1万5000元", "1万5", "5000元"),
+        ("1万5000元", "1万5元", "5000元"),
         ("3千5百元", "3500元", "500元"),
         ("1万亿", "10000亿", "1万"),
         ("100万", "保额100万24小时生效", "100万5000元"),
@@ -255,3 +257,133 @@ TABLE = "| Plan | Price |\n| --- | --- |\n| Lite | $4 |\n| Max | $11 |"
 )
 def test_a_quantity_is_its_value_sign_unit_and_bound_and_an_identifier_is_whole(expected, right, wrong):
     assert (grade("", expected, right).score, grade("", expected, wrong).score) == (2, 0)
+
+
+REFUND = "Refunds are sent to the original payment card after inspection"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "right", "wrong"),
+    [
+        ("How long is the cover?", "4 years", "Four years from the day you buy it.", "Please read section 4 first."),
+        ("How long is the cover?", "4 years", "48 months", "It is 4."),
+        ("How many years is the cover?", "4 years", "It is 4.", "The hub has 4 USB ports."),
+        ("How many years is the cover?", "4 years", "4", "Please read section 4."),
+        ("质保几年？", "4年", "4", "请看手册第4步。"),
+        ("How much is a key?", "$4.50", "It is 4.5.", "We have 4.5 stars."),
+        ("How long does it run?", "10 hours", "For about ten hours.", "It has a 10-core chip."),
+        ("When will it come?", "2 to 4 business days", "In 2-4 working days.", "In 2 to 4 business weeks."),
+        ("How many ports?", "3", "It has 3 ports.", "It has 4 ports."),
+    ],
+)
+def test_a_quantity_needs_its_unit_unless_the_question_gave_it(question, expected, right, wrong):
+    assert (grade(question, expected, right).score, grade(question, expected, wrong).score) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "right", "wrong"),
+    [
+        ("安装费谁出？", "上门安装费由卖家承担", "如需上门，安装费由商家承担。", "上门安装费由买家承担。"),
+        (
+            "Who pays?",
+            "The seller pays for return postage",
+            "Return postage is paid by the seller.",
+            "The buyer pays for return postage.",
+        ),
+        (
+            "Does the buyer or the seller pay?",
+            "The seller pays the postage",
+            "The seller pays for postage.",
+            "The buyer pays the postage.",
+        ),
+        (
+            "Where does it go?",
+            REFUND,
+            "After inspection, we send the refund to the original payment card.",
+            REFUND.replace("after", "before"),
+        ),
+        ("何时扣款？", "发货后扣款", "我们会在发货之后扣款。", "发货前扣款。"),
+        (
+            "Which key?",
+            "Hold the red button",
+            "Just hold the red button down.",
+            "Please hold the green button for a while.",
+        ),
+        ("Who sings it?", "Ada Brightwater", "It is sung by Ada Brightwater.", "It is sung by Ada Stonefield."),
+        ("在哪里办理？", "到朝阳区服务中心办理", "请到朝阳区服务中心。", "请到海淀区服务中心办理。"),
+        (
+            "How do I pay?",
+            "Open Settings. Choose Billing and add a card.",
+            "Open Settings, choose Billing, then add a card.",
+            "Open Settings. Choose Privacy and add a card.",
+        ),
+    ],
+)
+def test_the_expected_sentence_with_a_word_swapped_is_no_match(question, expected, right, wrong):
+    assert (grade(question, expected, right).score, grade(question, expected, wrong).score) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "right", "wrong"),
+    [
+        ("酒店有泳池吗？", "没有泳池", "没有。", "这个我还不会。"),
+        ("酒店有泳池吗？", "没有泳池", "抱歉，我们没有泳池。", "我不确定，帮不了您。"),
+        ("Do you have a pool?", "There is no pool", "No.", "I do not know."),
+        ("Do you have a pool?", "There is no pool", "I'm afraid not.", "I can't do that yet."),
+        ("Do you have a pool?", "There is no pool", "We don't have a pool.", "I have no idea."),
+        ("Do you have a pool?", "No", "No, sorry.", "I don't know if we have a pool."),
+        ("Do you have a pool?", "No", "We have no pool.", "I have no information about a pool."),
+        ("Tell me about parking", "There is no parking", "We have no parking.", "I do not know about parking."),
+    ],
+)
+def test_not_knowing_is_no_denial(question, expected, right, wrong):
+    assert (grade(question, expected, right).score, grade(question, expected, wrong).score) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        ("12,49 €", "It costs €12.49.", "It costs 49 €, or 12 € used."),
+        ("€12.49", "12,49 €", "12,94 €"),
+        ("1.234,50 €", "€1,234.50", "1.234 €"),
+        ("40 000 km", "Every 40,000 km.", "Every 40 km."),
+        ("40 km", "After 40 km.", "After 40\u202f000 km."),
+        ("10", "Sizes 8,10,12", "8,10"),
+        ("version 3.10", "You need version 3.10.", "You need version 3.1."),
+        ("3.1", "v3.1", "3.10"),
+        ("v2.1.3", "Version 2.1.3", "Version 2.1.4"),
+        ("2.1", "It is 2.1.", "It is 2.1.3."),
+        ("Write to returns@shop.example", "Write to Returns@shop.example.", "Write to sales@shop.example."),
+        ("ann.lee@shop.example", "邮箱是ann.lee@shop.example。", "lee@shop.example"),
+        ("o'neil@shop.example", "Ask O'Neil@shop.example", "Ask neil@shop.example"),
+        ("help@shop.com", "help@shop.com", "help@shop.com.cn"),
+    ],
+)
+def test_numbers_versions_and_addresses_are_read_whole(expected, right, wrong):
+    assert (grade("", expected, right).score, grade("", expected, wrong).score) == (2, 0)
+
+
+def test_an_answer_buried_in_other_text_is_a_1():
+    def score(reply, *passages):
+        turn = Turn("How long is the cover?", reply, "4 years", evidence=Evidence(tuple(map(Passage, passages))))
+        return judge(Transcript((turn,)), Thresholds()).session.score
+
+    answer = "The cover lasts 4 years."
+    other = "Parcels leave our northern depot each weekday morning, packed in recycled card with paper tape. " * 3
+    assert [score(answer, answer, other), score(f"{other} {answer}")] == [2, 2]
+    assert [score(f"{other}\n{answer}", answer, other), score(f"{other * 4} {answer}")] == [1, 1]
+
+
+def test_part_of_the_answer_in_a_reply_about_something_else_is_a_0():
+    asked = "这家工厂的老板以前做什么工作？", "篮球运动员"
+    assert grade(*asked, "老板以前的工作是运动员。").score == 1
+    assert grade(*asked, "厂区东侧去年新建了食堂、宿舍楼和一座运动员之家。").score == 0
+
+
+@pytest.mark.parametrize(
+    ("passage", "cause"), [("It has a 10-core chip.", "not_retrieved"), ("It runs for 10 hours.", "answered_wrongly")]
+)
+def test_a_passage_holds_a_quantity_only_with_its_unit(passage, cause):
+    assert (
+        low_cause(Turn("How long does it run?", "A day.", "10 hours", evidence=Evidence((Passage(passage),)))) == cause
+    )

@@ -17,7 +17,7 @@ from turnscore.core.values.records import KEY_CONTENT, Fingerprint
 from turnscore.core.values.scores import Criteria, Grade, Ruling, Thresholds, Verdict
 from turnscore.core.values.sessions import Transcript, Turn
 
-REVISION = 3  # raise it with any change that can alter a verdict
+REVISION = 4  # raise it with any change that can alter a verdict
 LISTED = 8  # phrases in a reason
 
 
@@ -74,27 +74,18 @@ def _match(turn: Turn) -> Match | None:
     if not turn.reply.strip() and turn.evidence.tools:
         calls = (f"{call.name} {as_text(call.arguments)}" for call in turn.evidence.tools)
         return best_match(turn.question, turn.expected, "\n".join(calls))
-    return best_match(turn.question, turn.expected, turn.reply)
+    passages = "\n".join(passage.text for passage in turn.evidence.passages or ())
+    return best_match(turn.question, turn.expected, turn.reply, passages)
 
 
 def _grade(match: Match, thresholds: Thresholds, language: Language) -> Grade:
     score = 2 if match.coverage >= thresholds.usable else 1 if match.coverage >= thresholds.basic else 0
-    return Grade(0 if match.fault else score, _reason(match, language))
-
-
-def _reason(match: Match, language: Language) -> str:
-    if match.fault:
-        return match.fault.text(language)
     # Rounded down, so that a reply just under a threshold never shows the threshold's own figure.
-    parts = [Message("Key content covered: {percent}%.", percent=int(match.coverage * 100 + 1e-9))]
-    matched, partly, missing = match.quotes
-    if matched:
-        parts.append(Message("Matched: {phrases}.", phrases=_listed(matched, language)))
-    if partly:
-        parts.append(Message("Partly matched: {phrases}.", phrases=_listed(partly, language)))
-    if missing:
-        parts.append(Message("Missing: {phrases}.", phrases=_listed(missing, language)))
-    return (" " if language == "en" else "").join(part.text(language) for part in parts)
+    parts = [match.fault or Message("Key content covered: {percent}%.", percent=int(match.coverage * 100 + 1e-9))]
+    if match.missing:
+        parts.append(Message("Missing: {phrases}.", phrases=_listed(match.missing, language)))
+    reason = (" " if language == "en" else "").join(part.text(language) for part in parts)
+    return Grade(score if match.coverage else 0, reason)
 
 
 def _listed(phrases: tuple[str, ...], language: Language) -> str:

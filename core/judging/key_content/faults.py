@@ -6,9 +6,10 @@ from itertools import combinations, groupby
 
 from turnscore.core.judging.key_content.polarity import denial
 from turnscore.core.judging.key_content.quoting import phrase_of, quote
-from turnscore.core.judging.key_content.reading import Reading, Term
+from turnscore.core.judging.key_content.reading import Reading, Term, share_of, weight_of
 from turnscore.core.values.i18n import Message
 
+SWAPPED = 2  # the most weight of the words that another can stand in place of
 PAIRED = 12  # numbers of an expected answer that are checked for swaps, each against each
 
 
@@ -16,36 +17,19 @@ def _quote(text: Reading, term: Term) -> str:
     return quote(text, term.wording or (term.start, term.end))
 
 
-def _roles(text: Reading) -> Iterator[tuple[Term, list[str]]]:
-    """Each number with what tells its role: its unit, or failing that the terms beside it."""
-    for clause in text.clauses:
-        keys = ["", *(term.key for term in clause.terms), ""]
-        for index, term in enumerate(clause.terms):
-            if term.quantity:
-                neighbours = [role for role in (f">{keys[index + 2]}", f"{keys[index]}<") if len(role) > 1]
-                yield term, [term.quantity.unit] if term.quantity.unit else neighbours
-
-
-def wrong_number(question: Reading, expected: Reading, key: list[Term], reply: Reading) -> Message | None:
-    """A key number that the reply lacks, where it has another in the same role."""
-    lacking = {term.start for term in key if term.quantity and not reply.holds(term)}
-    if not lacking:
-        return None
-    strangers = [(term, roles) for term, roles in _roles(reply) if not (expected.holds(term) or question.holds(term))]
-    contrary = {term.key: term for term, _ in strangers}
-    rivals = {role: term for term, roles in reversed(strangers) for role in roles}
-    for term, roles in _roles(expected):
-        found = [contrary[term.key]] if term.key in contrary else [rivals[role] for role in roles if role in rivals]
-        if len(key) == 1:  # the number is the whole answer, so any other stands in its place
-            found += [stranger for stranger, _ in strangers[:1]]
-        if found and term.start in lacking:
-            wanted, given = _quote(expected, term), _quote(reply, found[0])
-            if term.quantity and isinstance(term.quantity.value, str):
-                return Message("Expected {expected}, but the reply says {given}.", expected=wanted, given=given)
-            return Message(
-                "Wrong number: expected {expected}, but the reply says {given}.", expected=wanted, given=given
-            )
+def wrong_number(question: Reading, expected: Reading, reply: Reading, key: list[Term]) -> Message | None:
+    """A key number that the reply lacks, where it has another of that unit. Any will do for a lone number."""
+    strangers = [term for term in reply.terms if term.quantity and not (expected.has(term) or question.has(term))]
+    rivals = {term.unit: term for term in reversed(strangers)}
+    for term in key:
+        rival = rivals.get(term.unit) if len(key) > 1 else rivals.get(term.unit) or next(iter(strangers), None)
+        if term.quantity and rival and not reply.has(term):
+            return _instead(_quote(expected, term), _quote(reply, rival))
     return None
+
+
+def _instead(expected: str, given: str) -> Message:
+    return Message("Expected {expected}, but the reply says {given}.", expected=expected, given=given)
 
 
 def _labels(text: Reading, unit: str) -> dict[str, set[str]]:
@@ -54,7 +38,7 @@ def _labels(text: Reading, unit: str) -> dict[str, set[str]]:
     for _, point in groupby(text.terms, lambda term: term.point):
         numbers: set[str] = set()  # several in a range, which has one label
         words: set[str] = set()
-        for is_number, run in groupby(point, lambda term: term.quantity is not None and term.quantity.unit == unit):
+        for is_number, run in groupby(point, lambda term: term.unit == unit):
             keys = {term.key for term in run}
             if is_number:
                 numbers = keys
@@ -80,6 +64,36 @@ def swapped_numbers(expected: Reading, reply: Reading) -> Message | None:
             if crossed and not (own & given[one] or others & given[other]):
                 first, second = (_quote(expected, numbers[key]) for key in (one, other))
                 return Message("Wrong number: {one} and {other} have changed places.", one=first, other=second)
+    return None
+
+
+def _gaps(text: Reading, other: Reading) -> Iterator[tuple[list[Term], str, str]]:
+    """Each run of terms that the other text lacks, with what leads up to it and what follows it."""
+    runs = [list(run) for _, run in groupby(text.terms, other.has)]
+    for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False):
+        if not other.has(run[0]):
+            lead = before[-1].key + text.folded[before[-1].end : run[0].start] if before else ""
+            yield run, lead, text.folded[run[-1].end : after[0].start] + after[0].key if after else ""
+
+
+def swapped_word(question: Reading, expected: Reading, reply: Reading) -> Message | None:
+    """The reply follows the expected answer but for one place, where it says something else."""
+    gaps = list(_gaps(expected, reply))
+    gaps = [gap for gap in gaps if share_of(gap[0], question) < 1] or gaps  # the question's words go without saying
+    if len(gaps) != 1:
+        return None
+    wanted, lead, tail = gaps[0]
+    if not (lead or tail) or weight_of(wanted) > SWAPPED:
+        return None
+    for given, own_lead, own_tail in _gaps(reply, expected):
+        is_passage = lead and tail and weight_of(given) > weight_of(wanted) + 0.5
+        if is_passage or lead not in ("", own_lead) or tail not in ("", own_tail):
+            continue
+        one, other = ("".join(term.key for term in terms) for terms in (wanted, given))
+        is_same = one in other or other in one  # as Pat for Patrick
+        # A word of the question is swapped only for another, as in "Does the buyer or the seller pay?"
+        if not is_same and (share_of(given, question) < 1) == (share_of(wanted, question) < 1):
+            return _instead(phrase_of(expected, wanted[0]), phrase_of(reply, given[0 if lead else -1]))
     return None
 
 

@@ -8,7 +8,7 @@ from turnscore.core.values.language import HAN
 START = r"(?<![a-z\d])"
 IN_URL = rf"[^\s<>\"'`,;|()\[\]{{}}“”「」、\\{HAN}]"
 HOST = r"(?:[a-z\d-]{1,63}\.){1,6}"
-ADDRESS = rf"""{START}(?: [a-z\d][a-z\d._+-]{{0,63}}@{HOST}[a-z]{{2,24}}
+ADDRESS = rf"""{START}(?: [a-z\d][a-z\d._+'-]{{0,63}}@{HOST}[a-z]{{2,24}}
     | (?:https?://|www\.){IN_URL}*[a-z\d/=]
     | (?:{HOST}(?:com|org|net|gov|edu|io|cn|tw|hk|uk|example) | (?:[a-z][a-z\d-]{{1,62}}\.){{2,6}}[a-z]{{2,4}}
         | [a-z][a-z\d-]{{1,62}}\.[a-z]{{2,4}}(?=/[a-z]) )(?![a-z\d]|\.[a-z]{{2}}\b)(?:/{IN_URL}*[a-z\d/=])? )"""
@@ -22,7 +22,7 @@ WORD = "(?:usd|eur|gbp|rmb|cny|in|on|of|to|is|was|are|the|for|from|and|about|aro
 CODE = rf"""{START}(?: (?!{PREFIX}|{WORD}\d)
       (?:[a-z]{{1,20}}|(?:[a-z]{{1,5}}[-_]){{1,2}}[a-z]{{0,5}})\d[a-z\d]*(?:[-_.][a-z]*\d[a-z\d]*|-[a-z]{{1,2}}\b)*
     | (?<![-.:,])\d+(?:[abcdefjnqruyz](?![a-z\d])|(?![xh]\d|ft\d|m2|[ap]m)[a-z]+\d[a-z\d]*)
-    | \d+(?:\.\d+){{2,}} | \d{{24,}} )"""
+    | \d+(?:\.\d+){{2,}}(?!,?\d) | \d{{24,}} )"""
 
 
 def bare(text: str) -> str:

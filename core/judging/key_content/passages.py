@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from itertools import pairwise
 
-from turnscore.core.judging.key_content.matching import alternatives, weight
+from turnscore.core.judging.key_content.matching import alternatives
 from turnscore.core.judging.key_content.quoting import Span, joined, quote
-from turnscore.core.judging.key_content.reading import Reading, Term
+from turnscore.core.judging.key_content.reading import Reading, Term, share_of
 from turnscore.core.values.scores import LowCause
 from turnscore.core.values.sessions import Transcript, Turn
 
@@ -32,9 +32,7 @@ def low_cause(turn: Turn) -> LowCause | None:
 
 def _holds(found: Reading, key: list[Term]) -> bool:
     """A long passage has most single characters somewhere, so they earn nothing outside their word."""
-    held = [term for term in key if found.holds(term) > 0.5]
-    has_figures = all(found.holds(term) for term in key if term.quantity)
-    return has_figures and sum(map(weight, held)) >= RETRIEVED * sum(map(weight, key))
+    return all(found.has(term) for term in key if term.quantity) and share_of(key, found) >= RETRIEVED
 
 
 def key_spans(question: str | None, expected: str, passage: str) -> list[Span]:
@@ -59,9 +57,14 @@ def unsupported(transcript: Transcript) -> Iterator[tuple[str, ...]]:
         known.append(Reading("\n".join([turn.question or "", *passages, *results])))
         reply = Reading(turn.reply)
         figures = (term for term in reply.terms if term.quantity and not _is_manner_of_speech(reply, term))
-        strays = (term for term in figures if not any(text.holds(term) for text in known))
+        strays = (term for term in figures if not any(_states(text, term) for text in known))
         yield tuple(dict.fromkeys(quote(reply, (term.start, term.end)) for term in strays))
         known.append(reply)
+
+
+def _states(text: Reading, term: Term) -> bool:
+    """A tool's result gives an amount without its unit."""
+    return text.has(term) or bool(term.quantity and term.quantity.value in text.bare_numbers)
 
 
 def _spaced(result: str) -> str:

@@ -49,7 +49,9 @@ SHORT_SCALES = {"k": 1000, "m": 10**6, "mn": 10**6, "bn": 10**9, "b": 10**9, "do
 WORD = rf"(?:{any_of(ENGLISH)})\b"
 LARGE = r"(?:hundred|thousand|[mb]illion|trillion)\b"
 NUMERAL = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,15}"
-DIGITS = r"(?:(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d+)(?:\.\d+)?|(?<![^\s$£€])\.\d+)"
+DECIMAL_COMMA = r"(?<!\d,)(?:\d{1,3}(?:[.\ ]\d{3})+|\d+),\d\d?(?!,?\d)"  # 12,49 and 1.234,5 but not 8,10,12
+GROUPED = r"\d{1,3}(?:(?:,\d{3}){1,9}(?!\d)|(?:\ \d{3}){1,9}(?![\da-z]))"  # 40,000 and 40 000
+DIGITS = rf"(?:{DECIMAL_COMMA}|(?:{GROUPED}|\d+)(?:\.\d+)?|(?<![^\s$£€])\.\d+)"
 SCALED = rf"(?:{DIGITS}[百千万亿]{{1,2}}(?![克米])){{1,4}}(?:\d{{1,4}}(?=[元块]|[^\w.:%]|$))?"  # 3千万, 1万5000元
 AMOUNT = (
     rf"(?<![\d/])[1-3][/⁄][24](?![\d/])|{SCALED}|{DIGITS}(?:\ {LARGE})?"
@@ -94,7 +96,9 @@ def value_of(amount: str) -> Decimal:
         return Decimal("0.5")
     if fraction_parts := re.fullmatch(r"(\d)[/⁄](\d)", amount):
         return Decimal(fraction_parts[1]) / Decimal(fraction_parts[2])
-    whole, _, fraction = amount.replace(",", "").partition("点")
+    if re.search(r",\d\d?(?!\d)", amount):
+        amount = amount.replace(".", "").replace(",", ".")
+    whole, _, fraction = re.sub(r"[, ](?=\d)", "", amount).partition("点")
     parts = re.findall(r"[\d.]+|[a-z]+|\S", whole.replace(" and ", " "))
     total = group = last = Decimal(0)
     for part in parts:
@@ -153,6 +157,8 @@ def _measure(match: re.Match[str], follows_another: bool) -> Quantity:
         return _plain(value, "year", start, end)
     if spelling in (None, "日") and value <= 31 and (MONTH_BEFORE.search(before) or MONTH_AFTER.match(after)):
         return _plain(value, "day", start, end)
+    if not spelling and re.fullmatch(r"\d+\.\d*[1-9]0", match[0]):  # version 3.10 is not 3.1
+        return Quantity(value, (("", match[0]),), "", start, end)
     if not spelling:
         return _plain(value, "", start, end)
     if spelling == "折" and value > 10:  # 85折 is 8.5折
@@ -196,12 +202,12 @@ def _together(first: Quantity, second: Quantity, between: str) -> list[Quantity]
     if first.unit == second.unit in ADDITIVE and between in ("", " ", " and ") and 0 < other * first.value < one:
         senses = tuple((scale, one + other) for scale, _ in first.senses)  # 1 hour 30 minutes
         return [first._replace(senses=senses, end=second.end)]
+    if not first.unit and second.unit == "clock" and RANGE.fullmatch(between):  # the 9 of 9-5pm
+        return [first._replace(senses=(("clock", first.value * 60),), unit="clock"), second]
     if first.value >= second.value or not second.value or not RANGE.fullmatch(between):
         return [first, second]
     if first.unit == second.unit == "clock" and second.value > 12:  # the 9:00 of 9:00-18:00 is not in the evening
         return [first._replace(senses=first.senses[:1]), second]
-    if not first.unit and second.unit == "clock":
-        return [first._replace(senses=(("clock", first.value * 60),), unit="clock"), second]
     if not first.unit and second.unit != "phone":  # the 3 of 3-5 days
         senses = tuple((scale, Decimal(size) / second.value * first.value) for scale, size in second.senses)
         return [first._replace(senses=senses, unit=second.unit), second]

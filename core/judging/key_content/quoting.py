@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from typing import NamedTuple
 
 from turnscore.core.judging.key_content.reading import EMPTY, IS_HAN, Reading, Term
 from turnscore.core.judging.key_content.words import any_of
@@ -12,12 +11,6 @@ PHRASE = re.compile(r"(?:[^,;!?\n()、—.:]|(?<=[0-9a-z])[,.:](?=[0-9])|\.(?=[a
 BRIDGE = re.compile(f"[ –~@.-]?| to |{any_of(word for word in EMPTY if len(word) == 1)}")
 
 Span = tuple[int, int]
-
-
-class Quotes(NamedTuple):
-    matched: tuple[str, ...] = ()
-    partly: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
 
 
 def clip(phrase: str) -> str:
@@ -48,20 +41,8 @@ def joined(text: Reading, terms: list[Term]) -> list[Span]:
     return spans
 
 
-def quotes(text: Reading, held: list[Term], lacking: list[Term]) -> Quotes:
-    """In the text's own spelling. A number that a partly matched phrase lacks is also named by itself."""
-    of_held, of_lacking = _phrases(text, held), _phrases(text, lacking)
-    chinese = {span for span in {*of_held, *of_lacking} if any(map(IS_HAN, text.folded[slice(*span)]))}
-    partly = chinese.intersection(of_held, of_lacking)
-    whole = chinese - partly
-    words_held = [term for term, span in zip(held, of_held, strict=True) if span not in chinese]
-    words_lacking = [
-        term
-        for term, span in zip(lacking, of_lacking, strict=True)
-        if span not in chinese or (term.quantity and span in partly)
-    ]
-    matched = whole.intersection(of_held).union(joined(text, words_held))
-    missing = whole.intersection(of_lacking).union(joined(text, words_lacking))
-    return Quotes(
-        *(tuple(dict.fromkeys(quote(text, span) for span in sorted(spans))) for spans in (matched, partly, missing))
-    )
+def quotes(text: Reading, terms: list[Term]) -> tuple[str, ...]:
+    """In the text's own spelling: a word or a number by itself, and Chinese by its phrase."""
+    phrases = _phrases(text, [term for term in terms if IS_HAN(term.key)])
+    spans = {*phrases, *joined(text, [term for term in terms if not IS_HAN(term.key)])}
+    return tuple(dict.fromkeys(quote(text, span) for span in sorted(spans)))

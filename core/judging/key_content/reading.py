@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import chain, pairwise, zip_longest
@@ -44,13 +44,22 @@ class Term:
     def forms(self) -> tuple[str, ...]:
         return self.pairs or (self.key,)
 
+    @property
+    def unit(self) -> str | None:
+        """Empty for a bare number, and None for a word."""
+        return self.quantity.unit if self.quantity else None
+
+    @property
+    def weight(self) -> float:
+        return 2 if self.quantity else 0.5 if len(self.key) == 1 else 1
+
 
 @dataclass(slots=True)
 class Clause:
     terms: list[Term] = field(default_factory=list)
     negation: int | None = None  # how many terms stand before it
     conditional: bool = False  # or a question: neither asserts anything
-    limits: set[str] = field(default_factory=set)
+    limits: frozenset[str] = frozenset()
     says_yes: bool = False
     says_no: bool = False
     assents: bool = False  # "sure" may be a yes, or only politeness before a no
@@ -59,7 +68,9 @@ class Clause:
 class Reading:
     """A text's clauses and terms, indexed to say how far it holds another text's term."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, implied_units: Container[str] = ()) -> None:
+        """A number that stands alone may have any of `implied_units`, as "2" answers "How many years?"."""
+        self._implied_units = implied_units
         self._original, self.text = text, _tidy(text)
         self.folded = self.text.lower() if self.text.isascii() else "".join(map(_fold, self.text))
         self.clauses = [_clause(tokens, self.folded) for tokens in _split(self.folded)]
@@ -71,10 +82,14 @@ class Reading:
         self.terms = [term for term in self.terms if term.start not in taken]
         self._as_codes = {term.as_code for term in self.terms}
         self._numbers: dict[Sense, set[Qualifiers]] = defaultdict(set)
+        self.bare_numbers = {term.quantity.value for term in self.terms if term.quantity and term.unit in UNITLESS}
+        edges = {edge for term in self.terms if not term.quantity for edge in (term.end, term.start - 1)}
         for term in self.terms:
             if number := term.quantity:
-                bare = [("bare", number.value)] if number.unit in UNITLESS else []
-                for sense in (*number.senses, ("any", number.value), *bare):
+                is_alone = edges.isdisjoint((term.start - 1, term.start, term.end - 1, term.end))
+                bare = [("bare", number.value)] if number.unit in UNITLESS and is_alone else []
+                measured = [("measured", number.value)] if number.unit else []
+                for sense in (*number.senses, *measured, *bare):
                     self._numbers[sense].add(term.qualifiers)
                 if isinstance(number.value, str):  # COVID-19 names COVID, and amazon.com Amazon
                     self.forms.update(map(_stem, re.findall("[a-z]{3,}", number.value)))
@@ -83,7 +98,9 @@ class Reading:
     def _has(self, term: Term, number: Quantity) -> bool:
         if number.unit == "code" and number.value in self._as_codes:
             return True
-        senses = (*number.senses, ("any" if number.unit in UNITLESS else "bare", number.value), ("code", term.as_code))
+        senses = [*number.senses, ("code", term.as_code)]
+        if number.unit in UNITLESS or number.unit in self._implied_units:
+            senses.append(("measured" if number.unit in UNITLESS else "bare", number.value))
         return any(term.qualifiers.agree(found) for sense in senses for found in self._numbers.get(sense, ()))
 
     def holds(self, term: Term) -> float:
@@ -94,8 +111,11 @@ class Reading:
         if not self.forms.isdisjoint(term.forms):
             return 1
         if term.is_character:  # the character, but in another word
-            return 0.5 * (term.key in self.forms)
+            return 0.25 * (term.key in self.forms)
         return 0.75 * (term.key[:6] in self._beginnings)  # mitochondrion, mitochondria
+
+    def has(self, term: Term) -> bool:
+        return self.holds(term) > 0.5
 
     def in_original(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """Tidying only normalises and drops characters, so each that is left is the next of its kind."""
@@ -114,6 +134,15 @@ class Reading:
             places.append(place)
         stripped = ((end - len(self.text[start:end].lstrip()), end) for start, end in spans)
         return [(places[start + 1], places[end] + 1) for start, end in stripped]
+
+
+def weight_of(terms: Iterable[Term]) -> float:
+    return sum(term.weight for term in terms)
+
+
+def share_of(terms: list[Term], *texts: Reading) -> float:
+    """By weight, the share of the terms that any of the texts has."""
+    return weight_of(term for term in terms if any(text.has(term) for text in texts)) / weight_of(terms) if terms else 1
 
 
 @cache
@@ -148,13 +177,13 @@ TOKEN = re.compile(
     rf"|un(?=(?:used|opened|worn|washed|damaged|paid|shipped)\b)|[^\W\d_{HAN}]+(?:'[a-z]+)?"
     r"|[,;!?\n()、/&—]|[.:](?!\w)| - "
 )
-NOISE = re.compile(r"\[\d\d?\]|[\u200b-\u200d\ufeff\xad*]")
+NOISE = re.compile(r"\[\d\d?\]|\b[vV](?=\d+\.\d)|[\u200b-\u200d\ufeff\xad*]")
 LIST_NUMBER = re.compile(r"^ ?(\d\d?)(?:[、)]|\.(?!\d)) ?(?=\s*\S)", re.MULTILINE)
 BULLET = re.compile(r"^ ?-", re.MULTILINE)
 
 
 def _tidy(text: str) -> str:
-    """Citation marks, invisible characters and list numbers say nothing, unless they are all that there is."""
+    """Citation marks, invisible characters, the v of v2.1 and list numbers say nothing, unless they are all."""
     whole = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text)).strip()
     text = NOISE.sub("", whole)
     if "1" in LIST_NUMBER.findall(text):  # a list has a first item, whereas "30. After that…" is an answer
@@ -171,12 +200,8 @@ def _tokens(text: str) -> Iterator[Token]:
             yield match[0], match.start(), match.end(), None
         if quantity:
             value = quantity.senses[0][1]
-            yield (
-                f"{quantity.unit}:{value if isinstance(value, str) else value.normalize()}",
-                quantity.start,
-                quantity.end,
-                quantity,
-            )
+            key = f"{quantity.unit}:{value if isinstance(value, str) else value.normalize()}"
+            yield key, quantity.start, quantity.end, quantity
             position = quantity.end
 
 
@@ -197,20 +222,19 @@ def _clause(tokens: list[Token], text: str) -> Clause:
     start, end = tokens[0][1], tokens[-1][2]
     if refusal := words.REFUSAL.search(text, start, end):
         return Clause([Term(REFUSAL, *refusal.span(), start)])
-    clause, point, prefixed = Clause(conditional=bool(ASKS.match(text, end - 1))), start, 0.0
+    said = {token[0] for token in tokens}
+    clause = Clause(conditional=bool(ASKS.match(text, end - 1)), limits=words.LIMITS & said)
+    clause.says_yes, clause.assents = bool(words.YES & said), bool(words.ASSENT & said)
+    point, prefixed = start, 0.0
     for word, start, end, quantity in tokens:
         if word in words.ANYWAY:
             prefixed = 0
-        clause.says_yes |= word in words.YES
-        clause.assents |= word in words.ASSENT
         if word in words.NEGATIONS or word.endswith("n't"):
             clause.negation, clause.says_no = len(clause.terms), True
         elif word in words.PREFIXES or word == "un":
             prefixed, clause.says_no = inf if word in words.WAIVERS else 1, True
         elif word in words.CONDITIONS:
             clause.conditional = True
-        elif word in words.LIMITS:
-            clause.limits.add(word)
         elif word in words.JOINERS:
             point = start
         elif (base := word.partition("'")[0]) not in EMPTY and word not in EMPTY:
@@ -220,6 +244,8 @@ def _clause(tokens: list[Token], text: str) -> Clause:
                 Term(CANONICAL.get(stem, stem), start, end, point, quantity, is_character, denied=prefixed > 0)
             )
             prefixed -= 0.5 if is_character else 1
+    if clause.says_no and not clause.terms and words.SPEAKER & said:
+        return Clause([Term(REFUSAL, tokens[0][1], end, point)])  # "I can't" is about the bot, and answers nothing
     return clause
 
 
@@ -232,7 +258,7 @@ def _pair(terms: list[Term]) -> None:
 
 def _join(terms: list[Term], text: str) -> None:
     for term in terms:
-        if term.quantity and term.quantity.unit == "degrees":  # 20°C and 20C
+        if term.unit == "degrees":  # 20°C and 20C
             term.as_code = identifiers.bare(text[term.start : term.end])
     for left, right in pairwise(terms):
         if bool(left.quantity) != bool(right.quantity) and right.start - left.end <= 1:

@@ -1,8 +1,11 @@
 """What a unit may mean. Two quantities are equal when they share a meaning: "$" is any dollar, and 元 may be one."""
 
+import re
 from collections import defaultdict
 from decimal import Decimal
 from typing import NamedTuple
+
+from turnscore.core.judging.key_content.words import any_of
 
 DAY = 86_400
 POUND, INCH = Decimal("453.59237"), Decimal("25.4")
@@ -98,4 +101,17 @@ UNITS = _table(
     ("frequency", "", 10**6, "mhz"),
     ("frequency", "", 10**9, "ghz"),
 )
+ASKED = {word: meanings for word, meanings in UNITS.items() if word != "in" and not re.fullmatch("[a-z]", word)}
+ASKED |= _table(
+    ("time", "", 1, "how_old age 多大 岁"),
+    ("money", "", 1, "how_much price cost 钱 价"),
+    ("clock", "", 1, "what_time 几点"),
+)
+NAMED = re.compile(rf"(?<![a-z])(?:{any_of(ASKED)})(?![a-z])")
+
+
+def units_named(question: str) -> set[str]:
+    return {meaning.unit for word in NAMED.findall(question) for meaning in ASKED[word]}
+
+
 PREFIXED = ["$", "£", "€", "¥", "₹", "us$", "nt$", "hk$", "usd", "eur", "gbp", "rmb", "cny", "twd", "hkd", "百分之"]

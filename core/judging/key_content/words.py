@@ -31,7 +31,8 @@ FILLER = _words("""
     非常 十分 已经 直接 建议 麻烦 所有 可不可以 能不能 是不是 有没有 支不支持 不客气 不用担心 别担心 不用谢 不仅 不但
     不超过 不低于 不少于 不晚于
 """) | {"not only", "no worries", "don't worry", "do not worry", "don't hesitate", "do not hesitate", "no matter"}
-FILLER |= {"no more than", "no later than", "no less than"}
+FILLER |= {"no more than", "no later than", "no less than", "i'm afraid", "i am afraid"}
+SPEAKER = _words("i i'm 我")
 JOINERS = _words("and or nor 和 与 及 以及 或 或者 还有 、 / &")
 BREAKS = _words(
     "but however although though while whereas because 但 但是 不过 可是 而 而且 并 并且 因为 所以 否则 然后"
@@ -76,6 +77,7 @@ SYNONYMS = [
         联系/联络/咨询/洽询, 修改/更改/变更/改, 点击/点选, 进入/打开/前往, 选择/选, 购买/买
         支付/付款, 支付宝, 商品/产品/宝贝, 账号/帐号/账户/帐户
         登录/登入/登陆, 短信/简讯, 软件/软体, 网络/网路, 信息/资讯, 设置/设定, 照片/图片/拍照, 每天/每日, 承担/负担/负责
+        卖家/商家, 后/以后/之后, 前/以前/之前
         休息/公休/店休, 损坏/破损, 拆封/开封/拆开, 无理由, 无条件, 不锈钢, 无线, 无糖, 无门槛
         无人机, 无锡, 无损, 不同, 不错, 不粘, 不少, 不久
         不良, 未来, 非洲, 会员, 功能, 性能, 智能, 有效, 在线, 到账
