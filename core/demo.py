@@ -17,7 +17,7 @@ from turnscore.core.store.cases import add_cases, get_cases
 from turnscore.core.store.database import Store
 from turnscore.core.store.findings import get_findings
 from turnscore.core.store.generations import generations_of
-from turnscore.core.store.logs import delete_log, log_size
+from turnscore.core.store.logs import delete_log, get_log, log_size
 from turnscore.core.store.optimisations import optimisations_of
 from turnscore.core.store.settings import get_setting, set_setting
 from turnscore.core.store.tasks import scorings_of
@@ -85,7 +85,8 @@ def remove(store: Store) -> list[str]:
             if case_set.demo and _is_stock_set(store, case_set):
                 sets.delete_set(store, case_set.id)
         for profile in endpoints.list_profiles(store, "bot"):
-            if profile.demo and log_size(store, profile.id) <= RUN_DAYS_AGO[0] * CONVERSATIONS_A_DAY:
+            log = get_log(store, profile.id)
+            if profile.demo and (not log or log_size(store, log) <= RUN_DAYS_AGO[0] * CONVERSATIONS_A_DAY):
                 delete_log(store, profile.id)
                 endpoints.delete_profile(store, profile.id)
     left: list[Task | sets.CaseSet | RuleVersion]

@@ -2,14 +2,14 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import asdict, replace
 
 from turnscore.core.files.sheet import MAX_TURNS
-from turnscore.core.logs.masking import masked, secrets_in
+from turnscore.core.logs.masking import masked, secrets_of, with_pseudonyms
 from turnscore.core.logs.ratings import rating_in
 from turnscore.core.store import logs
 from turnscore.core.store.database import Store
@@ -74,7 +74,7 @@ def add_conversations(
         after, reused = dict(before), set()
         for key, conversation in zip(keys, incoming, strict=True):
             kept = after.get(key)
-            after[key] = _taken_in(kept, key, conversation, mask)
+            after[key] = _taken_in(log, kept, key, conversation, mask)
             if from_files and kept and _reuses_number(kept.content, conversation, after[key].content):
                 reused.add(key)
         if len(reused) > 1:  # one alone may have been resumed
@@ -103,18 +103,6 @@ def shortened_fields(conversation: Conversation) -> Conversation:
 
 def key_of(log: Log, *identity: object) -> int:
     return _hash(log.bot_id, *identity)
-
-
-def typed_secrets(turns: Iterable[ScriptTurn], fields: dict[str, str]) -> set[int]:
-    """In the users' messages, and in fields that hold sentences, as a comment does."""
-    found, asked = set(), ""
-    for turn in turns:
-        found |= secrets_in(turn.question or "", asked)
-        asked = turn.historical_reply or ""
-    for text in fields.values():
-        if any(char.isalpha() for char in text) and (" " in text or not text.isascii()):
-            found |= secrets_in(text)
-    return found
 
 
 def save(store: Store, log: Log, conversations: Sequence[StoredConversation], replaced: Sequence[int]) -> None:
@@ -151,17 +139,16 @@ def _key(log: Log, conversation: Conversation, mask: bool) -> int:
     if conversation.time is None:
         raise UserError("A conversation needs an ID or a time.")
     said = [turn.said for turn in conversation.turns]
-    words = masked([(turn.question, turn.historical_reply) for turn in said], typed_secrets(said, {}) if mask else ())
+    words = masked([(turn.question, turn.historical_reply) for turn in said], secrets_of(said, {}) if mask else ())
     return key_of(log, conversation.time.timestamp(), words)
 
 
-def _taken_in(kept: StoredConversation | None, key: int, new: Conversation, mask: bool) -> StoredConversation:
+def _taken_in(log: Log, kept: StoredConversation | None, key: int, new: Conversation, mask: bool) -> StoredConversation:
     found = set(kept.secrets if kept else ())
     if mask:
         earlier = kept.content.turns[-1:] if kept else ()  # its reply may have asked for the number
-        found |= typed_secrets(
-            [replace(t.said, question=None) for t in earlier] + [t.said for t in new.turns], new.fields
-        )
+        found |= secrets_of([replace(t.said, question=None) for t in earlier] + [t.said for t in new.turns], new.fields)
+        new = replace(new, fields=with_pseudonyms(log, new.fields))
     new = shortened_fields(masked(replace(new, uid=None), found))
     whole = merged(masked(kept.content, found), new) if kept else replace(new, time=new.time or datetime.now(UTC))
     if len(whole.turns) > MAX_TURNS:

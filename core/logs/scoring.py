@@ -105,12 +105,12 @@ def older_than(log: Log, days: int) -> date:
 def what_would_go(store: Store, log: Log, selection: Selection) -> tuple[int, set[int]]:
     """How many conversations a deletion takes, and the tasks that have copies of them."""
     parts = _with_masked(selection)
-    task_ids = {task_id for part in parts for task_id in logs.tasks_with_copies(store, log.bot_id, part)}
-    return sum(logs.log_size(store, log.bot_id, part) for part in parts), task_ids
+    task_ids = {task_id for part in parts for task_id in logs.tasks_with_copies(store, log, part)}
+    return sum(logs.log_size(store, log, part) for part in parts), task_ids
 
 
 def _with_masked(selection: Selection) -> list[Selection]:
-    """A field that holds a user's phone or address is masked where they typed it too, and those must go as well."""
+    """Where a field holds a mask in place of a pseudonym, the conversation's secrets tell whose it is."""
     secrets = {secret for label in selection.labels for secret in secrets_in(label.partition("=")[2], asked="phone")}
     twin = replace(selection, labels=masked(selection.labels, secrets), secrets=tuple(secrets))
     return [selection, twin] if secrets else [selection]
@@ -123,7 +123,7 @@ def delete_conversations(store: Store, log: Log, selection: Selection) -> int:
         if any(control.work_on(store, task_id) for task_id in task_ids):
             raise UserError("A task is scoring some of these conversations. Stop it, or wait until it is done.")
         for part in _with_masked(selection):
-            logs.delete_conversations(store, log.bot_id, part)
+            logs.delete_conversations(store, log, part)
         for task_id in task_ids:
             stop_group(store, control.score_readers(task_id))
             hash_cases(store, task_id)

@@ -91,7 +91,7 @@ def _counted(rows: Select[*tuple[Any, ...]], entries: ColumnElement[Any] | None,
 
 def traffic(store: Store, log: Log, selection: Selection, field: str | None = None) -> list[Traffic]:
     """With a field, for each of its values."""
-    rows = select(*stored["day", "chance", "answered", "rating"]).where(*selected(log.bot_id, selection))
+    rows = select(*stored["day", "chance", "answered", "rating"]).where(*selected(log, selection))
     return store.all(Traffic, _counted(rows, stored.labels if field else None, f"{field}=" if field else ""))
 
 
@@ -110,7 +110,7 @@ def scored(
     rows = select(*stored["day", "chance"], *session.c["task_id", "score", "checks_only"])
     rows = rows.join(session, session.c.key == stored.key)
     entries = by and (stored.labels if by == "labels" else func.list_distinct(session.c[by]))
-    return store.all(ScoreCount, _counted(rows.where(*selected(log.bot_id, selection)), entries, prefix))
+    return store.all(ScoreCount, _counted(rows.where(*selected(log, selection)), entries, prefix))
 
 
 def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
@@ -121,7 +121,7 @@ def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
 
 def _listing(store: Store, log: Log, selection: Selection, wanted: ListFilter) -> Select[*tuple[Any, ...]]:
     session = _standing(log_scorings(store, log), verified=True)
-    query = select(stored.key, *session.c["task_id", "number", "score"]).where(*selected(log.bot_id, selection))
+    query = select(stored.key, *session.c["task_id", "number", "score"]).where(*selected(log, selection))
     query = query.outerjoin_from(log_conversations, session, session.c.key == stored.key)
     if wanted.scores:
         query = query.where(session.c.score.in_(wanted.scores))
@@ -161,7 +161,7 @@ def to_score(store: Store, log: Log, selection: Selection, sample: int | None, b
     keys come in an order in which a task that is stopped has still scored a random sample of every day.
     """
     pool = select(*stored["key", "revision", "day"], place_in_day(log)).where(
-        *selected(log.bot_id, selection), stored.answered
+        *selected(log, selection), stored.answered
     )
     each, session = pool.subquery().c, _sessions(log_scorings(store, log), verified=False).c
     settled = select(session.key).where(
@@ -184,7 +184,7 @@ def record_draw(
     copies = (
         {"task_id": task_id, "number": n, "key": key, "revision": revisions[key]} for n, key in enumerate(keys, 1)
     )
-    pool = *selected(log.bot_id, selection), stored.answered
+    pool = *selected(log, selection), stored.answered
     share = func.least(1, min(sample, 10**9) / func.count()) if sample else literal(1)
     days = select(stored.day, share.label("chance")).where(*pool).group_by(stored.day).subquery().c
     improved = stored.day == days.day, func.coalesce(stored.chance, 0) < days.chance
@@ -203,6 +203,6 @@ def day_range(store: Store, log: Log, task_id: int | None = None) -> Selection:
 
 def latest_task(store: Store, log: Log, selection: Selection) -> int | None:
     """The last one that took any of these conversations."""
-    keys = select(stored.key).where(*selected(log.bot_id, selection))
+    keys = select(stored.key).where(*selected(log, selection))
     found: int | None = store.scalar(select(func.max(log_sessions.c.task_id)).where(log_sessions.c.key.in_(keys)))
     return found

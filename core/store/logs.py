@@ -65,12 +65,14 @@ def move_to_zone(store: Store, log: Log, zone: str) -> None:
         update_log(store, log, zone=zone)
 
 
-def log_size(store: Store, bot_id: int, selection: Selection = Selection()) -> int:
-    return int(store.scalar(select(func.count()).where(*selected(bot_id, selection))))
+def log_size(store: Store, log: Log, selection: Selection = Selection()) -> int:
+    return int(store.scalar(select(func.count()).where(*selected(log, selection))))
 
 
-def selected(bot_id: int, selection: Selection) -> list[ColumnElement[bool]]:
-    conditions = [stored.bot_id == bot_id, *(func.list_contains(stored.labels, each) for each in selection.labels)]
+def selected(log: Log, selection: Selection) -> list[ColumnElement[bool]]:
+    conditions = [stored.bot_id == log.bot_id]
+    for name, _, value in (label.partition("=") for label in selection.labels):
+        conditions.append(func.list_has_any(stored.labels, [f"{name}={value}", f"{name}={log.pseudonym(value)}"]))
     conditions += [func.list_contains(stored.secrets, secret) for secret in selection.secrets]
     if selection.first:
         conditions.append(stored.day >= selection.first)
@@ -145,18 +147,18 @@ def move_copies(store: Store, new_keys: Mapping[int, int]) -> None:
         store.execute(log_sessions.update().where(log_sessions.c.key == key).values(key=new_keys[key]))
 
 
-def _copies(bot_id: int, selection: Selection) -> Any:
-    keys = select(stored.key).where(*selected(bot_id, selection))
+def _copies(log: Log, selection: Selection) -> Any:
+    keys = select(stored.key).where(*selected(log, selection))
     return select(*log_sessions.c["task_id", "number"]).where(log_sessions.c.key.in_(keys))
 
 
-def tasks_with_copies(store: Store, bot_id: int, selection: Selection) -> list[int]:
-    return [task_id for (task_id,) in store.rows(select(_copies(bot_id, selection).subquery().c.task_id).distinct())]
+def tasks_with_copies(store: Store, log: Log, selection: Selection) -> list[int]:
+    return [task_id for (task_id,) in store.rows(select(_copies(log, selection).subquery().c.task_id).distinct())]
 
 
-def delete_conversations(store: Store, bot_id: int, selection: Selection) -> None:
+def delete_conversations(store: Store, log: Log, selection: Selection) -> None:
     """With their traces, their sessions in every task that scored them, and optimisations' copies of those."""
-    copies, chosen = _copies(bot_id, selection), selected(bot_id, selection)
+    copies, chosen = _copies(log, selection), selected(log, selection)
     numbers: dict[Table, ColumnElement[int]] = {
         examples: cast(func.json_extract(examples.c.content, "$.number"), Integer),
         trials: cast(func.split_part(trials.c.key, " ", 3), Integer),  # of its `trial_key`
@@ -172,7 +174,7 @@ def delete_conversations(store: Store, bot_id: int, selection: Selection) -> Non
         log_traces.delete().where(log_traces.c.key.in_(select(stored.key).where(*chosen))),
         log_conversations.delete().where(*chosen),
     )
-    _drop_unused_fields(store, bot_id)
+    _drop_unused_fields(store, log.bot_id)
 
 
 def _drop_unused_fields(store: Store, bot_id: int) -> None:

@@ -1,5 +1,6 @@
 """A bot's log of real conversations."""
 
+import hmac
 from datetime import date, datetime
 
 from turnscore.core.values.base import Value
@@ -13,9 +14,17 @@ class Log(Value, frozen=True):
     bot_id: int
     name: str  # the bot's
     demo: bool
-    seed: str  # of the random order in which samples are drawn
+    seed: str  # of the random order in which samples are drawn, and the key of its pseudonyms
     zone: str  # in which its conversations' days were worked out
     fields: list[str]  # that its conversations have
+
+    def pseudonym(self, value: str) -> str:
+        """Equal for a customer's address or number however it is written, and of no use without the log's seed."""
+        known_by = value.strip().casefold() if "@" in value else "".join(filter(str.isalnum, value)).casefold()
+        if known_by.isdecimal() and len(known_by) <= 14:  # a phone, with or without its country's code
+            known_by = known_by[-10:].lstrip("0")
+        code = hmac.digest(self.seed.encode(), known_by.encode(), "sha256").hex()[:14]
+        return f"[PERSON {code.translate(str.maketrans('0123456789', 'ghjkmnpqrs'))}]"  # digits could be masked again
 
 
 class LogTurn(Value, frozen=True, omit_defaults=True):

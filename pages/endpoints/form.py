@@ -12,7 +12,7 @@ from turnscore.core.endpoints.keys import target_for
 from turnscore.core.endpoints.profiles import differ, forget_key, remove_profile
 from turnscore.core.endpoints.trials import list_models
 from turnscore.core.store.endpoints import Profile, Role, get_key, key_is_lost, list_profiles, unfinished_tasks
-from turnscore.core.store.logs import log_size
+from turnscore.core.store.logs import get_log, log_size
 from turnscore.core.values.endpoints import Endpoint, Price, Target
 from turnscore.core.values.i18n import UserError
 from turnscore.core.workspace import shared_store
@@ -190,7 +190,7 @@ class Form:
 
 def _what_goes(profile: Profile) -> str:
     parts = [t("“{name}” goes, with its versions and keys. Tasks keep their results.", name=profile.name)]
-    if logged := log_size(shared_store(), profile.id):
+    if (log := get_log(shared_store(), profile.id)) and (logged := log_size(shared_store(), log)):
         parts.append(t("**Its log of {n:,} {n:conversation|conversations} goes too.**", n=logged))
     if tasks := unfinished_tasks(shared_store(), profile.id):
         names = ", ".join(tasks[:TASKS_NAMED] + ["…"] * (len(tasks) > TASKS_NAMED))

@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import permutations
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from tests.api.hosting import token_of
 from tests.logs.support import at, conversation, judge, log_with, on_disk, stored, traffic
 from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
-from turnscore.core.logs.intake import add_conversations, find_log
+from turnscore.core.logs.intake import add_conversations, find_log, open_log
 from turnscore.core.logs.scoring import delete_conversations
 from turnscore.core.store.endpoints import list_profiles
 from turnscore.core.store.rules import list_rules, save_rule
@@ -143,6 +144,18 @@ def test_deleting_by_a_users_number_finds_it_where_it_was_masked(store):
     log = log_with(store, [*typed, conversation("c", ONE, user="13800138000")])
     assert delete_conversations(store, log, Selection(labels=("user=13800138000",))) == 2
     assert [each.id for each in stored(store, log)] == ["b"]
+
+
+def test_a_personal_field_is_a_pseudonym_that_still_finds_its_customer(store):
+    fields = [("Jo@example.org", "+1 415 555 0132"), ("jo@example.org", "4155550132"), ("al@example.org", "4155550133")]
+    sent = [conversation(f"c{n}", ("Hi", f"Hi {mail}"), email=mail, tel=tel) for n, (mail, tel) in enumerate(fields)]
+    log = log_with(store, sent)
+    add_conversations(store, log, [conversation("unmasked", ONE, email="jo@example.org")], mask=False)
+    first, second, third = sorted(stored(store, log), key=lambda each: each.id)[:3]
+    assert first.fields == second.fields != third.fields
+    assert not re.search("example|0132", str([first, second, third]))
+    assert first.fields["email"] != open_log(store, "Another bot").pseudonym("jo@example.org")
+    assert delete_conversations(store, log, Selection(labels=("email=jo@example.org",))) == 3
 
 
 def test_unclear_times_are_asked_about_and_nothing_is_stored(command, store):

@@ -167,7 +167,7 @@ def test_a_span_that_waited_through_a_restart_has_lost_only_its_numbers(send, st
     assembling._waiting.clear()
     send("POST", "/v1/traces", json=request((2, 2, 3, llm("Where?", "Here."))))
     (found,) = stored(store, find_log(store, "Shop"))
-    assert found.turns[0].said.evidence.tools[0].result == "Order [NUMBER] of [NUMBER]"
+    assert found.turns[0].said.evidence.tools[0].result == "Order [NUMBER] of [PHONE]"
 
 
 def test_refusals_name_their_cause(send):

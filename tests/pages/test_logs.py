@@ -36,7 +36,7 @@ def test_deleting_says_what_goes_first(store, tab):
     score(store, log)
     page = tab("logs").click("Delete conversations")
     assert "2 conversations will go, with the copies, scores and verifications in 1 task" in page.text
-    assert log_size(store, log.bot_id) == 3
+    assert log_size(store, log) == 3
 
 
 def test_the_import_shows_the_mapping_that_it_uses(store, tab):

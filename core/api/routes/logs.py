@@ -91,9 +91,7 @@ TheSelection = Annotated[Selection, Depends(_selection)]
 
 @router.get("", response_model=Page[Summary])
 def list_logs(store: TheStore, paging: Paging) -> Any:
-    return paging.of(
-        [asdict(log) | {"conversations": logs.log_size(store, log.bot_id)} for log in logs.list_logs(store)]
-    )
+    return paging.of([asdict(log) | {"conversations": logs.log_size(store, log)} for log in logs.list_logs(store)])
 
 
 @router.post("/{name:path}", response_model=IntakeCounts, openapi_extra=BODY)
@@ -131,5 +129,5 @@ def get_log_trend(store: TheStore, log: TheLog, selection: TheSelection, by: By 
 def list_conversations(store: TheStore, log: TheLog, selection: TheSelection, paging: Paging) -> Any:
     """The latest first. `usability` is the score, where there is one."""
     rows = listed(store, log, selection, offset=paging.offset, limit=paging.limit)
-    total = logs.log_size(store, log.bot_id, selection)
+    total = logs.log_size(store, log, selection)
     return {"items": to_builtins(list(records(store, log, rows))), "total": total, **vars(paging)}

@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from turnscore.core.files.sheet import MAX_TURNS
-from turnscore.core.logs.intake import key_of, merged, open_log, save, shortened_fields, typed_secrets
-from turnscore.core.logs.masking import blanked, masked
+from turnscore.core.logs.intake import key_of, merged, open_log, save, shortened_fields
+from turnscore.core.logs.masking import blanked, masked, secrets_of, with_pseudonyms
 from turnscore.core.logs.traces.conventions import conversation_id, is_model_call, step_of
 from turnscore.core.logs.traces.otlp import Span
 from turnscore.core.store import logs
@@ -79,7 +79,8 @@ def _add_traces(store: Store, log: Log, arrived: Sequence[Trace], mask: bool) ->
     for key, family in families.items():
         secrets = {secret for each in (key, *family) if each in before for secret in before[each].secrets}
         for step in (step for trace in family.values() for step in trace.steps.values() if mask):
-            secrets |= typed_secrets(step.turns, step.fields)
+            secrets |= secrets_of([*step.turns, ScriptTurn(None, evidence=step.evidence)], step.fields)
+            step.fields.update(with_pseudonyms(log, step.fields))
         family = {own: masked(trace, secrets) for own, trace in family.items()}
         rows += [_row(store, log, StoredTrace(own, key, trace), mask) for own, trace in family.items()]
         if conversation := _conversation(list(family.values()), before.get(key), secrets):
