@@ -11,8 +11,8 @@ from turnscore.core.judging.checks import parse
 from turnscore.core.judging.checks.enforcing import enforce, undecidable
 from turnscore.core.values.endpoints import Target
 from turnscore.core.values.records import KEY_CONTENT, Fingerprint, Version
-from turnscore.core.values.scores import Criteria, Grade, Verdict
-from turnscore.core.values.sessions import Transcript, Usage
+from turnscore.core.values.scores import Criteria, Grade, LowCause, Verdict
+from turnscore.core.values.sessions import Transcript, Turn, Usage
 
 
 class Judge(Protocol):
@@ -62,13 +62,22 @@ def _checked(criteria: Criteria, transcript: Transcript, own_verdict: Callable[[
 def _with_causes(transcript: Transcript, verdict: Verdict) -> Verdict:
     if not any(turn.shows_passages for turn in transcript.turns):
         return verdict
-    from turnscore.core.judging.key_content.passages import low_cause
-
     replies = (
-        replace(grade, cause=low_cause(turn)) if _wants_cause(grade) else grade
+        replace(grade, cause=_cause(turn, grade.own or grade)) if _wants_cause(grade) else grade
         for turn, grade in zip(transcript.turns, verdict.replies, strict=True)
     )
     return replace(verdict, replies=tuple(replies))
+
+
+def _cause(turn: Turn, grade: Grade) -> LowCause | None:
+    """With no expected answer to look for in the passages, the judge's word decides."""
+    from turnscore.core.judging.key_content.passages import low_cause
+
+    if turn.expected or not turn.shows_passages:
+        return low_cause(turn)
+    if not turn.evidence.passages:  # a reply that went to a tool needed none
+        return None if turn.evidence.tools else "not_retrieved"
+    return None if grade.in_passages is None else "answered_wrongly" if grade.in_passages else "not_retrieved"
 
 
 def _wants_cause(grade: Grade) -> bool:

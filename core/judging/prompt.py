@@ -33,6 +33,10 @@ EVIDENCE = (
     '"passages", "tools" and "handed_over" are what the bot retrieved, called before writing, and passed to a person. '
     f"The user sees only its text, but a call or hand-over with no text is not an empty reply. {CUT} marks our cuts."
 )
+IN_PASSAGES = (
+    'Where a reply with "passages" scores below 2, add "in_passages" beside its score: true if they hold an answer to '
+    "what the user asked, or if none was needed, and false if they lack it."
+)
 CHECKS = 'Apart from the score, say whether each of a turn\'s "checks" is true of that reply, in their order.'
 GROUNDED = (
     '"grounded" is true if a reader of the passages and tool results would find there all that the reply asserts. '
@@ -70,6 +74,7 @@ class Instructions(NamedTuple):
         notes = [
             PART * (count < len(self.transcript.turns)),
             EVIDENCE * any(each.passages or each.tools or each.handed_over for each in evidence),
+            IN_PASSAGES * any(bool(turn.evidence.passages) and not turn.expected for turn in self.transcript.turns),
             CHECKS * bool(checks),
             GROUNDED * (Check("grounded") in checks),
         ]
@@ -149,7 +154,8 @@ def read_session(answer: dict[str, Any]) -> Grade:
 def read_grade(entry: dict[str, Any]) -> Grade:
     if not (score := SCORE.fullmatch(str(entry.get("score")).strip())):
         raise UnreadableError(Message("each score must be 0, 1 or 2"))
-    return Grade(int(score[1]), _reason(entry))
+    in_passages = {"true": True, "false": False}.get(str(entry.get("in_passages")).lower())
+    return Grade(int(score[1]), _reason(entry), in_passages=in_passages)
 
 
 def _read_rulings(entry: dict[str, Any], count: int) -> tuple[tuple[bool, str], ...]:

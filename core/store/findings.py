@@ -115,7 +115,7 @@ def unretrieved_questions(store: Store, scoring: Scoring) -> list[tuple[str, str
         rows.number,
     )
     each = turns.where(func.list_contains(rows.causes, "not_retrieved"), ~rows.excluded).subquery().c
-    query = select(func.coalesce(each.question, ""), each.expected, func.min(each.number))
+    query = select(func.coalesce(each.question, ""), func.coalesce(each.expected, ""), func.min(each.number))
     query = query.where(each.cause == "not_retrieved", each.score < 2).group_by(each.question, each.expected)
     return [(row[0], row[1], row[2]) for row in store.rows(query.order_by(func.count().desc(), func.min(each.number)))]
 

@@ -57,6 +57,7 @@ class Grade(Value, frozen=True):
     checks: tuple[CheckResult, ...] = ()  # a reply's own; a session has only its scenario's
     cause: LowCause | None = None
     own: "Grade | None" = None  # the judge's own grade, where a failed check overruled it
+    in_passages: bool | None = None  # a model's word on whether they held an answer, where none was expected
 
 
 class Ruling(Value, frozen=True):
@@ -82,5 +83,7 @@ class Verdict(Value, frozen=True):
     @property
     def own(self) -> "Verdict":
         """As the judge gave it, before any check."""
-        session, *replies = (grade.own or Grade(grade.score, grade.reason) for grade in (self.session, *self.replies))
+        session, *replies = (
+            grade.own or replace(grade, checks=(), cause=None) for grade in (self.session, *self.replies)
+        )
         return replace(self, session=session, replies=tuple(replies))

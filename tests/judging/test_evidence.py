@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.judging.test_checks import verdict
 from tests.support import error
+from turnscore.core.judging.judges import reuse
 from turnscore.core.judging.key_content.passages import key_spans
 from turnscore.core.judging.model_judge import ModelJudge
 from turnscore.core.judging.shortening import excerpt
@@ -35,6 +36,25 @@ def retrieved(*texts):
 )
 def test_a_low_reply_gets_its_cause(reply, evidence, cause):
     assert verdict(Turn("How long for returns?", reply, "14 days", evidence=evidence)).replies[0].cause == cause
+
+
+@pytest.mark.parametrize(
+    ("evidence", "said", "cause"),
+    [
+        (retrieved("We open at nine."), ', "in_passages": false', "not_retrieved"),
+        (retrieved("Two weeks."), ', "in_passages": true', "answered_wrongly"),
+        (retrieved("Two weeks."), "", None),
+        (retrieved(), "", "not_retrieved"),
+        (Evidence((), (ToolCall("get_order"),)), "", None),
+    ],
+)
+def test_with_no_expected_answer_the_judge_tells_the_cause_in_its_one_call(serve, evidence, said, cause):
+    server = serve(lambda _: f'{{"reason": "No.", "score": 0{said}}}')
+    turn = Turn("How long for returns?", "No idea.", evidence=evidence)
+    judged = verdict(turn, judge=ModelJudge(Target(Endpoint(url=server.url, model="m"))))
+    (request,) = server.requests
+    assert ("in_passages" in str(request.body)) == bool(evidence.passages)
+    assert judged.replies[0].cause == reuse(Criteria("", "", ""), Transcript((turn,)), judged).replies[0].cause == cause
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def _causes(scoring: Scoring) -> None:
         if lacking := unretrieved_questions(shared_store(), scoring):
             st.caption(t("No passage held the answer to these. Add them to the knowledge base, or mend its search."))
             for question, expected, number in url.page_of(lacking, SHOWN):
-                label = f"{escape(one_line(question))} :gray[→ {escape(one_line(expected))}]"
+                label = escape(one_line(question)) + (f" :gray[→ {escape(one_line(expected))}]" if expected else "")
                 routes.link("session", label, task=scoring.task_id, n=number, cause="not_retrieved")
             url.pager(len(lacking), SHOWN)
 
