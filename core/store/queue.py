@@ -3,15 +3,15 @@
 import threading
 from collections.abc import Sequence
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from msgspec.structs import asdict
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, Select, func, select
 
 from turnscore.core.store.database import Store
 from turnscore.core.store.results import among
 from turnscore.core.store.tables.columns import now
-from turnscore.core.store.tables.tasks import scorings, sessions, simulator_calls, transcripts, verdicts
+from turnscore.core.store.tables.tasks import sessions, simulator_calls, transcripts, verdicts
 from turnscore.core.values.records import Scoring
 from turnscore.core.values.scores import Verdict
 from turnscore.core.values.sessions import Transcript, Usage
@@ -28,23 +28,29 @@ def requeue_unscored(store: Store, scoring: Scoring) -> None:
     store.execute(verdicts.delete().where(verdicts.c.scoring_id == scoring.id, verdicts.c.failure.is_not(None)))
 
 
-def earlier_verdicts(store: Store, scoring: Scoring, numbers: Sequence[int]) -> dict[str, Verdict]:
-    """By conversation, the latest verdicts that other tasks got for these sessions' cases by the same method."""
-    others = store.all(Scoring, select(scorings).where(scorings.c.task_id != scoring.task_id))
-    if not (alike := [other.id for other in others if other.method == scoring.method]):
+def verdicts_on_same_cases(
+    store: Store, of: Sequence[Scoring], task_id: int, numbers: Sequence[int]
+) -> dict[str, Verdict]:
+    """By conversation, the latest verdicts of those scorings on the cases that these sessions of the task have."""
+    if not of:
         return {}
     own = sessions.alias()
-    keys = select(own.c.case_key).where(own.c.task_id == scoring.task_id, among(own.c.number, numbers))
-    query = (
-        select(
-            verdicts.c.conversation_hash,
-            func.arg_max(verdicts.c.content, verdicts.c.scoring_id, type_=verdicts.c.content.type),
-        )
-        .join(sessions, (sessions.c.task_id == verdicts.c.task_id) & (sessions.c.number == verdicts.c.number))
-        .where(verdicts.c.scoring_id.in_(alike), verdicts.c.failure.is_(None), sessions.c.case_key.in_(keys))
-        .group_by(verdicts.c.conversation_hash)
-    )
+    keys = select(own.c.case_key).where(own.c.task_id == task_id, among(own.c.number, numbers))
+    query = _latest_verdicts(of, func.coalesce(verdicts.c.judged_hash, verdicts.c.conversation_hash))
+    query = query.join(sessions, (sessions.c.task_id == verdicts.c.task_id) & (sessions.c.number == verdicts.c.number))
+    return {row[0]: row[1] for row in store.rows(query.where(sessions.c.case_key.in_(keys)))}
+
+
+def verdicts_by_number(store: Store, of: Sequence[Scoring], numbers: Sequence[int]) -> dict[int, Verdict]:
+    """The latest verdicts on these sessions, among scorings of one task."""
+    query = _latest_verdicts(of, verdicts.c.number).where(among(verdicts.c.number, numbers))
     return {row[0]: row[1] for row in store.rows(query)}
+
+
+def _latest_verdicts(of: Sequence[Scoring], by: ColumnElement[Any]) -> Select[Any, Verdict]:
+    latest = func.arg_max(verdicts.c.content, verdicts.c.scoring_id, type_=verdicts.c.content.type)
+    valid = verdicts.c.scoring_id.in_([each.id for each in of]) & verdicts.c.failure.is_(None)
+    return select(by, latest).select_from(verdicts).where(valid).group_by(by)
 
 
 class Recorder:
@@ -83,7 +89,7 @@ class Recorder:
             first_token_seconds=[turn.first_token_seconds for turn in turns],
         )
 
-    def scored(self, number: int, transcript: Transcript, verdict: Verdict) -> None:
+    def scored(self, number: int, transcript: Transcript, verdict: Verdict, judged_hash: str | None = None) -> None:
         checks = [result for grade in (*verdict.replies, verdict.session) for result in grade.checks]
         self._add(
             self._verdicts,
@@ -91,6 +97,7 @@ class Recorder:
             verdict,
             scoring_id=self._scoring.id,
             conversation_hash=transcript.key,
+            judged_hash=judged_hash,
             score=verdict.session.score,
             replies=[grade.score for grade in verdict.replies],
             reused=verdict.reused,

@@ -117,6 +117,11 @@ def rule_copy(store: Store, rule_id: int, number: int | None) -> RuleVersion | N
     return max((rule for rule in used if number in (None, rule.number)), key=lambda rule: rule.number, default=None)
 
 
+def all_scorings(store: Store) -> list[Scoring]:
+    """Earliest first."""
+    return store.all(Scoring, select(scorings).order_by(scorings.c.id))
+
+
 def pending_rescore(store: Store, task: Task) -> Scoring | None:
     """The latest scoring, if it is a re-score that has yet to stand: running, stopped or failed."""
     latest = scorings_of(store, task.id)[0]

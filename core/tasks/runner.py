@@ -11,6 +11,7 @@ from turnscore.core.background.lifecycle import Kind
 from turnscore.core.background.window import POOL, Window
 from turnscore.core.background.work import Work
 from turnscore.core.endpoints.keys import Keys, target_of
+from turnscore.core.judging.checks.enforcing import as_judged
 from turnscore.core.judging.judges import Judge, judge_at, reuse, score
 from turnscore.core.log import log
 from turnscore.core.store import queue
@@ -18,10 +19,11 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.planning import count_sessions
 from turnscore.core.store.results import State
 from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
-from turnscore.core.store.tasks import get_scoring, get_task, record_status, scorings_of
+from turnscore.core.store.tasks import get_scoring, get_task, record_status
 from turnscore.core.tasks import jobs, rescoring
 from turnscore.core.tasks.costs import spending_on
 from turnscore.core.tasks.refusals import Refusals
+from turnscore.core.tasks.reusing import EarlierVerdicts
 from turnscore.core.values.endpoints import Target
 from turnscore.core.values.failures import DOUBTFUL, Cause, Failure, Party
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, calls_at_once
@@ -33,8 +35,6 @@ T = TypeVar("T")
 
 BATCH = 500
 BACKLOG = 256  # played sessions that may wait in memory for the judge. Past that, the bot waits too
-
-ReusableVerdicts = dict[str, Verdict]  # verdicts to reuse, by conversation
 
 
 def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None = None) -> Callable[[Work], bool]:
@@ -74,7 +74,7 @@ class Run:
         at_judge = calls_at_once(scoring.judge, task.concurrency, task.judge_concurrency)
         self._playing = Stage(("bot", "simulator"), at_bot, ("to_score", "unscored", "scored"))
         self._judging = Stage(("judge",), at_judge, ("scored",))
-        self._backlog = deque[tuple[int, Transcript, ReusableVerdicts]]()
+        self._backlog = deque[tuple[int, Transcript, EarlierVerdicts]]()
 
     def on(self, cluster: str) -> bool:
         """Whether the task has nothing left to do."""
@@ -127,12 +127,11 @@ class Run:
     def _numbers(self, *states: State) -> list[int]:
         return session_numbers(self._store, self._scoring, Filter(states=states))
 
-    def _read(self, numbers: list[int]) -> Iterator[tuple[Session, ReusableVerdicts]]:
-        """A batch in memory at a time. A re-score always asks anew, and the key-content judge costs nothing."""
-        reuses = self._scoring.judge.is_model and self._scoring.id == scorings_of(self._store, self._task.id)[-1].id
+    def _read(self, numbers: list[int]) -> Iterator[tuple[Session, EarlierVerdicts]]:
+        """A batch in memory at a time."""
         for start in range(0, len(numbers), BATCH):
             batch = numbers[start : start + BATCH]
-            earlier = queue.earlier_verdicts(self._store, self._scoring, batch) if reuses else {}
+            earlier = EarlierVerdicts(self._store, self._scoring, batch)
             for session in get_sessions(self._store, self._scoring, batch):
                 yield session, earlier
 
@@ -157,7 +156,7 @@ class Run:
             at_judge += at_bot + len(self._backlog)
         return self._spending.allows_more(stage.parties, {"bot": at_bot, "simulator": at_bot, "judge": at_judge})
 
-    def _next_played(self) -> tuple[int, Transcript, ReusableVerdicts] | None:
+    def _next_played(self) -> tuple[int, Transcript, EarlierVerdicts] | None:
         if self._backlog:
             return self._backlog.popleft()
         return next(
@@ -178,10 +177,10 @@ class Run:
     def _score_job(self, transcript: Transcript) -> Callable[[], Verdict]:
         return partial(score, self._judge, self._scoring.rule.criteria, transcript, self._work.stop)
 
-    def _play(self, session: Session, earlier: ReusableVerdicts) -> None:
+    def _play(self, session: Session, earlier: EarlierVerdicts) -> None:
         self._submit(self._playing, self._play_job(session), partial(self._played, session.number, earlier))
 
-    def _played(self, number: int, earlier: ReusableVerdicts, result: tuple[Transcript, Usage]) -> None:
+    def _played(self, number: int, earlier: EarlierVerdicts, result: tuple[Transcript, Usage]) -> None:
         transcript, simulator_spent = result
         self._recorder.played(number, transcript)
         if simulator_spent.calls:
@@ -192,18 +191,19 @@ class Run:
         else:
             self._backlog.append((number, transcript, earlier))
 
-    def _score(self, number: int, transcript: Transcript, earlier: ReusableVerdicts) -> None:
+    def _score(self, number: int, transcript: Transcript, earlier: EarlierVerdicts) -> None:
         def judged(verdict: Verdict) -> None:
             self._scored(number, transcript, verdict)
             self._note(self._judging, verdict.failure, {"judge": verdict.usage})
 
-        if earlier and (verdict := earlier.get(transcript.key)):
+        if verdict := earlier.find(number, transcript):
             self._scored(number, transcript, reuse(self._scoring.rule.criteria, transcript, verdict))
         else:
             self._submit(self._judging, self._score_job(transcript), judged)
 
     def _scored(self, number: int, transcript: Transcript, verdict: Verdict) -> None:
-        self._recorder.scored(number, transcript, verdict)
+        judged_hash = as_judged(transcript).key if self._scoring.judge.is_model else None
+        self._recorder.scored(number, transcript, verdict, judged_hash)
         self._work.done += 1
 
     def _note(self, stage: Stage, failure: Failure | None, spent: dict[Party, Usage]) -> None:

@@ -34,6 +34,21 @@ def for_judge(criteria: Criteria, transcript: Transcript) -> list[list[Check]]:
     return [list(dict.fromkeys(_plain(check) for check in map(parse, each) if check.by_judge)) for each in lines]
 
 
+def judged_criteria(criteria: Criteria) -> Criteria:
+    """Without the checks that the judge never sees."""
+    return replace(criteria, checks=_by_judge(criteria.checks))
+
+
+def as_judged(transcript: Transcript) -> Transcript:
+    """Without the checks that the judge never sees."""
+    turns = tuple(replace(turn, checks=_by_judge(turn.checks)) for turn in transcript.turns)
+    return replace(transcript, turns=turns, checks=_by_judge(transcript.checks))
+
+
+def _by_judge(lines: Sequence[str]) -> tuple[str, ...]:
+    return tuple(line for line in lines if parse(line).by_judge)
+
+
 def _plain(check: Check) -> Check:
     return check._replace(negated=False)
 

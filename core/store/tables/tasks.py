@@ -97,6 +97,7 @@ verdicts = Table(
     key_part("number"),
     Column("task_id", Integer),
     Column("conversation_hash", String),
+    Column("judged_hash", String),  # without the checks that need no judge
     Column("content", Json(Verdict)),
     Column("failure", Json(Failure)),
     Column("score", Integer),
