@@ -5,7 +5,6 @@ WORKDIR /source
 COPY . .
 RUN grep -v '^-e' requirements.txt > /tmp/pins.txt \
     && python -m venv /opt/turnscore \
-    && /opt/turnscore/bin/pip install --no-cache-dir -r .ci/xlfmt.txt \
     && /opt/turnscore/bin/pip install --no-cache-dir --constraint /tmp/pins.txt ".${EXTRAS}"
 
 FROM python:3.11-slim
