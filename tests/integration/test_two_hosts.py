@@ -1,4 +1,4 @@
-"""A cluster that spans two hosts, set up as docs/cluster.md says. Each host is a network namespace, which takes root."""
+"""A cluster on two hosts, set up as docs/cluster.md says. Each host is a network namespace, which takes root."""
 
 import json
 import os

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.support import scoring_of, until
 from turnscore.core.actions import running
 from turnscore.core.actions.specs import plan_of, spec_of
-from turnscore.core.analysis.readings import fell
+from turnscore.core.analysis.readings import needs_attention
 from turnscore.core.analysis.trends import all_points
 from turnscore.core.background.lifecycle import all_running
 from turnscore.core.endpoints.profiles import version_for
@@ -38,7 +38,7 @@ def test_versions_that_start_together_are_ordered_by_age(store, spec):
     until(lambda: not all_running(store))
     points = all_points(store)
     assert [(point.task.id, point.task.bot) for point in points] == [(older, v1), (newer, v2)]
-    assert fell(store, points, points[-1])
+    assert needs_attention(store, points, points[-1])
 
 
 def test_a_stored_spec_outlasts_renames_and_a_deleted_rule(store, spec):
