@@ -80,12 +80,13 @@ def serve_verdict(request, *scores):
 
 def group_by_reply(request):
     """A model for findings, which sorts sessions by a word in the reply."""
-    if "problems" not in request.data:
-        return json.dumps(
-            {"problems": [{"name": name, "suggestion": "Mend it."} for name in ("Gives up <b>", "Wrong number")]}
-        )
-    choices = [1 if "Sorry" in each["bot"] else 2 * ("days" in each["bot"]) for each in request.data["sessions"]]
-    return json.dumps({"assignments": [{"session": n, "problem": choice} for n, choice in enumerate(choices, 1)]})
+    if "groups" not in request.data:
+        named = [{"name": name, "description": "Mend it."} for name in ("Gives up <b>", "Wrong number")]
+        return json.dumps({"groups": named})
+    items = request.data["items"].items()
+    return json.dumps(
+        {"sorted": {n: 1 if "Sorry" in each["bot"] else 2 * ("days" in each["bot"]) for n, each in items}}
+    )
 
 
 class _Handler(BaseHTTPRequestHandler):

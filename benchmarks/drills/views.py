@@ -102,11 +102,10 @@ def fill_store(command: Command, markup: str) -> dict[str, int]:
         if request.model == "bot":
             return error(400, markup + ODD) if request.last.endswith("4") else f"{long}{ODD} {len(tasks)}"
         assert request.last.count("</data>") == 1, "the reply closed the judge's data"
-        if "problems" in request.data:
-            sessions = range(1, len(request.data["sessions"]) + 1)
-            return json.dumps({"assignments": [{"session": n, "problem": 1} for n in sessions]})
+        if "groups" in request.data:
+            return json.dumps({"sorted": dict.fromkeys(request.data["items"], 1)})
         if "conversation" not in request.data:
-            return json.dumps({"problems": [{"name": markup + ODD, "suggestion": long + ODD}]})
+            return json.dumps({"groups": [{"name": markup + ODD, "description": long + ODD}]})
         if request.data["conversation"][0]["user"].endswith("5"):
             return error(400, markup + ODD)
         grade = {"reason": long + ODD, "score": len(tasks)}

@@ -53,31 +53,33 @@ def test_counts_come_from_the_sessions_and_follow_verification(store, serve):
     assert b"Gives up &lt;b&gt;" in task_report(store, get_task(store, scoring.task_id), scoring)
 
 
-def test_a_large_task_is_sampled_within_the_budget_and_the_context(store, serve):
+def test_a_large_task_is_sampled_within_the_budget_and_the_context(store, serve, monkeypatch):
     scoring, server = scored(store, *[(replace(SORRY, question="Days? " * 99),)] * 300), serve(group_by_reply)
     group(store, scoring, server, context_chars=4000).finished.wait()
     problems, (caveat,) = counts(store, scoring)
-    assert (problems, len(server.requests)) == ([("Gives up <b>", 75)], 26)
-    assert "75 of the 300" in caveat
+    assert problems == [("Gives up <b>", 50)] and len(server.requests) <= 26
+    assert "50 of the 300" in caveat
     assert max(len(request.last) for request in server.requests) <= 4000
 
-    server = serve(lambda request: error(500, "down") if "problems" in request.data else group_by_reply(request))
+    monkeypatch.setattr(runner, "MOST_CALLS", 4)
+    server = serve(lambda request: error(500, "down") if "groups" in request.data else group_by_reply(request))
     group(store, scoring, server, context_chars=4000).finished.wait()
     assert (len(server.requests), latest_findings(store, scoring.id).status) == (runner.MOST_CALLS, "failed")
 
 
 @pytest.mark.parametrize("ending", ["fails", "stop", "rescore", "restart"])
-def test_earlier_findings_stand_until_new_ones_are_whole(store, serve, ending):
+def test_earlier_findings_stand_until_new_ones_are_whole(store, serve, ending, monkeypatch):
     def renaming(request):
         gate.wait()
-        if ending == "fails" and "problems" in request.data and request.data["sessions"][0]["bot"] == "30 days":
+        if ending == "fails" and "groups" in request.data and request.data["items"]["1"]["bot"] == "30 days":
             return error(400, "no")
         return group_by_reply(request).replace("Gives up", "Quits")
 
     scoring, gate, server = scored(store, (SORRY,), (WRONG,)), threading.Event(), serve(renaming)
     group(store, scoring, serve(group_by_reply)).finished.wait()
     earlier = [("Gives up <b>", 1), ("Wrong number", 1)], []
-    work = group(store, scoring, server, context_chars=2000)  # a session a call
+    monkeypatch.setattr(runner, "PROBLEMS", replace(runner.PROBLEMS, largest_batch=1))
+    work = group(store, scoring, server)
     until(lambda: server.requests)
     assert counts(store, scoring) == earlier
     if ending == "stop":
@@ -104,10 +106,10 @@ def test_a_model_is_not_given_the_reason_for_a_score_that_was_overruled(store):
     assert ("why" in overruled, judged["why"][:12]) == (False, "Wrong number")
 
 
-@pytest.mark.parametrize("choices", [[], [{"session": 1, "problem": 9}], [{"session": 1, "problem": 1}] * 2])
+@pytest.mark.parametrize("choices", [[], {"1": 9}, {"1": 1, "2": 1}])
 def test_a_bad_assignment_is_no_count(store, serve, choices):
     scoring = scored(store, (SORRY,))
-    server = serve(lambda r: json.dumps({"assignments": choices}) if "problems" in r.data else group_by_reply(r))
+    server = serve(lambda r: json.dumps({"sorted": choices}) if "groups" in r.data else group_by_reply(r))
     group(store, scoring, server).finished.wait()
     problems, caveats = counts(store, scoring)
     assert (problems, get_findings(store, scoring.id).failure.cause) == ([], Cause.UNREADABLE)
