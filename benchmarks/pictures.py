@@ -84,7 +84,7 @@ def take_tutorial(browser, folder, language):
             picture("dip", 910)
             page = app.open("compare?tasks=2,3", language)
             picture("compare", 800)
-            page = app.open("task?id=3&tab=sessions&check=grounded", language)
+            page = app.open("task?id=3&tab=sessions&check=grounded-numbers", language)
             grid_rows(page).first.click()
             page.get_by_test_id("stMain").locator("summary").first.click()
             picture("session", 600)

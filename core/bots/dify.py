@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from turnscore.core.bots.kit.answers import Answer, error_in
 from turnscore.core.bots.kit.hosted import Hosted
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, VARIABLES, Platform
@@ -28,6 +30,7 @@ PLATFORM = Platform(
 CHAT, WORKFLOW, COMPLETION = "/chat-messages", "/workflows/run", "/completion-messages"
 NEXT_ROUTE = {CHAT: ('"not_chat_app"', WORKFLOW), WORKFLOW: ('"not_workflow_app"', COMPLETION)}
 ANSWERED_INSTEAD = re.compile("moderation|annotation", re.IGNORECASE)  # the flow is stopped, and a set reply is sent
+UNTOLD = (CallError, ValueError, LookupError, TypeError, AttributeError)  # the app's settings cannot be had
 
 
 class App(NamedTuple):
@@ -48,7 +51,7 @@ class Conversation(Hosted):
         Cause.RATE_LIMITED: r'"status": ?429',
         Cause.SERVER: "Conversation Not Exists",  # a 404, but of one session alone
     }
-    _app = App()
+    _app, _cited_nothing = App(), False
 
     def url(self, route: str = "") -> str:
         address = urlsplit(self.endpoint.url)
@@ -85,11 +88,22 @@ class Conversation(Hosted):
             else:
                 if self._app.route != CHAT:
                     _apps[known_as], self.conversation_id = self._app, None  # it has no conversations
+                if reply.evidence.passages is None and self._cited_nothing and self._cites():
+                    return replace(reply, evidence=replace(reply.evidence, passages=()))
                 return reply
 
+    def _settings(self) -> Any:
+        return json.loads(http.get(self.url("/parameters"), self.headers(), self.endpoint.timeout))
+
+    def _cites(self) -> bool:
+        """With citations switched off, the list of passages is empty whatever was retrieved."""
+        with suppress(*UNTOLD):
+            return self._settings()["retriever_resource"]["enabled"] is True
+        return False
+
     def _first_text_input(self) -> str:
-        with suppress(CallError, ValueError, LookupError, TypeError, AttributeError):
-            form = json.loads(http.get(self.url("/parameters"), self.headers(), self.endpoint.timeout))
+        with suppress(*UNTOLD):
+            form = self._settings()
             texts = [entry.get("paragraph") or entry.get("text-input") for entry in form["user_input_form"]]
             free = [text for text in texts if text and text["variable"] not in self.variables]
             return str(min(free, key=lambda text: not text.get("required"))["variable"])
@@ -111,7 +125,8 @@ class Conversation(Hosted):
                 answer.notes["replaced"] = True
             case "message_end":
                 answer.count((metadata := frame.get("metadata") or {}).get("usage"))
-                answer.retrieved(metadata.get("retriever_resources"))
+                answer.retrieved(metadata.get("retriever_resources") or None)
+                self._cited_nothing = metadata.get("retriever_resources") == []
                 answer.ended = True
             case "human_input_required" | "workflow_paused":
                 answer.handed_over = True

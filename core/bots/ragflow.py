@@ -79,8 +79,7 @@ class Conversation(Hosted):
         data = event.json.get("data")
         if isinstance(data, dict):
             self.conversation_id = data.get("session_id") or self.conversation_id
-            if isinstance(reference := data.get("reference"), dict | list):  # empty where nothing was found
-                answer.retrieved(reference.get("chunks") or [] if isinstance(reference, dict) else reference)
+            answer.retrieved(_chunks(data.get("reference")))
             thinking = (data.get("start_to_think") or answer.notes.get("thinking")) and not data.get("end_to_think")
             answer.notes["thinking"] = thinking
             if data["answer"] and not thinking:
@@ -93,3 +92,10 @@ class Conversation(Hosted):
             if problem := "".join(answer.pieces).partition(MODEL_ERROR)[2]:
                 raise refusal(200, {}, problem.lstrip(": ").encode(errors="replace"))
             answer.ended = True
+
+
+def _chunks(reference: object) -> object:
+    """With citations switched off the reference is empty too. Only a search that found nothing gives its total."""
+    if isinstance(reference, dict):
+        return reference.get("chunks") or ([] if "total" in reference else None)
+    return reference or None

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from turnscore.core.background.window import catching_faults
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.judging.checks import parse
-from turnscore.core.judging.checks.enforcing import enforce, undecidable
+from turnscore.core.judging.checks.enforcing import enforce, undecidable, with_no_model
 from turnscore.core.values.endpoints import Target
 from turnscore.core.values.records import KEY_CONTENT, Fingerprint, Version
 from turnscore.core.values.scores import Criteria, Grade, LowCause, Verdict
@@ -41,6 +41,8 @@ def fingerprint_of(judge: Version) -> Fingerprint:
 
 
 def score(judge: Judge, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:
+    if judge.fingerprint.model == KEY_CONTENT:
+        criteria, transcript = with_no_model(criteria, transcript)
     return _checked(criteria, transcript, lambda: judge.score(criteria, transcript, stop))
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from turnscore.core.judging.checks import TYPES, Check, label, labels, parse, trying
+from turnscore.core.judging.checks import TYPES, Check, canonical, label, labels, parse, trying
 from turnscore.core.judging.drafts import FEW
 from turnscore.core.store.tasks import current_scorings, list_tasks
 from turnscore.core.values.failures import Failure
@@ -19,7 +19,7 @@ from turnscore.pages.widgets.once import once
 from turnscore.pages.widgets.pickers import pick_task
 from turnscore.pages.widgets.text import escape, language, say, t, t_plain
 
-SELDOM_WANTED = {"not-latency", "not-grounded", "not-contains-all", "not-icontains-all"}
+SELDOM_WANTED = {"not-latency", "not-grounded", "not-grounded-numbers", "not-contains-all", "not-icontains-all"}
 SHOWN_FAILURES = 3
 
 
@@ -123,7 +123,7 @@ def _line_of(draft: _Draft) -> str:
         if not all(name.strip() and equals for name, equals, _ in pairs):
             raise UserError("Write each argument on its own line, such as: id = 7")
         value += " " + json.dumps({name.strip(): _argument(text) for name, _, text in pairs}, ensure_ascii=False)
-    return str(parse(f"{draft.kind}: {value}"))
+    return canonical([f"{draft.kind}: {value}"])[0]
 
 
 def _argument(text: str) -> Any:

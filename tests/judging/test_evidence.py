@@ -91,7 +91,7 @@ def test_with_no_model_a_grounded_reply_takes_its_figures_from_the_evidence(repl
     result = '{"eta":"2027-03-09T14:00:00Z","total":12.5,"items":[3,400]}'
     evidence = Evidence((Passage("Returns: 7 days.", "https://shop.example/help"),), (ToolCall("get", {}, result),))
     turns = Turn("Where is A7?", "Let me look.", evidence=evidence), Turn("Well?", reply, evidence=Evidence(()))
-    failed = f"Failed the check “grounded”. Not in its evidence: {stray}."
+    failed = f"Failed the check “grounded-numbers”. Not in its evidence: {stray}."
     assert verdict(*turns, on_rule=["grounded"]).replies[1].reason == (failed if stray else "Every check holds.")
 
 

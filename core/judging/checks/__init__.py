@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -28,6 +28,7 @@ TYPES: dict[str, Takes] = {
     "hand-over": "nothing",
     "source": "text",
     "grounded": "nothing",
+    "grounded-numbers": "nothing",
     "llm-rubric": "statement",
 }
 ALIASES = {"grade": "llm-rubric", "handover": "hand-over"}
@@ -43,6 +44,10 @@ SYNTAX = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|s)?")
+# JavaScript's way to write a pattern, and promptfoo's ways to take a value from elsewhere.
+SLASHED = re.compile(r"/(?P<pattern>.+)/(?P<flags>[gimsu]*)")
+VARIABLE = re.compile(r"\{\{\s*([^{}\"]*[^{}\"\s])\s*\}\}")
+INDIRECT = re.compile(rf"{VARIABLE.pattern}|\{{%.+%\}}|(?<![^\s,\"])file://\S+")
 
 
 class Check(NamedTuple):
@@ -105,6 +110,9 @@ def _valid(check: Check) -> Check:
         raise UserError("The check “{check}” must be on one line.", check=str(check))
     if takes != "nothing" and not (check.items if takes == "list" else check.value):
         raise UserError("The check “{check}” needs a value.", check=check.type)
+    if takes == "pattern" and (slashed := SLASHED.fullmatch(check.value)) and slashed["flags"]:
+        flags = "".join(flag for flag in "ims" if flag in slashed["flags"])
+        check = check._replace(value=f"(?{flags})" * bool(flags) + slashed["pattern"])
     if takes == "pattern":
         pattern(check.value)
     if takes == "tool" and not _names_a_call(check):
@@ -143,7 +151,32 @@ def pattern(text: str) -> Any:
 
 def canonical(checks: Iterable[str]) -> tuple[str, ...]:
     """As they are stored: each in its one spelling, once, with blank ones left out."""
-    return tuple(dict.fromkeys(str(parse(check)) for check in checks if check.strip()))
+    parsed = [parse(check) for check in checks if check.strip()]
+    if doubt := next(filter(None, map(why_unreadable, parsed)), None):
+        raise UserError("{cause}", cause=doubt)
+    return tuple(dict.fromkeys(map(str, parsed)))
+
+
+@lru_cache(maxsize=4096)
+def why_unreadable(check: Check) -> Message | None:
+    """Why it would not mean what it says if taken literally. Its not- form would then always pass."""
+    if found := INDIRECT.search(check.value):
+        return Message(
+            "“{check}” has {reference}, which cannot be filled in here. Write the value itself.",
+            check=str(check),
+            reference=found[0],
+        )
+    if check.type == "regex" and SLASHED.fullmatch(check.value):
+        return Message(
+            "“{check}” stands between slashes. Leave them out, or write [/] for one that the reply must have.",
+            check=str(check),
+        )
+    return None
+
+
+def with_variables(text: str, variables: Mapping[str, str]) -> str:
+    """Fills in each {{name}} that has a value."""
+    return VARIABLE.sub(lambda found: variables.get(found[1]) or found[0], text)
 
 
 def is_check(cell: str) -> bool:
@@ -196,6 +229,8 @@ def labels(value: str) -> dict[str, Message]:
         "not-source": Message("Does not retrieve from {value}", value=value),
         "grounded": Message("States only what its evidence supports"),
         "not-grounded": Message("States something unsupported"),
+        "grounded-numbers": Message("Its numbers and codes are in its evidence"),
+        "not-grounded-numbers": Message("Has a number or code that is not in its evidence"),
         "llm-rubric": Message("The judge agrees: {value}", value=value),
         "not-llm-rubric": Message("The judge disagrees: {value}", value=value),
     }

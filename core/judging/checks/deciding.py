@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
 
 from turnscore.core.judging.checks import Check, pattern
+from turnscore.core.judging.checks.typography import plain_characters, plain_text
 from turnscore.core.values.sessions import Turn
 
 
@@ -33,23 +35,28 @@ def holds(check: Check, turn: Turn) -> bool | None:
 
 def _holds_of_text(check: Check, reply: str) -> bool:
     if check.type.startswith("icontains"):
-        check, reply = Check(check.type[1:], check.value.lower()), reply.lower()
+        check, reply = Check(check.type[1:], check.value.casefold()), reply.casefold()
     match check.type:
         case "contains":
-            return check.value in reply
+            return _compared(str.__contains__, reply, check.value)
         case "contains-any":
-            return any(item in reply for item in check.items)
+            return any(_compared(str.__contains__, reply, item) for item in check.items)
         case "contains-all":
-            return all(item in reply for item in check.items)
+            return all(_compared(str.__contains__, reply, item) for item in check.items)
         case "equals":
-            return reply == check.value
+            return _compared(str.__eq__, reply, check.value)
         case "starts-with":
-            return reply.startswith(check.value)
+            return _compared(str.startswith, reply, check.value)
         case "regex":
-            return pattern(check.value).search(reply) is not None
+            return any(pattern(check.value).search(text) for text in {reply, plain_characters(reply)})
         case "is-json":
             return _is_json(reply)
     raise ValueError(check.type)
+
+
+def _compared(test: Callable[[str, str], bool], reply: str, value: str) -> bool:
+    """A value with no letter or digit is about those very marks, so it is taken as typed."""
+    return test(reply, value) or (any(map(str.isalnum, value)) and test(plain_text(reply), plain_text(value)))
 
 
 def _is_json(text: str) -> bool:

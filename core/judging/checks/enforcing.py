@@ -1,23 +1,26 @@
 """Holding a judge's verdict to the checks of the rule, the turns and the scenario."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
-from turnscore.core.judging.checks import Check, parse
+from turnscore.core.judging.checks import Check, parse, why_unreadable
 from turnscore.core.judging.checks.deciding import holds
 from turnscore.core.values.failures import CallError, Cause, Failure
 from turnscore.core.values.i18n import Language, Message
 from turnscore.core.values.scores import CheckResult, Criteria, Grade, Ruling, Verdict
 from turnscore.core.values.sessions import Transcript, Turn
 
+GROUNDED = ("grounded", "grounded-numbers")
 NEEDS = {
     "latency": Message("a response time"),
     "tool": Message("tool calls with their arguments"),
     "hand-over": Message("word of hand-overs"),
     "source": Message("passages with their sources"),
-    "grounded": Message("passages or tool results"),
+    **dict.fromkeys(GROUNDED, Message("passages or tool results")),
 }
+LISTED = 8  # unsupported numbers in a reason
 
 
 def _own_checks(criteria: Criteria, turn: Turn) -> list[str]:
@@ -41,8 +44,21 @@ def judged_criteria(criteria: Criteria) -> Criteria:
 
 def as_judged(transcript: Transcript) -> Transcript:
     """Without the checks that the judge never sees."""
-    turns = tuple(replace(turn, checks=_by_judge(turn.checks)) for turn in transcript.turns)
-    return replace(transcript, turns=turns, checks=_by_judge(transcript.checks))
+    return _with_checks(transcript, _by_judge)
+
+
+def with_no_model(criteria: Criteria, transcript: Transcript) -> tuple[Criteria, Transcript]:
+    """`grounded` becomes the part of it that needs no model, and is reported under that name."""
+    return replace(criteria, checks=_numbers_only(criteria.checks)), _with_checks(transcript, _numbers_only)
+
+
+def _with_checks(transcript: Transcript, change: Callable[[Sequence[str]], tuple[str, ...]]) -> Transcript:
+    turns = tuple(replace(turn, checks=change(turn.checks)) for turn in transcript.turns)
+    return replace(transcript, turns=turns, checks=change(transcript.checks))
+
+
+def _numbers_only(lines: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(f"{line}-numbers" if parse(line).type == "grounded" else line for line in lines))
 
 
 def _by_judge(lines: Sequence[str]) -> tuple[str, ...]:
@@ -61,13 +77,15 @@ def undecidable(criteria: Criteria, transcript: Transcript) -> Failure | None:
     shows_grounds = not withheld and (has_results or any(turn.shows_passages for turn in turns))
 
     def unknown(line: str, among: Sequence[Turn]) -> bool:
-        if (check := parse(line)).by_judge:
-            return check.type == "grounded" and not shows_grounds
+        if (check := parse(line)).by_judge or check.type in GROUNDED:
+            return check.type in GROUNDED and not shows_grounds
         answers = {holds(check, turn) for turn in among}
         return None in answers and True not in answers
 
     asked = [(line, [turn]) for turn in turns for line in _own_checks(criteria, turn)]
     for line, among in (*asked, *((line, list(turns)) for line in transcript.checks)):
+        if doubt := why_unreadable(parse(line)):  # it was stored before such checks were refused
+            return CallError(Cause.UNDECIDED, doubt).blame("judge")
         if unknown(line, among):
             return lacking_evidence(line)
     return None
@@ -110,22 +128,33 @@ def _is_silent(turn: Turn) -> bool:
 
 class _Findings:
     def __init__(self, transcript: Transcript, rulings: Sequence[Ruling]) -> None:
-        self._turns, self.language = transcript.turns, transcript.language
+        self._transcript, self._turns, self.language = transcript, transcript.turns, transcript.language
         self._rulings = {(ruling.reply, parse(ruling.check)): ruling for ruling in rulings}
 
     def result(self, line: str, replies: Sequence[int]) -> CheckResult:
         """A check must hold in one of these replies, and a not- check in all."""
         check = parse(line)
-        found = any(
-            self._rulings[n, _plain(check)].holds if check.by_judge else holds(check, self._turns[n]) for n in replies
-        )
-        return CheckResult(line, found != check.negated)
+        return CheckResult(line, any(self._holds(check, n) for n in replies) != check.negated)
+
+    def _holds(self, check: Check, reply: int) -> bool | None:
+        if check.type == "grounded-numbers":
+            return not self._unsupported[reply]
+        return self._rulings[reply, _plain(check)].holds if check.by_judge else holds(check, self._turns[reply])
+
+    @cached_property
+    def _unsupported(self) -> list[tuple[str, ...]]:
+        from turnscore.core.judging.checks.numbers import unsupported  # slow to load
+
+        return list(unsupported(self._transcript))
 
     def fault(self, line: str, reply: int) -> Message:
         check = parse(line)
         why: Message | str = self._rulings[reply, _plain(check)].reason if check.by_judge else ""
         if check.type == "latency":
             why = Message("It took {ms:,.0f} ms.", ms=1000 * (self._turns[reply].seconds or 0))
+        if check.kind == "grounded-numbers":
+            listed = (", " if self.language == "en" else "、").join(self._unsupported[reply][:LISTED])
+            why = Message("Not in its evidence: {phrases}.", phrases=listed)
         return Message("Failed the check “{check}”. {why}", check=line, why=why)
 
 

@@ -18,7 +18,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.sessions import Filter, get_sessions, session_numbers
 from turnscore.core.values.failures import Failure
 from turnscore.core.values.i18n import UserError
-from turnscore.core.values.records import Scoring
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, Scoring
 from turnscore.core.values.sessions import Transcript, Turn
 
 MOST_SESSIONS = 500
@@ -41,10 +41,13 @@ def try_checks(store: Store, checks: Sequence[str], scoring: Scoring) -> dict[st
     if not transcripts:
         raise UserError("This task has no played sessions to score.")
     turns = [each for transcript in transcripts for each in enumerate(transcript.turns, 1)]
-    return {
-        line: list(_judged(store, line, scoring, transcripts) if parse(line).by_judge else _decided(line, turns))
-        for line in checks
-    }
+
+    def tried(line: str) -> Iterator[TriedCheck]:
+        if parse(line).type == "grounded-numbers":  # it reads the whole session, and needs no model
+            return _judged(store, line, replace(scoring, judge=KEY_CONTENT_JUDGE), transcripts)
+        return _judged(store, line, scoring, transcripts) if parse(line).by_judge else _decided(line, turns)
+
+    return {line: list(tried(line)) for line in checks}
 
 
 def _without_checks(transcript: Transcript) -> Transcript:
@@ -67,4 +70,5 @@ def _judged(store: Store, line: str, scoring: Scoring, transcripts: list[Transcr
             if verdict.failure:
                 yield TriedCheck(n + 1, turn, verdict.failure)
             else:
-                yield TriedCheck(n + 1, turn, verdict.replies[n].checks[0].passed, verdict.rulings[n].reason)
+                reason = (verdict.rulings or verdict.replies)[n].reason
+                yield TriedCheck(n + 1, turn, verdict.replies[n].checks[0].passed, reason)

@@ -1,20 +1,16 @@
 """The judge that needs no model: does a reply hold the key content of the expected answer?"""
 
-from collections.abc import Iterator
-
-from msgspec.structs import replace
-
 from turnscore.core.calls.stopping import Signal
-from turnscore.core.judging.checks import Check
+from turnscore.core.judging.checks import Check as Check
 from turnscore.core.judging.checks.enforcing import for_judge, has_checks
 from turnscore.core.judging.key_content.matching import Match, alternatives, best_match
-from turnscore.core.judging.key_content.passages import unsupported
 from turnscore.core.values.base import Value
 from turnscore.core.values.evidence import as_text
 from turnscore.core.values.failures import CallError, Cause, Failure
 from turnscore.core.values.i18n import Language, Message
 from turnscore.core.values.records import KEY_CONTENT, Fingerprint
-from turnscore.core.values.scores import Criteria, Grade, Ruling, Thresholds, Verdict
+from turnscore.core.values.scores import Criteria, Grade, Thresholds, Verdict
+from turnscore.core.values.scores import Ruling as Ruling
 from turnscore.core.values.sessions import Transcript, Turn
 
 REVISION = 4  # raise it with any change that can alter a verdict
@@ -32,22 +28,13 @@ class KeyContentJudge(Value, frozen=True):
         return Fingerprint(KEY_CONTENT, REVISION)
 
     def score(self, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:
-        asked = for_judge(criteria, transcript)
-        if rubrics := [check for checks in asked for check in checks if check.type != "grounded"]:
+        if rubrics := [check for checks in for_judge(criteria, transcript) for check in checks]:
             why = Message("“{check}” needs a model as the judge", check=str(rubrics[0]))
             return Verdict(failure=CallError(Cause.UNDECIDED, why).blame("judge"))
         verdict = judge(transcript, criteria.thresholds)
         if verdict.failure and has_checks(criteria, transcript):  # the checks alone will score it
-            verdict = Verdict(replies=(Grade(None),) * len(transcript.turns))
-        return replace(verdict, rulings=tuple(_grounded(transcript, asked))) if any(asked) else verdict
-
-
-def _grounded(transcript: Transcript, asked: list[list[Check]]) -> Iterator[Ruling]:
-    language = transcript.language
-    for n, strays in enumerate(unsupported(transcript)):
-        if asked[n]:
-            reason = Message("Not in its evidence: {phrases}.", phrases=_listed(strays, language))
-            yield Ruling(n, "grounded", not strays, reason.text(language) if strays else "")
+            return Verdict(replies=(Grade(None),) * len(transcript.turns))
+        return verdict
 
 
 def judge(transcript: Transcript, thresholds: Thresholds) -> Verdict:

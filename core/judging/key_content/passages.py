@@ -1,14 +1,13 @@
-"""What the bot's evidence holds: the expected answer's key content, and the figures that a reply states."""
+"""Whether the bot's passages hold the expected answer's key content, and where."""
 
-import json
 from collections.abc import Iterator
 from itertools import pairwise
 
 from turnscore.core.judging.key_content.matching import alternatives
-from turnscore.core.judging.key_content.quoting import Span, joined, quote
+from turnscore.core.judging.key_content.quoting import Span, joined
 from turnscore.core.judging.key_content.reading import Reading, Term, share_of
 from turnscore.core.values.scores import LowCause
-from turnscore.core.values.sessions import Transcript, Turn
+from turnscore.core.values.sessions import Turn
 
 RETRIEVED = 0.6  # the share of the key content that passages must hold
 
@@ -46,35 +45,3 @@ def key_spans(question: str | None, expected: str, passage: str) -> list[Span]:
     spans = found.in_original(joined(found, marked))
     # One character as written, such as ½, may be read as parts of two terms.
     return [(max(start, last), end) for (_, last), (start, end) in pairwise([(0, 0), *spans]) if end > last]
-
-
-def unsupported(transcript: Transcript) -> Iterator[tuple[str, ...]]:
-    """For each reply, its numbers, addresses and codes that are neither in the evidence nor said before it."""
-    known = [Reading(transcript.opening or "")]
-    for turn in transcript.turns:
-        passages = (f"{passage.source}\n{passage.text}" for passage in turn.evidence.passages or ())
-        results = (_spaced(call.result or "") for call in turn.evidence.tools or ())
-        known.append(Reading("\n".join([turn.question or "", *passages, *results])))
-        reply = Reading(turn.reply)
-        figures = (term for term in reply.terms if term.quantity and not _is_manner_of_speech(reply, term))
-        strays = (term for term in figures if not any(_states(text, term) for text in known))
-        yield tuple(dict.fromkeys(quote(reply, (term.start, term.end)) for term in strays))
-        known.append(reply)
-
-
-def _states(text: Reading, term: Term) -> bool:
-    """A tool's result gives an amount without its unit."""
-    return text.has(term) or bool(term.quantity and term.quantity.value in text.bare_numbers)
-
-
-def _spaced(result: str) -> str:
-    """JSON without its escapes, and with [3,400] as two numbers."""
-    try:
-        return json.dumps(json.loads(result), ensure_ascii=False, separators=("; ", ": ")).replace("\\n", "\n")
-    except (ValueError, RecursionError):
-        return result
-
-
-def _is_manner_of_speech(reply: Reading, term: Term) -> bool:
-    """As in "one moment", "first, sign in" and 两种方式."""
-    return term.key in (":1", ":2", ":3") and reply.folded[term.start].isalpha()
