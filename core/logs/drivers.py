@@ -16,6 +16,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.log_scores import ScoreCount, Trait, scored
 from turnscore.core.values.base import Value
 from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.topics import TOPIC
 
 FEWEST_SCORED = 5  # under a label, in the two periods together
 LEAST_SHARE = 0.2  # of a change, for something to be said to account for it
@@ -35,16 +36,34 @@ class Driver(Value, frozen=True):
 
 
 def drivers_of(store: Store, log: Log, before: Selection, after: Selection, least: int = USABLE) -> list[Driver]:
-    """Of the share that scored `least` or more, the largest first. Each is beyond chance, of all that were tried."""
-    old, new = _Breakdown(store, log, before, least), _Breakdown(store, log, after, least)
+    """Of the share that scored `least` or more: topics first, then the largest. Each is beyond chance, of all tried.
+
+    A field that merely goes with such a topic is left out.
+    """
+
+    def breakdowns(by_topic: bool = False, other_than: tuple[str, ...] = ()) -> list[_Breakdown]:
+        sides = (replace(each, other_than=other_than) for each in (before, after))
+        return [_Breakdown(store, log, each, least, by_topic) for each in sides]
+
+    old, new = breakdowns()
     if not (old.whole.weight and new.whole.weight) or not (change := new.whole.rate - old.whole.rate):
         return []
-    candidates = list(_candidates(old, new, rating_field(log.fields)))
-    least_z = NormalDist().inv_cdf(1 - TAIL / max(1, len(candidates)))
-    found = [
-        each for each, error in candidates if each.effect / change >= LEAST_SHARE and abs(each.effect) > least_z * error
-    ]
-    largest = sorted(found, key=lambda each: (-abs(each.effect), each.name))[:MOST_DRIVERS]
+    rating = rating_field(log.fields)
+    of_topics = list(_candidates(breakdowns(by_topic=True), change, rating)) if TOPIC in log.fields else []
+    of_others = list(_candidates([old, new], change, rating))
+    least_z = NormalDist().inv_cdf(1 - TAIL / max(1, len(of_topics) + len(of_others)))
+
+    def accounting(candidates: Iterable[tuple[Driver, float]], least_z: float) -> list[Driver]:
+        large = (pair for pair in candidates if pair[0].effect / change >= LEAST_SHARE)
+        found = (each for each, error in large if abs(each.effect) > least_z * error)
+        return sorted(found, key=lambda each: (-abs(each.effect), each.name))
+
+    topics, others = accounting(of_topics, least_z), accounting(of_others, least_z)
+    if topics and any(each.trait == "labels" for each in others):
+        rest = breakdowns(other_than=tuple(each.name.partition("=")[2] for each in topics))
+        still = {each.name for each in accounting(_candidates(rest, change, rating), least_z=2)}
+        others = [each for each in others if each.trait != "labels" or each.name in still]
+    largest = (topics + others)[:MOST_DRIVERS]
     return [_as_in_the_log(each, old, new) if each.trait == "labels" else each for each in largest]
 
 
@@ -79,21 +98,26 @@ class _Sums(NamedTuple):
 
 
 class _Breakdown:
-    """One period's scored conversations, summed whole and under each label, cause and failed check."""
+    """One period's scored conversations, summed whole and under each topic, or each label, cause and check."""
 
-    def __init__(self, store: Store, log: Log, selection: Selection, least: int) -> None:
-        counts = Counts(store, log, selection)
+    def __init__(self, store: Store, log: Log, selection: Selection, least: int, by_topic: bool) -> None:
+        counts = Counts(store, log, selection, TOPIC if by_topic else None)
         self._store, self._log, self._selection = store, log, selection
         self._conversations = sum(row.conversations for row in counts.traffic)
         scores = [row for row in counts.scores if row.score is not None]
         self._weights, self._least = weights_of(counts.traffic, scores), least
         self.whole = self._sums(scores)
+        found: dict[Trait, list[ScoreCount]] = {"labels": scores}
+        if not by_topic:
+            found = {trait: scored(store, counts.log, counts.scorings, selection, trait) for trait in TRAITS}
         groups = defaultdict(list)
-        for trait in TRAITS:
-            for row in scored(store, counts.log, counts.scorings, selection, trait):
+        for trait, rows in found.items():
+            for row in rows:
                 if row.score is not None and (row.day, row.chance) in self._weights:
                     groups[trait, str(row.label)].append(row)
         self.parts = defaultdict(_Sums, {key: self._sums(rows) for key, rows in groups.items()})
+        # Against a period that was not sorted, every topic would look new.
+        self.can_be_compared = 2 * self.parts.pop(("labels", f"{TOPIC}="), _Sums()).weight < self.whole.weight
 
     def share_and_rate(self, label: str) -> tuple[float, float | None]:
         """The figures that filtering by the label shows, where the sample's own would differ a little."""
@@ -123,9 +147,10 @@ class _Breakdown:
         return whole.rate - rest.rate, variance
 
 
-def _candidates(old: _Breakdown, new: _Breakdown, rating: str | None) -> Iterator[tuple[Driver, float]]:
+def _candidates(sides: Sequence[_Breakdown], change: float, rating: str | None) -> Iterator[tuple[Driver, float]]:
     """Each with its effect's standard error."""
-    keys: Iterable[tuple[Trait, str]] = old.parts.keys() | new.parts.keys()
+    old, new = sides
+    keys = old.parts.keys() | new.parts.keys() if old.can_be_compared and new.can_be_compared else ()
     for trait, name in keys:
         was, now = old.parts[trait, name], new.parts[trait, name]
         everywhere = was.size >= old.whole.size or now.size >= new.whole.size
@@ -134,6 +159,6 @@ def _candidates(old: _Breakdown, new: _Breakdown, rating: str | None) -> Iterato
             continue
         (before, old_variance), (after, new_variance) = old.lift(trait, was), new.lift(trait, now)
         # Where traffic moves from a good group to a bad one, either accounts for it. The bad one is to be looked at.
-        if (after if new.whole.rate < old.whole.rate else before) >= 0:
+        if (after if change < 0 else before) >= 0:
             continue
         yield Driver(trait, name, after - before, (-before, -after)), sqrt(max(0, old_variance + new_variance))

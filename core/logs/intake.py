@@ -21,6 +21,7 @@ from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.logs import TAG, Conversation, Log, LogTurn
+from turnscore.core.values.topics import TOPIC, given_topic, is_topic, present_names
 from turnscore.core.workspace import team_zone
 
 MOST_FIELDS, FIELD_CHARS = 200, 500
@@ -105,13 +106,19 @@ def key_of(log: Log, *identity: object) -> int:
     return _hash(log.bot_id, *identity)
 
 
+def revised(kept: StoredConversation | None, key: int, content: Conversation, found: set[int]) -> StoredConversation:
+    """What was drawn and sorted stays so, as it grows."""
+    return replace(kept or StoredConversation(key, content, []), content=content, secrets=sorted(found))
+
+
 def save(store: Store, log: Log, conversations: Sequence[StoredConversation], replaced: Sequence[int]) -> None:
     """For use inside a write."""
     log = log_of(store, log.bot_id)
     zone = ZoneInfo(log.zone)
-    rows = [_row(log, zone, each) for each in conversations]
+    renamed = present_names(logs.saved_topics(store, log.bot_id))
+    rows = [_row(log, zone, _with_given_topic(each, renamed)) for each in conversations]
     names = (name for each in conversations for name in (*each.content.fields, *[TAG][: len(each.content.tags)]))
-    fields = list(dict.fromkeys([*log.fields, *names]))
+    fields = list(dict.fromkeys([*log.fields, *(TOPIC if is_topic(name) else name for name in names)]))
     if len(fields) > MOST_FIELDS:
         raise UserError("A log can have at most {most} fields. Leave out some columns.", most=MOST_FIELDS)
     logs.put_conversations(store, rows, replaced)
@@ -153,7 +160,7 @@ def _taken_in(log: Log, kept: StoredConversation | None, key: int, new: Conversa
     whole = merged(masked(kept.content, found), new) if kept else replace(new, time=new.time or datetime.now(UTC))
     if len(whole.turns) > MAX_TURNS:
         raise UserError("The conversation “{id}” has more than {most} turns.", id=whole.id, most=MAX_TURNS)
-    return StoredConversation(key, whole, sorted(found), kept.chance if kept else None)
+    return revised(kept, key, whole, found)
 
 
 def _reuses_number(known: Conversation, new: Conversation, whole: Conversation) -> bool:
@@ -164,6 +171,15 @@ def _reuses_number(known: Conversation, new: Conversation, whole: Conversation) 
     return bool(not follows_on and known.time and new.time and abs(new.time - known.time) > timedelta(hours=6))
 
 
+def _with_given_topic(kept: StoredConversation, renamed: dict[str, str | None]) -> StoredConversation:
+    """A column overrules the model, and a person overrules both."""
+    given = given_topic(kept.content.fields)
+    topic = given and renamed.get(given, given)
+    if not topic or topic == kept.topic or kept.topic_source == "person":
+        return kept
+    return replace(kept, topic=topic, topic_source="column", topic_weight=1)
+
+
 def _row(log: Log, zone: ZoneInfo, kept: StoredConversation) -> dict[str, object]:
     content = kept.content
     time, said = content.time or datetime.now(UTC), [turn.said for turn in content.turns]
@@ -172,7 +188,7 @@ def _row(log: Log, zone: ZoneInfo, kept: StoredConversation) -> dict[str, object
         "revision": _hash(said),
         "time": time.astimezone(UTC).replace(tzinfo=None),
         "day": time.astimezone(zone).date(),
-        "labels": content.labels,
+        "labels": [label for label in content.labels if not is_topic(label.partition("=")[0])],
         "rating": rating_in(content.fields),
         "answered": content.case.answered,
     }

@@ -80,7 +80,7 @@ def conversations_of(store: Store, keys: Sequence[int]) -> Iterator[tuple[int, C
     for start in range(0, len(keys), 5 * BATCH):
         batch = keys[start : start + 5 * BATCH]
         found = logs.get_conversations(store, batch)
-        yield from ((key, found[key].content) for key in batch if key in found)
+        yield from ((key, found[key].with_topic) for key in batch if key in found)
 
 
 def usual_rule(store: Store, log: Log) -> RuleVersion:

@@ -101,15 +101,16 @@ class Counts:
         groups = self._grouped(lambda row: start_of(row.day, by))
         return [self._period(start, start + last, *groups[start]) for start in sorted(groups)]
 
-    def by_value(self) -> dict[str, Period]:
-        """Where it was read with a field. The commonest value comes first."""
-        groups = self._grouped(lambda row: str(row.label).partition("=")[2])
-        found = {value: self._period(None, None, *rows) for value, rows in sorted(groups.items())}
+    def by_value(self, first: date | None = None, last: date | None = None, empty: bool = False) -> dict[str, Period]:
+        """Where it was read with a field. The commonest value comes first. With `empty`, no topic is a value too."""
+        groups = self._grouped(lambda row: (_is_between(row, first, last), str(row.label).partition("=")[2]))
+        wanted = sorted(value for inside, value in groups if inside and (value or empty))
+        found = {value: self._period(first, last, *groups[True, value]) for value in wanted}
         return dict(sorted(found.items(), key=lambda item: -item[1].conversations))
 
     def between(self, first: date | None = None, last: date | None = None) -> Period | None:
         """None where those days have no conversations."""
-        rows = self._grouped(lambda row: (first or date.min) <= row.day <= (last or date.max)).get(True)
+        rows = self._grouped(lambda row: _is_between(row, first, last)).get(True)
         return rows and self._period(first, last, *rows)
 
     def _grouped(self, key: Callable[[Traffic | ScoreCount], K]) -> dict[K, tuple[list[Traffic], list[ScoreCount]]]:
@@ -125,20 +126,20 @@ class Counts:
         scores, days = [row for row in taken if row.score is not None], {row.day for row in seen}
         rates, task_ids = _rates(seen, scores), sorted({row.task_id for row in scores})
         usable, high_usable = _bounded(rates, seen, taken) if len(scores) < len(taken) else rates
-        rated = _total(row for row in seen if self._scale.is_pleased(row.rating) is not None)
-        pleased = _total(row for row in seen if self._scale.is_pleased(row.rating))
+        rated = [row for row in seen if self._scale.is_pleased(row.rating) is not None]
+        pleased = _size(row for row in rated if self._scale.is_pleased(row.rating))
         return Period(
             first or min(days),
             last or max(days),
-            conversations=_total(seen),
-            unanswered=_total(row for row in seen if not row.answered),
+            conversations=round(_size(seen)),
+            unanswered=round(_size(row for row in seen if not row.answered)),
             scored=_total(scores),
             missing=_total(taken) - _total(scores),
             days=len(days),
             scored_days=len({row.day for row in scores}),
             usable=usable,
             high_usable=high_usable,
-            satisfied=Estimate(pleased / rated, rated) if rated else None,
+            satisfied=Estimate(pleased / _size(rated), _total(rated)) if rated else None,
             methods=frozenset(self._methods[task_id] for task_id in task_ids),
             task_ids=tuple(task_ids),
             checks_only=_total(row for row in scores if row.checks_only),
@@ -172,12 +173,14 @@ def weights_of(seen: Iterable[Traffic], scores: Iterable[ScoreCount]) -> dict[St
     A day weighs as its traffic. Within it, chances differ for conversations that came late, or that a change of time
     zone brought from another day. So those with the same chance weigh as their own number.
     """
-    sizes, samples, day_sizes, covered = Counter[Stratum](), Counter[Stratum](), Counter[date](), Counter[date]()
+    sizes, samples = defaultdict[Stratum, float](float), Counter[Stratum]()
+    day_sizes, covered = defaultdict[date, float](float), defaultdict[date, float](float)
     for each in seen:
-        sizes[each.day, each.chance] += each.conversations * each.answered
+        sizes[each.day, each.chance] += each.conversations * each.weight * each.answered
     for row in scores:
         samples[row.day, row.chance] += row.conversations
-    sizes |= samples  # a conversation may have changed between the two queries
+    for key, count in samples.items():  # a conversation may have changed between the two queries
+        sizes[key] = max(sizes[key], count)
     for (day, chance), size in sizes.items():
         day_sizes[day] += size
         covered[day] += size * ((day, chance) in samples)
@@ -224,3 +227,11 @@ def _bounded(
 
 def _total(rows: Iterable[Traffic | ScoreCount]) -> int:
     return sum(row.conversations for row in rows)
+
+
+def _size(rows: Iterable[Traffic]) -> float:
+    return sum(row.conversations * row.weight for row in rows)
+
+
+def _is_between(row: Traffic | ScoreCount, first: date | None, last: date | None) -> bool:
+    return (first or date.min) <= row.day <= (last or date.max)

@@ -14,6 +14,7 @@ from turnscore.core.store.tables.tasks import scorings, tasks
 from turnscore.core.values.base import Value
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.values.records import Scoring
+from turnscore.core.values.topics import TOPIC
 
 Trait = Literal["labels", "causes", "failed_checks"]
 
@@ -27,6 +28,7 @@ class Traffic(Value, frozen=True):
     answered: bool
     rating: str | None
     conversations: int
+    weight: float = 1  # how many each stands for, where only a sample has been sorted into topics
 
 
 class ScoreCount(Value, frozen=True):
@@ -89,10 +91,22 @@ def _counted(rows: Select[*tuple[Any, ...]], entries: ColumnElement[Any] | None,
     return query.where(func.starts_with(each.c.label, prefix)) if prefix else query
 
 
+def _labels(prefix: str) -> ColumnElement[Any]:
+    """The list that holds those which start so. Conversations without a topic have an empty one."""
+    return func.list_value(func.concat(prefix, stored.topic)) if prefix == f"{TOPIC}=" else stored.labels
+
+
+def _goes_by_topic(selection: Selection, prefix: str) -> bool:
+    return any(each.startswith(f"{TOPIC}=") for each in (prefix, *selection.labels)) or bool(selection.other_than)
+
+
 def traffic(store: Store, log: Log, selection: Selection, field: str | None = None) -> list[Traffic]:
     """With a field, for each of its values."""
     rows = select(*stored["day", "chance", "answered", "rating"]).where(*selected(log, selection))
-    return store.all(Traffic, _counted(rows, stored.labels if field else None, f"{field}=" if field else ""))
+    prefix = f"{field}=" if field else ""
+    if _goes_by_topic(selection, prefix):
+        rows = rows.add_columns(stored.topic_weight.label("weight")).where(stored.topic_weight > 0)
+    return store.all(Traffic, _counted(rows, _labels(prefix) if field else None, prefix))
 
 
 def scored(
@@ -109,14 +123,16 @@ def scored(
     session = _standing(of, verified)
     rows = select(*stored["day", "chance"], *session.c["task_id", "score", "checks_only"])
     rows = rows.join(session, session.c.key == stored.key)
-    entries = by and (stored.labels if by == "labels" else func.list_distinct(session.c[by]))
+    if _goes_by_topic(selection, prefix):
+        rows = rows.where(stored.topic_weight > 0)
+    entries = by and (_labels(prefix) if by == "labels" else func.list_distinct(session.c[by]))
     return store.all(ScoreCount, _counted(rows.where(*selected(log, selection)), entries, prefix))
 
 
 def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
     rows = select().select_from(log_conversations).where(stored.bot_id == log.bot_id)
-    query = _counted(rows, stored.labels, f"{field}=").order_by(func.count().desc(), literal_column("label"))
-    return [label.partition("=")[2] for label, _ in store.rows(query.limit(most))]
+    query = _counted(rows, _labels(f"{field}="), f"{field}=").order_by(func.count().desc(), literal_column("label"))
+    return [value for label, _ in store.rows(query.limit(most)) if (value := label.partition("=")[2])]
 
 
 def _listing(store: Store, log: Log, selection: Selection, wanted: ListFilter) -> Select[*tuple[Any, ...]]:

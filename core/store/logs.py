@@ -5,6 +5,7 @@ from datetime import datetime
 from hashlib import md5
 from typing import Any
 
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Date, Integer, Table, cast, func, select, tuple_
 
 from turnscore.core.store.database import Store
@@ -16,8 +17,10 @@ from turnscore.core.store.tables.logs import log_conversations, log_sessions, lo
 from turnscore.core.store.tables.reviews import opinions, verifications
 from turnscore.core.store.tables.rules import examples, trials
 from turnscore.core.store.tables.tasks import sessions, tasks
+from turnscore.core.store.tables.topics import topics
 from turnscore.core.values.base import Value
 from turnscore.core.values.logs import Conversation, Log, Selection, Trace
+from turnscore.core.values.topics import TOPIC, Topic, TopicSource, is_topic
 
 stored = log_conversations.c
 
@@ -26,7 +29,16 @@ class StoredConversation(Value, frozen=True):
     key: int
     content: Conversation
     secrets: list[int]
-    chance: float | None
+    chance: float | None = None
+    topic: str | None = None
+    topic_source: TopicSource | None = None
+    topic_weight: float = 1
+
+    @property
+    def with_topic(self) -> Conversation:
+        """Its content, whose topic field is the present one."""
+        fields = {name: value for name, value in self.content.fields.items() if not is_topic(name)}
+        return replace(self.content, fields=fields | {TOPIC: self.topic} if self.topic else fields)
 
 
 class StoredTrace(Value, frozen=True):
@@ -72,7 +84,11 @@ def log_size(store: Store, log: Log, selection: Selection = Selection()) -> int:
 def selected(log: Log, selection: Selection) -> list[ColumnElement[bool]]:
     conditions = [stored.bot_id == log.bot_id]
     for name, _, value in (label.partition("=") for label in selection.labels):
-        conditions.append(func.list_has_any(stored.labels, [f"{name}={value}", f"{name}={log.pseudonym(value)}"]))
+        if name == TOPIC:  # with no value, those that have none
+            conditions.append(stored.topic == (value or None))
+        else:
+            conditions.append(func.list_has_any(stored.labels, [f"{name}={value}", f"{name}={log.pseudonym(value)}"]))
+    conditions += [stored.topic.is_distinct_from(topic) for topic in selection.other_than]
     conditions += [func.list_contains(stored.secrets, secret) for secret in selection.secrets]
     if selection.first:
         conditions.append(stored.day >= selection.first)
@@ -101,6 +117,10 @@ def uid_of(log: Log, key: int) -> str:
 def keys_of_uids(store: Store, log: Log, uids: Collection[str]) -> dict[str, int]:
     keys = store.scalar(select(func.list(stored.key)).where(stored.bot_id == log.bot_id)) if uids else None
     return {uid: key for key in keys or () if (uid := uid_of(log, key)) in uids}
+
+
+def saved_topics(store: Store, bot_id: int) -> list[Topic]:
+    return store.all(Topic, select(*topics.c[Topic.__struct_fields__]).where(topics.c.bot_id == bot_id))
 
 
 def rating_counts(store: Store, bot_id: int) -> dict[str, int]:
@@ -181,7 +201,7 @@ def _drop_unused_fields(store: Store, bot_id: int) -> None:
     names = select(func.split_part(func.unnest(stored.labels), "=", 1)).where(stored.bot_id == bot_id)
     held = {name for (name,) in store.rows(names.distinct())}
     if log := get_log(store, bot_id):
-        update_log(store, log, fields=[name for name in log.fields if name in held])
+        update_log(store, log, fields=[name for name in log.fields if name in held or name == TOPIC])
 
 
 def emptied(store: Store, task_ids: Sequence[int]) -> list[int]:
@@ -191,4 +211,5 @@ def emptied(store: Store, task_ids: Sequence[int]) -> list[int]:
 
 def delete_log(store: Store, bot_id: int) -> None:
     """Tasks keep their own copies, as they do of a bot."""
-    store.erase(*(table.delete().where(table.c.bot_id == bot_id) for table in (log_traces, log_conversations, logs)))
+    own = log_traces, log_conversations, logs, topics
+    store.erase(*(table.delete().where(table.c.bot_id == bot_id) for table in own))

@@ -61,6 +61,7 @@ class Selection(Value, frozen=True):
     last: date | None = None
     labels: tuple[str, ...] = ()
     secrets: tuple[int, ...] = ()  # those in which all of these were masked
+    other_than: tuple[str, ...] = ()  # topics to leave out
 
 
 class Step(Value, frozen=True, omit_defaults=True):

@@ -4,6 +4,7 @@ import streamlit as st
 
 from turnscore.core.store.log_scores import common_values
 from turnscore.core.values.logs import TAG, Log
+from turnscore.core.values.topics import TOPIC
 from turnscore.core.workspace import shared_store
 from turnscore.pages.widgets import url
 from turnscore.pages.widgets.text import language, t, t_plain
@@ -16,12 +17,12 @@ def field_names(log: Log) -> dict[str, str]:
 
 
 def field_text(name: str) -> str:
-    return t_plain("Tag") if name == TAG else name
+    return {TAG: t_plain("Tag"), TOPIC: t_plain("Topic")}.get(name, name)
 
 
 def label_text(label: str) -> str:
     name, _, value = label.partition("=")
-    return t_plain("{field}: {value}", field=field_text(name), value=value)
+    return t_plain("{field}: {value}", field=field_text(name), value=value or t_plain("none"))
 
 
 def choose_label(log: Log) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from turnscore.core.files.sheet import MAX_TURNS
-from turnscore.core.logs.intake import key_of, merged, open_log, save, shortened_fields
+from turnscore.core.logs.intake import key_of, merged, open_log, revised, save, shortened_fields
 from turnscore.core.logs.masking import blanked, masked, secrets_of, with_pseudonyms
 from turnscore.core.logs.traces.conventions import conversation_id, is_model_call, step_of
 from turnscore.core.logs.traces.otlp import Span
@@ -84,9 +84,7 @@ def _add_traces(store: Store, log: Log, arrived: Sequence[Trace], mask: bool) ->
         family = {own: masked(trace, secrets) for own, trace in family.items()}
         rows += [_row(store, log, StoredTrace(own, key, trace), mask) for own, trace in family.items()]
         if conversation := _conversation(list(family.values()), before.get(key), secrets):
-            conversations.append(
-                StoredConversation(key, conversation, sorted(secrets), before[key].chance if key in before else None)
-            )
+            conversations.append(revised(before.get(key), key, conversation, secrets))
     logs.put_traces(store, rows, [each.own_key for each in stored])
     save(store, log, conversations, list(before.keys() & {*moved, *(each.key for each in conversations)}))
     logs.move_copies(store, {own: key for own, key in moved.items() if own in before})

@@ -29,6 +29,10 @@ log_conversations = Table(
     Column("rating", String),
     flag("answered"),
     Column("chance", Double),  # of being drawn for scoring. Null until a sample is drawn from its day
+    Column("topic", String),  # a field too, but one that changes, so it is kept apart from `labels`
+    Column("topic_source", String),  # null until it has a topic or is drawn for sorting
+    # How many it stands for in a count by topic: more than 1 in a day's sample, and 0 outside it.
+    Column("topic_weight", Double, server_default="1"),
 )
 
 # Which conversation a task's session is a copy of.

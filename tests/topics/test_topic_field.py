@@ -1,0 +1,41 @@
+"""A topic is a field wherever fields work."""
+
+import pytest
+
+from tests.logs.support import day, log_with, score, stored, traffic
+from turnscore.core.logs.drivers import drivers_of
+from turnscore.core.logs.trend import Counts, period_of
+from turnscore.core.values.logs import Selection
+
+WEEKS = Selection(day(0), day(6)), Selection(day(7), day(13))
+
+
+def test_a_column_gives_the_topic_however_it_is_capitalised(store):
+    log = log_with(
+        store, traffic(0, 3, 1, "a", Topic="Returns") + traffic(0, 0, 2, "b", topic="Fans") + traffic(0, 1, 0)
+    )
+    score(store, log)
+    split = Counts(store, log, field="topic").by_value()
+    assert {name: (each.conversations, each.usable.value) for name, each in split.items()} == {
+        "Returns": (4, 0.75),
+        "Fans": (2, 0),
+    }
+    assert period_of(store, log, Selection(labels=("topic=Fans",))).conversations == 2
+    assert log.fields == ["topic"] and {"topic": "Returns"} in [each.fields for each in stored(store, log)]
+
+
+def test_a_fall_is_put_down_to_a_topic_and_not_to_a_field_that_goes_with_it(store):
+    usual = [
+        each for n in (0, 7) for lang in ("en", "zh") for each in traffic(n, 36, 4, lang, topic="Returns", lang=lang)
+    ]
+    log = log_with(store, usual + traffic(7, 0, 40, "new", topic="Fans", lang="zh"))
+    score(store, log)
+    (driver,) = drivers_of(store, log, *WEEKS)
+    assert (driver.name, driver.shares, driver.rates) == ("topic=Fans", pytest.approx((0, 1 / 3)), (None, 0))
+
+
+def test_no_topic_is_blamed_against_a_week_that_has_none(store):
+    later = traffic(7, 10, 30, "a", topic="Returns") + traffic(7, 0, 40, "b", topic="Fans")
+    log = log_with(store, traffic(0, 40, 40) + later)
+    score(store, log)
+    assert drivers_of(store, log, *WEEKS) == []
