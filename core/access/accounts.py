@@ -70,8 +70,12 @@ def setup_path() -> str:
     return f"/setup?code={_CODE}"
 
 
+def is_setup_code(code: str) -> bool:
+    return secrets.compare_digest(code.encode(), _CODE.encode())
+
+
 def check_code(store: Store, code: str) -> None:
-    if roster(store).accounts or not secrets.compare_digest(code.encode(), _CODE.encode()):
+    if roster(store).accounts or not is_setup_code(code):
         raise ForbiddenError("This link has been used, or the server has restarted since it was printed.")
 
 

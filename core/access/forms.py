@@ -14,7 +14,7 @@ from starlette.routing import request_response
 from starlette.types import ASGIApp
 
 from turnscore.core.access import passwords
-from turnscore.core.access.accounts import check_code, make_first_admin
+from turnscore.core.access.accounts import check_code, is_setup_code, make_first_admin
 from turnscore.core.access.logins import ThrottledError, log_in, log_out, mark_of, start_login
 from turnscore.core.access.origins import address_of, is_over_tls, language_of, own_path
 from turnscore.core.access.roster import LOGIN_LASTS, roster
@@ -98,6 +98,9 @@ class Forms:
             password = passwords.confirmed(typed["password"], typed["again"])
             account = make_first_admin(self._store, code, typed["name"], password)
         except ForbiddenError as error:
+            # After a double click, the browser has dropped the answer that logged the new admin in.
+            if is_setup_code(code) and roster(self._store).find(typed["name"]):
+                return self._login(request, typed)
             return notice(request, error.message, 403)
         except UserError as error:
             return _page(request, 400, **SETUP, error=error.message, name=typed["name"])

@@ -143,16 +143,13 @@ class ReviewCursor:
         self.saves.append(Save(number, saved, True))
         self.forward()
 
-    def undo(self, number: int, save_id: int, is_opinion: bool = False) -> None:
-        """Returns to that session, in a queue where the same can be saved again."""
-        if is_opinion != (self.queue == "second"):
-            self.start("second" if is_opinion else "unverified", number)
+    def undo(self, number: int, verification_id: int) -> None:
+        """Returns to that session, in a queue where it can be verified again."""
+        if self.queue == "second":
+            self.start("unverified", number)
         self._visit(number)
-        self.saves = [save for save in self.saves if save != (number, save_id, is_opinion)]
-        if is_opinion:
-            opinions.withdraw_opinion(self._store, save_id)
-        else:
-            verifying.take_back(self._store, self.scoring.task_id, number, save_id)
+        self.saves = [save for save in self.saves if save != Save(number, verification_id)]
+        verifying.take_back(self._store, self.scoring.task_id, number, verification_id)
         if self.queues.draw_size and number not in self.queues.blind:  # it may be a drawn one that was excluded
             self.refresh(self.scoring)
         self._catch_up()
@@ -173,6 +170,11 @@ class ReviewCursor:
 
     def waiting(self, queue: Queue) -> list[int]:
         return self._of_team[queue] if queue in self._of_team else self.queues.waiting(queue, self._settled)
+
+    @property
+    def undoable(self) -> Save | None:
+        """The last save, unless it was a second opinion."""
+        return self.saves[-1] if self.saves and not self.saves[-1].is_opinion else None
 
     @property
     def can_go_back(self) -> bool:

@@ -1,4 +1,7 @@
-"""Second opinions: a colleague's blind score of a verified session. They never change the session's score."""
+"""Second opinions: a colleague's blind score of a verified session. They never change the session's score.
+
+An opinion is final, since saving it reveals the colleague's score. It counts even after that score is taken back.
+"""
 
 from datetime import datetime
 
@@ -49,12 +52,8 @@ def give_opinion(store: Store, scoring: Scoring, number: int, marks: Marks) -> i
         )
 
 
-def withdraw_opinion(store: Store, opinion_id: int) -> None:
-    store.execute(opinions.delete().where(opinions.c.id == opinion_id))
-
-
 def list_opinions(store: Store, task_id: int, number: int | None = None) -> list[Opinion]:
-    """At most one for each session, in the task's order."""
+    """In the task's order."""
     first = verifications.c
     query = (
         select(
@@ -65,7 +64,7 @@ def list_opinions(store: Store, task_id: int, number: int | None = None) -> list
             standing(first.task_id == task_id).label("first_stands"),
         )
         .join_from(opinions, verifications, first.id == opinions.c.verification_id)
-        .where(opinions.c.task_id == task_id, ~first.undone)
+        .where(opinions.c.task_id == task_id)
         .order_by(first.number)
     )
     return store.all(Opinion, query if number is None else query.where(first.number == number))
@@ -94,6 +93,6 @@ def tasks_awaiting_team(store: Store) -> set[int]:
 
 def _awaits_opinion(*among: ColumnElement[bool]) -> ColumnElement[bool]:
     row = verifications.c
-    has_opinion = row.id.in_(select(opinions.c.verification_id)) & ~row.undone
+    has_opinion = row.id.in_(select(opinions.c.verification_id))
     taken = select(row.task_id, row.number).where(*among, (row.author == current_author()) | has_opinion)
     return standing(*among) & row.score.is_not(None) & tuple_(row.task_id, row.number).not_in(taken.correlate(None))

@@ -50,7 +50,9 @@ def save_rule(
             number = latest.number + 1 if latest else 1
             new_id = store.insert(rule_versions, rule_id=rule_id, number=number, criteria=criteria, origin=origin)
             if latest:
-                _inherit(store, new_id, latest)
+                # Criteria that come back have learned what they had then, and nothing of the versions in between.
+                twins = (each for each in versions_of(store, rule_id)[1:] if each.criteria == criteria)
+                _inherit(store, new_id, next(twins, latest))
         return versions_of(store, rule_id)[0]
 
 

@@ -2,6 +2,7 @@
 
 const PAUSE_MS = 350; // a save needs this long a pause after the session appeared, and after the last try to save
 const PATIENCE_MS = 5000; // then an unanswered action no longer blocks the next
+const WORD_MS = 1000; // keys that follow each other within this time were typed in one go
 const KEYS = { Enter: "save", ArrowLeft: "back", ArrowRight: "next" };
 const LETTERS = { x: "exclude", u: "undo-last" }; // each waits for Enter, since it may only be the start of a word
 const desks = new WeakMap();
@@ -13,6 +14,7 @@ class Desk {
   saved = new Map(); // the marks last saved under each draft's key, which an undo hands back
   early = []; // keys pressed while an action is under way, which are meant for the next session
   asked = null; // the letter that waits for Enter
+  digits = null; // those just typed, when, and the draft's score before them
   quietSince = 0;
 
   constructor(root) {
@@ -20,6 +22,7 @@ class Desk {
     root.onclick = (event) => this.clicked(event.target.closest("button"));
     root.onmousedown = (event) => {
       this.ask(null);
+      this.digits = null;
       // A clicked control must not keep the focus, or Enter would press it again instead of confirming.
       if (!event.target.closest("button, summary")) return;
       event.preventDefault();
@@ -101,13 +104,18 @@ class Desk {
     return [...this.root.querySelectorAll(selector)];
   }
 
+  // Accounts can share a browser, so what is kept in it goes by the person.
+  key(...parts) {
+    return ["turnscore", this.data.person, ...parts].join("/");
+  }
+
   get draftKey() {
     const { task, session } = this.data;
-    return `turnscore-${session?.second ? "opinion" : "draft"}-${task}-${session?.number}`;
+    return this.key(session?.second ? "opinion" : "draft", task, session?.number);
   }
 
   get testKey() {
-    return `turnscore-answers-${this.data.task}-${this.data.session?.number}`;
+    return this.key("answers", this.data.task, this.data.session?.number);
   }
 
   get draft() {
@@ -116,18 +124,23 @@ class Desk {
 
   // A draft holds only what the analyst changed, so the rest follows a re-score.
   get marks() {
-    const { marks } = this.data.session;
+    const { marks, given } = this.data.session;
     const changed = this.draft?.marks;
-    return { ...marks, ...changed, replies: marks.replies.map((score, n) => changed?.replies?.[n] ?? score) };
+    const start = { ...marks, ...given[changed?.score ?? marks.score] };
+    return { ...start, ...changed, replies: marks.replies.map((_, n) => changed?.replies?.[n] ?? start.replies[n] ?? null) };
   }
 
   // An analyst fills one set, session after session.
   get test() {
-    return { name: stored("turnscore-set") ?? this.data.firstSet, answers: stored(this.testKey) ?? {} };
+    return { name: stored(this.key("set")) ?? this.data.firstSet, answers: stored(this.testKey) ?? {} };
   }
 
   get hasAnswers() {
     return Object.values(this.test.answers).some((text) => text.trim());
+  }
+
+  get justTyped() {
+    return performance.now() - this.digits?.at < WORD_MS ? this.digits : null;
   }
 
   get busy() {
@@ -146,7 +159,7 @@ class Desk {
 
   typed({ dataset, tagName, value }) {
     if (dataset.answer) store(this.testKey, { ...this.test.answers, [dataset.answer]: value });
-    else if (tagName === "INPUT") store("turnscore-set", value);
+    else if (tagName === "INPUT") store(this.key("set"), value);
     else this.edit({ reason: value });
   }
 
@@ -214,8 +227,10 @@ class Desk {
     }
     if (ctrlKey || metaKey || target.closest("input, textarea, [role=dialog], [role=listbox]")) return;
     const { asked, early } = this;
-    if (key.length === 1 && (key !== " " || asked || early.length)) return () => (this.busy ? early.push(key) : this.mark(key));
-    if (key !== "Shift") this.ask(null);
+    if (key.length === 1 && (key !== " " || asked || early.length || this.justTyped)) return () => (this.busy ? early.push(key) : this.mark(key));
+    if (key === "Shift") return;
+    this.ask(null);
+    this.digits = null;
     if (key === "Enter" && asked) return () => this.press(LETTERS[asked.toLowerCase()]);
     if (key === "Enter" && target.closest("a, button, summary")) return;
     return KEYS[key] && (() => this.press(KEYS[key]));
@@ -225,19 +240,30 @@ class Desk {
   mark(key) {
     const reason = this.find(".reason");
     const letter = key.toLowerCase();
-    const text = (this.asked ?? "") + key;
+    const digits = this.justTyped;
     const inWord = this.asked || (reason && document.activeElement === reason);
+    let text = (this.asked ?? "") + key;
     this.ask(null);
+    this.digits = null;
     if (!inWord) {
-      if (/[012]/.test(key)) return this.clicked(this.find(`.side [data-score="${key}"]`));
+      if (/[012]/.test(key)) {
+        const { typed, before } = digits ?? { typed: "", before: this.draft?.marks.score };
+        this.clicked(this.find(`.side [data-score="${key}"]`));
+        return (this.digits = { typed: typed + key, at: performance.now(), before });
+      }
       if (this.find(`[data-do="${LETTERS[letter]}"]:enabled`) && !this.strayed) return this.ask(key);
-      if (letter === "r") return reason?.focus();
+      if (key === "/") return reason?.focus();
       if (key === "+" || key === "=") {
         this.find(".as-test")?.setAttribute("open", "");
         return this.find("[data-worst]")?.focus();
       }
     }
     if (!reason) return this.stray();
+    // As in "14 days" or "2 weeks": a number goes on with anything but a letter, so it was no score.
+    if (digits && !/\p{L}/u.test(key)) {
+      text = digits.typed + text;
+      this.edit({ score: digits.before });
+    }
     this.edit({ reason: this.marks.reason + text });
     reason.focus();
   }

@@ -11,9 +11,11 @@ import streamlit as st
 from msgspec import convert
 
 from turnscore.core.reviewing.queues import ReviewCursor, Save
+from turnscore.core.store.opinions import list_opinions
 from turnscore.core.store.sessions import Session
 from turnscore.core.store.verifications import session_to_verify
 from turnscore.core.testsets.appending import add_session
+from turnscore.core.values.authors import current_author
 from turnscore.core.values.cases import Marks
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.records import Task
@@ -54,8 +56,9 @@ def show_desk(task: Task, walk: ReviewCursor) -> None:
         "html": html,
         # A new store on the same port has tasks with the same IDs, and must not find this one's drafts.
         "task": f"{task.id}-{task.created_at.timestamp()}",
+        "person": current_author(),
         "session": form,
-        "lastSave": walk.saves[-1] if walk.saves else None,
+        "lastSave": walk.undoable,
         "firstSet": t_plain("Failures found in review"),
         "answered": answer.action_id,
         "refused": answer.refusal is not None,
@@ -67,10 +70,11 @@ def show_desk(task: Task, walk: ReviewCursor) -> None:
 def _form(walk: ReviewCursor, session: Session, blind: bool) -> dict[str, object]:
     """What the controls start from. Of a blind session, no score or reason reaches the browser."""
     to_settle = walk.queue == "conflicts" and session.number in walk.waiting("conflicts")
+    replies = session.judge_replies if to_settle else session.replies
     marks = {
         "score": None if blind or to_settle else session.score,
-        "replies": (not blind and session.replies) or [None] * (session.bot_turns or 0),
-        "reason": "" if blind else session.verified_reason or "",
+        "replies": (not blind and replies) or [None] * (session.bot_turns or 0),
+        "reason": "",
     }
     return {
         "number": session.number,
@@ -78,8 +82,18 @@ def _form(walk: ReviewCursor, session: Session, blind: bool) -> dict[str, object
         "basedOn": session.verification_id,
         "second": walk.queue == "second",
         "marks": marks,
+        "given": {} if blind else _given(session),
         "settled": (session.excluded or session.verified_score is not None) and not blind and not to_settle,
     }
+
+
+def _given(session: Session) -> dict[int | None, dict[str, object]]:
+    """What people have said for each score. It fills the form only while that score is chosen."""
+    opinions = list_opinions(shared_store(), session.task_id, session.number)
+    given: dict[int | None, dict[str, object]] = {each.score: {"reason": each.reason} for each in opinions}
+    if session.verification_id:
+        given[session.score] = {"reason": session.verified_reason or "", "replies": session.replies or []}
+    return given
 
 
 def _act(walk: ReviewCursor) -> None:
@@ -120,9 +134,7 @@ def _save(walk: ReviewCursor, action: dict[str, Any]) -> None:
 def _undo(walk: ReviewCursor, save: Save) -> Message:
     store = shared_store()
     session = session_to_verify(store, walk.scoring, save.number)
-    walk.undo(*save)
-    if save.is_opinion:
-        return Message("Took back your second opinion on session {id}.", id=session.session_id)
+    walk.undo(save.number, save.id)
     what = outcome_label(session.verified_score, session.excluded)
     return Message("Took back the verification of session {id}: {what}.", id=session.session_id, what=what)
 

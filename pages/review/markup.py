@@ -28,7 +28,7 @@ def bar_html(walk: ReviewCursor, undone: Message | None, added: Message | None) 
         if queue != "conflicts" or queue == walk.queue or walk.waiting(queue)
     )
     moves = (
-        _button("undo-last", t_plain("Undo"), "U", bool(walk.saves))
+        _button("undo-last", t_plain("Undo"), "U", walk.undoable is not None)
         + _button("back", t_plain("Previous"), "←", walk.can_go_back)
         + _button("next", t_plain("Next"), "→", walk.number is not None)
     )
@@ -85,6 +85,7 @@ def _last_save(walk: ReviewCursor) -> str:
                 theirs=score_label(opinion.first_score),
             )
             for opinion in list_opinions(store, last.task_id, last.number)
+            if opinion.id == save.id
         )
     if last.verification_id != save.id:
         return ""
@@ -98,7 +99,7 @@ def _last_save(walk: ReviewCursor) -> str:
 
 def _why_blind(second: bool) -> str:
     if second:
-        return _text("faint", t_plain("Second opinion: other scores are hidden, and yours replaces none of them."))
+        return _text("faint", t_plain("Second opinion: other scores are hidden. Yours replaces none, and is final."))
     return _text("faint", t_plain("Random audit: the judge's verdict is hidden until you have saved your score."))
 
 
@@ -147,8 +148,8 @@ def _controls(session: Session, second: bool) -> str:
     if session.state == "to_play":
         return ""
     scorable, name, reason = session.state != "failed", t_plain("Your score"), escape(t_plain("Your reason"))
-    teaches = t_plain("Why? The rule learns from your reasons. R to type, Ctrl+Enter to save.")
-    hint = escape(t_plain("Why? R to type, Ctrl+Enter to save.") if second else teaches)
+    teaches = t_plain("Why? The rule learns from your reasons. Press / to type, Ctrl+Enter to save.")
+    hint = escape(t_plain("Why? Press / to type, Ctrl+Enter to save.") if second else teaches)
     return (
         (_text("label", name) + _scores(name, None) if scorable else "")
         + f'<textarea class="reason" aria-label="{reason}" placeholder="{hint}" maxlength="{LONGEST_REASON}" rows="3">'

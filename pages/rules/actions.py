@@ -10,6 +10,7 @@ from turnscore.core.learning import control, editing
 from turnscore.core.learning.rule_files import export_rule
 from turnscore.core.store.tasks import pending_rescore
 from turnscore.core.tasks.control import work_on
+from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import RuleVersion
 from turnscore.core.values.scores import Criteria
 from turnscore.core.workspace import shared_store
@@ -93,13 +94,11 @@ def offer_restore(version: RuleVersion, latest: RuleVersion) -> None:
         return
     if st.button(label, icon=":material/history:", size="small"):
         with explained():
+            if (draft := drafts().get(latest.rule_id)) and draft.changed:  # saving it would undo the restore
+                raise UserError("The rule's form has unsaved changes. Save or discard them, then restore.")
             saved = once(editing.restore_version, shared_store(), latest, version)
-            draft = drafts().get(latest.rule_id)
-            if not (draft and draft.changed):
-                discard(latest.rule_id)
-            elif draft.seen == latest:
-                draft.seen = saved
-            notify(t("Saved as {version}.", version=saved.label) + _unsaved_note(saved))
+            discard(latest.rule_id)
+            notify(t("Saved as {version}.", version=saved.label))
             routes.go("rule", id=saved.rule_id)
 
 

@@ -121,6 +121,9 @@ def test_on_another_address_nothing_is_served_without_a_login(start):
     cookie = client.post(link, data=LEAD).headers.get_list("Set-Cookie")[0]
     assert ("HttpOnly" in cookie, "SameSite=lax" in cookie, "Secure" in cookie) == (True, True, False)
     assert client.post(link, data=LEAD | {"name": "second"}).status_code == 403
+    client.cookies.clear()  # a double click sends the form again, and drops the first answer
+    assert client.post(link, data=LEAD | {"password": "not the password"}).status_code == 401
+    assert client.post(link, data=LEAD).status_code == 303
 
     assert client.get("/tasks", headers={"Host": FOREIGN}).status_code == 200
     assert "public" not in client.get("/favicon.png").headers["Cache-Control"]

@@ -22,12 +22,13 @@ def visitor(server, path, locale="en-US"):
     return page
 
 
-def verify(page, session, score):
+def verify(page, session, score, why=""):
     expect(page.locator(".side h3")).to_contain_text(str(session))
     page.wait_for_timeout(500)  # a session cannot be saved the moment it appears
     page.keyboard.press(str(score))
-    page.keyboard.press("Enter")
-    expect(page.locator(".side h3")).not_to_contain_text(str(session))
+    page.locator(".reason").fill(why)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".saved")).to_contain_text(f" {session}")
 
 
 def test_two_accounts_review_one_task(store, dashboard):
@@ -63,13 +64,31 @@ def test_two_accounts_review_one_task(store, dashboard):
     log_in(member, "分析员")
     expect(member.locator(".side h3")).to_have_text("会话 1")
     member.reload()
-    verify(member, 1, 1)
+    verify(member, 1, 1, "Too short")
     lead.goto(f"{server.url}/review?task={task}")
     verify(lead, 3, 0)  # the member has session 2 open
     verify(member, 2, 2)
     lead.goto(f"{server.url}/task?id={task}&tab=sessions")
     expect(grid_rows(lead)).to_have_count(5)
     assert blocked == []
+
+    # The reason that settles a conflict is the one given for the score that stands.
+    lead.goto(f"{server.url}/review?task={task}&queue=second&n=1")
+    verify(lead, 1, 2, "Complete")
+    expect(lead.get_by_role("button", name="Undo")).to_be_disabled()
+    click(lead, "Conflicts")
+    expect(lead.locator(".reason")).to_have_value("")
+    for score, reason in ("1", "Too short"), ("0", ""), ("2", "Complete"):
+        lead.keyboard.press(score)
+        expect(lead.locator(".reason")).to_have_value(reason)
+
+    # A draft stays with its account in a browser that two people share.
+    for name, reason in ("分析员", ""), ("lead", "Complete"):
+        lead.get_by_role("button", name="Log out").click()
+        log_in(lead, name)
+        expect(lead.get_by_role("button", name="Log out")).to_be_visible()
+        lead.goto(f"{server.url}/review?task={task}&queue=conflicts&n=1")
+        expect(lead.locator(".reason")).to_have_value(reason)
 
     # A member manages neither models nor accounts.
     member.get_by_role("link", name="评分模型").click()

@@ -25,6 +25,11 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
+def in_one_go(page, keys):
+    send = 'document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}))'
+    page.evaluate(f"keys => keys.forEach(key => {send})", list(keys))
+
+
 def chosen(page):
     return page.locator('.side .scores [aria-pressed="true"]')
 
@@ -54,7 +59,7 @@ def test_a_day_of_reviewing(store, dashboard):
 
     # Typing triggers no key, and the draft outlives moving away and a reload.
     page.get_by_role("group", name="Your score for turn 2").get_by_role("button", name="1 Basically").click()
-    press(page, "1", "r")
+    press(page, "1", "/")
     page.keyboard.type("20 x u\n答非所问")
     press(page, "ArrowLeft", "Escape", "ArrowRight")
     at(page, 2)
@@ -85,10 +90,20 @@ def test_a_day_of_reviewing(store, dashboard):
     at(page, 2)
 
     # A stray word only starts the reason.
-    for word in ("unhelpful", "xiexie", "too slow u"):
+    for word in ("unhelpful", "Refund", "refund", "xiexie", "too slow u"):
         page.keyboard.type(f"{word}\n")
         expect(reason(page)).to_have_value(f"{word}\n")
         click(page, "Discard")
+    for number in ("14", "2 ", "10%", "1."):
+        in_one_go(page, number)
+        page.keyboard.type("days")
+        expect(reason(page)).to_have_value(f"{number}days")
+        expect(chosen(page)).to_have_text("2 Usable")
+        click(page, "Discard")
+    in_one_go(page, "10w")  # a slip, the score, and the start of its reason
+    expect(reason(page)).to_have_value("w")
+    expect(chosen(page)).to_have_text("0 Unusable")
+    click(page, "Discard")
     expect(page.get_by_role("button", name="Not verified 7")).to_be_visible()
 
     # A colleague is handed another session, and a clash loses nothing.
@@ -98,11 +113,7 @@ def test_a_day_of_reviewing(store, dashboard):
     at(other, 2)
     expect(other.get_by_text("A colleague has this session open")).to_be_visible()
     reason(other).fill("Mine")
-    page.evaluate("""() => {  // in one go, so that the last key comes before the save's answer
-        for (const key of ["0", "Enter", "1"]) {
-            document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
-        }
-    }""")
+    in_one_go(page, ["0", "Enter", "1"])  # so that the last key comes before the save's answer
     at(page, 3)
     expect(chosen(page)).to_have_text("1 Basically usable")
     press(other, "Control+Enter")

@@ -9,10 +9,13 @@ from msgspec.structs import replace
 from tests.support import error, make_task, run_task, scoring_of, serve_verdict, sessions_of, until
 from turnscore.core.background.lifecycle import interrupt_all, resume_all
 from turnscore.core.learning import control as optimising
+from turnscore.core.learning import editing
 from turnscore.core.learning.proof import changed_pairs, conclusion_of, describe, running_score
 from turnscore.core.learning.split import Counts, readiness, set_threshold
 from turnscore.core.store import optimisations, rules
 from turnscore.core.store.endpoints import publish
+from turnscore.core.store.format_3 import restored_rules
+from turnscore.core.store.tables.rules import lineage
 from turnscore.core.store.verifications import verify
 from turnscore.core.tasks import control
 from turnscore.core.values.cases import Case, Marks, ScriptTurn
@@ -300,6 +303,23 @@ def test_thresholds_are_tuned_and_what_was_learned_is_remembered(store):
     assert optimisations.examples_of(store, first.id) == []
     optimising.delete_rule(store, later.rule_id)
     assert [optimisations.learned_from(store, each.id) for each in (edited, later, copy)] == [learned] * 3
+
+
+def test_a_restored_version_has_learned_only_what_its_original_had(store):
+    scoring = scored(store, partial_answers(30), None)
+    learned = editing.adopt_proposal(store, scoring.rule, optimise(store, scoring))
+    by_hand = editing.restore_version(store, learned, scoring.rule)
+    again = editing.restore_version(store, by_hand, learned)
+
+    def cases_learned():
+        return [len(optimisations.learned_from(store, each.id)) for each in (scoring.rule, learned, by_hand, again)]
+
+    assert cases_learned() == [0, 30, 0, 30]
+    with store.write() as connection:
+        connection.execute(lineage.insert().values(rule_version_id=by_hand.id, optimisation_id=1))  # as format 2 did
+        assert cases_learned() == [0, 30, 30, 30]
+        restored_rules.upgrade(connection)
+    assert cases_learned() == [0, 30, 0, 30]
 
 
 def test_what_counts_towards_unlocking(store):

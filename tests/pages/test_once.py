@@ -61,3 +61,20 @@ def test_a_refused_action_is_tried_again(clock):
         once(take)
     waiting.append("case")
     assert once(take) == "case"
+
+
+def test_a_call_that_hangs_holds_up_no_other(clock):
+    begun, released = threading.Event(), threading.Event()
+
+    def trial(hangs):
+        begun.set()
+        return not hangs or released.wait(60)
+
+    with ThreadPoolExecutor(2) as runs:
+        hanging = runs.submit(once, trial, True)
+        begun.wait()
+        try:
+            assert runs.submit(lambda: (once(str, "saved"), once(trial, False))).result(30) == ("saved", True)
+            assert not hanging.done()
+        finally:
+            released.set()

@@ -22,11 +22,11 @@ def rule(store):
     return rules.save_rule(store, first.rule_id, "Ours", WHOLE)
 
 
-def test_unsaved_text_survives_copy_leaving_and_restore(tab, store, rule):
+def test_unsaved_text_survives_copy_and_leaving_and_cannot_undo_a_restore(tab, store, rule):
     page = tab("rule", id=rule.rule_id).fill("Background (optional)", "Typed").click("Copy").run()
     assert page.field("Background (optional)").value == "A shop"
     page.go("rules").go("rule", id=rule.rule_id).click("Restore v1 as v3")
-    assert rules.get_rule(store, rule.rule_id).criteria.usable == "Right"
+    assert (rules.get_rule(store, rule.rule_id), "Save or discard them" in page.errors[0]) == (rule, True)
     assert page.field("Background (optional)").value == "Typed"
     assert "Not saved yet" in page.text
     page.click("Save")

@@ -56,7 +56,10 @@ def test_opinions_change_no_score_and_settling_does_not_flatter_agreement(store,
     undo(store, task, 3, settling)
     assert conflicts(store, task) == [3]
     undo(store, task, 3, before[2].verification_id)
-    assert (conflicts(store, task), agreements_of(store, scoring).people.count) == ([], 2)
+    assert (conflicts(store, task), agreements_of(store, scoring).people.share) == ([], 1 / 3)
+    verify(store, task, 3, Marks(2))
+    with person("third"):
+        assert awaiting_opinion(store, task) == []
 
 
 def test_nothing_is_learned_from_a_conflict_until_it_is_settled(store, scoring):
@@ -71,14 +74,10 @@ def test_nothing_is_learned_from_a_conflict_until_it_is_settled(store, scoring):
     assert learned() == [1, 2, 3]
 
 
-def test_undoing_an_opinion_leaves_the_verification_and_hides_it_again(store, scoring):
-    walk = ReviewCursor(store, scoring, Leases(), object())
-    walk.start("second", 2)
-    walk.give_opinion(2, Marks(0))
-    walk.back()
-    assert not walk.is_blind(walk.session())
-    walk.start("conflicts")
-    walk.undo(*walk.saves[-1])
-    assert (walk.queue, walk.number, walk.waiting("conflicts")) == ("second", 2, [])
-    assert walk.is_blind(walk.session())
-    assert walk.session().score == 1
+def test_an_opinion_cannot_be_undone_once_it_has_revealed_the_first_score(store, scoring):
+    cursor = ReviewCursor(store, scoring, Leases(), object())
+    cursor.start("second", 2)
+    cursor.give_opinion(2, Marks(0))
+    cursor.back()
+    assert (cursor.is_blind(cursor.session()), cursor.undoable) == (False, None)
+    assert cursor.waiting("conflicts") == [2]

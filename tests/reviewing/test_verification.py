@@ -96,7 +96,7 @@ def test_two_analysts_are_handed_different_sessions(store):
     one.back()
     one.back()
     assert one.number == 1
-    one.undo(*one.saves[-1])
+    one.undo(one.undoable.number, one.undoable.id)
     assert one.waiting("unverified") == [1, 3, 4]
 
 
