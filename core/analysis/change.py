@@ -57,6 +57,7 @@ class Change(Value, frozen=True, kw_only=True):
     worst_case: Conclusion = "unclear"  # had every missing score gone against B
     doubts: Sequence[Message] = ()  # why the rates give no verdict, whatever their test says
     cautions: Sequence[Message] = ()  # what else the verdict alone would hide
+    unsettled: Message = TWO_RATES  # said where an interval leaves out 0 and the verdict is still unclear
     # These need the same cases on both sides.
     broken: Sequence[Message] = ()  # checks and must-pass cases that newly fail
     fallen: Sequence[Message] = ()  # cases that fell beyond chance over their tries
@@ -156,7 +157,7 @@ class Change(Value, frozen=True, kw_only=True):
     @property
     def warnings(self) -> list[Message]:
         unsettled = self.tested == "unclear" and any(rate.interval.conclusion != "unclear" for rate in self.rates)
-        return [*self.why_no_verdict, *self.cautions, *[TWO_RATES] * unsettled]
+        return [*self.why_no_verdict, *self.cautions, *[self.unsettled] * unsettled]
 
     def fall(self, false_alarms: float) -> Message | None:
         """For an alert that may be raised by chance this often. Each rate gets half of that."""

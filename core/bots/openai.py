@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from turnscore.core.bots.kit.answers import Answer, read_chunk, receive
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, ON, Field, Platform
+from turnscore.core.bots.kit.recorded import TakesRecordedTools
 from turnscore.core.calls.completions import NO_THINKING, wants_no_thinking
 from turnscore.core.calls.http import model_headers
 from turnscore.core.calls.retrying import DETAIL_CHARS
 from turnscore.core.calls.settings import read_object, read_typed_json, url_under
 from turnscore.core.calls.sse import Event
 from turnscore.core.values.endpoints import Endpoint
-from turnscore.core.values.evidence import Evidence, as_text
+from turnscore.core.values.evidence import Evidence, ToolCall, as_text
 from turnscore.core.values.failures import CallError, Cause
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.sessions import Reply, Usage
@@ -67,7 +68,7 @@ PLATFORM = Platform(
 )
 
 
-class Conversation:
+class Conversation(TakesRecordedTools):
     def __init__(self, endpoint: Endpoint, key: str, opening: str | None) -> None:
         self._endpoint, self._key = endpoint, key
         self._url = url_under(endpoint.url, "/chat/completions")
@@ -84,17 +85,26 @@ class Conversation:
             reply, calls = answer.reply(), [call for call in answer.calls.values() if call["function"]["name"]]
             names = {call["function"]["name"] for call in calls}
             hands_over = self._endpoint.options.get(HAND_OVER_TOOL.name) in names
-            goes_on = bool(names) and names <= self._results.keys() and len(rounds) + 1 < MOST_ROUNDS and not hands_over
-            results = self._results if goes_on else {}
             made = reply.evidence.tools or ()  # blank arguments are none here, and elsewhere are not told
-            tools = tuple(replace(it, arguments=it.arguments or {}, result=results.get(it.name)) for it in made)
-            rounds.append(replace(reply, evidence=Evidence(tools=tools)))
+            found = [self._result_of(call) for call in made]
+            has_room = len(rounds) + 1 < MOST_ROUNDS + len(self.recorded or ())
+            goes_on = bool(names) and None not in found and has_room and not hands_over
+            results = [result if goes_on else None for result in found]
+            tools = (
+                replace(it, arguments=it.arguments or {}, result=result)
+                for it, result in zip(made, results, strict=True)
+            )
+            rounds.append(replace(reply, evidence=Evidence(tools=tuple(tools))))
             if calls:
                 messages += _tool_messages(reply.text, calls, results, answer.notes.get("reasoning"))
             if not goes_on:
                 # Strict servers want the assistant to speak between a tool's message and the user's.
                 self._history = [*messages, {"role": "assistant", "content": SILENCE if calls else reply.text}]
                 return _joined(rounds)
+
+    def _result_of(self, call: ToolCall) -> str | None:
+        recorded = self.recorded.result(call.name, call.arguments) if self.recorded else None
+        return self._results.get(call.name) if recorded is None else recorded
 
     def _ask_as_wanted(self, messages: Messages) -> Answer:
         """Where the server's refusal says what to change, changes that, in `messages` too."""
@@ -118,7 +128,7 @@ class Conversation:
         return receive(self._url, model_headers(self._url, self._key), body, endpoint.timeout, _read, {})
 
 
-def _tool_messages(text: str, calls: Messages, results: dict[str, str], reasoning: str | None) -> Messages:
+def _tool_messages(text: str, calls: Messages, results: list[str | None], reasoning: str | None) -> Messages:
     """Every call needs its tool's message. Thinking models want their reasoning, and any signature in a call, back."""
     calls = [{"id": uuid4().hex[:9], "type": "function"} | call for call in calls]
     for call in calls:
@@ -126,8 +136,8 @@ def _tool_messages(text: str, calls: Messages, results: dict[str, str], reasonin
         call["function"]["arguments"] = call["function"]["arguments"] or "{}"
     said = {"role": "assistant", "content": text or None, "tool_calls": calls}
     return [said | ({"reasoning_content": reasoning} if reasoning else {})] + [
-        {"role": "tool", "tool_call_id": call["id"], "content": results.get(call["function"]["name"], NO_RESULT)}
-        for call in calls
+        {"role": "tool", "tool_call_id": call["id"], "content": NO_RESULT if result is None else result}
+        for call, result in zip(calls, results, strict=True)
     ]
 
 

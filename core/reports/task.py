@@ -59,6 +59,7 @@ PART_OF_A_SET: dict[Scope, Message] = {
     "trial": Message("This is a trial on a few cases, not on the whole test set."),
     "below_two": Message("This task ran only cases that had scored below 2, not the whole test set."),
     "tag": Message("This task ran the cases of one tag, not the whole test set."),
+    "forecast": Message("This task is one side of a forecast, on a random sample of live traffic."),
     "log": Message(
         "These conversations may be a sample of live traffic. Live traffic has the rate weighted by traffic."
     ),

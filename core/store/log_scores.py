@@ -220,5 +220,8 @@ def day_range(store: Store, log: Log, task_id: int | None = None) -> Selection:
 def latest_task(store: Store, log: Log, selection: Selection) -> int | None:
     """The last one that took any of these conversations."""
     keys = select(stored.key).where(*selected(log, selection))
-    found: int | None = store.scalar(select(func.max(log_sessions.c.task_id)).where(log_sessions.c.key.in_(keys)))
+    took = select(log_sessions.c.task_id).where(log_sessions.c.key.in_(keys))
+    found: int | None = store.scalar(
+        select(func.max(tasks.c.id)).where(tasks.c.log_bot_id == log.bot_id, tasks.c.id.in_(took))
+    )
     return found

@@ -58,9 +58,9 @@ def copy_cases(store: Store, task_id: int, plan: Plan) -> None:
     store.execute(sessions.insert().from_select(list(sessions.c), rows.add_columns(must_pass, literal(1))))
 
 
-def add_sessions(store: Store, task_id: int, given: Iterable[Case]) -> None:
-    """Numbered from 1, in the order given."""
-    store.insert_many(sessions, (_row(task_id, number, case, case.key) for number, case in enumerate(given, 1)))
+def add_sessions(store: Store, task_id: int, given: Iterable[Case], first: int = 1) -> None:
+    """Numbered in the order given."""
+    store.insert_many(sessions, (_row(task_id, number, case, case.key) for number, case in enumerate(given, first)))
 
 
 def repeat_sessions(store: Store, task_id: int, repeats: int) -> None:

@@ -2,23 +2,35 @@
 
 import math
 
-from turnscore.core.background.lifecycle import stop_group
+from turnscore.core.background.lifecycle import all_running, stop_group
 from turnscore.core.background.work import Work
 from turnscore.core.endpoints.keys import Keys
 from turnscore.core.judging.judges import fingerprint_of
 from turnscore.core.store import tasks
 from turnscore.core.store.database import Store
 from turnscore.core.store.findings import drop_unfinished_findings
+from turnscore.core.store.forecasts import forecast_of
 from turnscore.core.store.planning import drop_unfilled_set
 from turnscore.core.store.queue import requeue_failed, requeue_unscored
 from turnscore.core.store.sessions import Filter, session_numbers
 from turnscore.core.tasks.planning import check_limits, check_method, judge_limit_of, with_saved_limit
-from turnscore.core.tasks.runner import KIND
+from turnscore.core.tasks.runner import KIND, taking_in_task
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import Limits, calls_at_once, parties_of
 from turnscore.core.values.records import RuleVersion, Scoring, Version
 
-work_on, stop = KIND.work_on, KIND.stop
+
+def work_on(store: Store, task_id: int) -> Work | None:
+    taking_in = (work for work in all_running(store) if work.group == taking_in_task(task_id))
+    return KIND.work_on(store, task_id) or next(taking_in, None)
+
+
+def stop(store: Store, task_id: int, wait: bool = False) -> None:
+    work = work_on(store, task_id)
+    KIND.stop(store, task_id)
+    stop_group(store, taking_in_task(task_id))
+    if work and wait:
+        work.finished.wait()
 
 
 def start(
@@ -26,10 +38,16 @@ def start(
 ) -> Work:
     """Starts or resumes a task, and tries its failed and unscored sessions again. `cluster` overrides the setting."""
     with store.write():
-        _check_idle(store, task_id)
-        task = tasks.get_task(store, task_id)
-        tasks.let_current_play(store, task)
-        return _run(store, tasks.get_scoring(store, task.scoring_id), keys, limits, cluster)
+        sides = [tasks.get_task(store, each) for each in _with_other_side(store, task_id)]
+        *others, own = [tasks.get_scoring(store, task.scoring_id) for task in sides]
+        if any(each.method != own.method for each in others):
+            raise UserError("The sides of this forecast stand on different rules or judges. Re-score them alike first.")
+        for task in sides:
+            _check_idle(store, task.id)
+            tasks.let_current_play(store, task)
+        for other in others:
+            _requeue(store, tasks.get_scoring(store, other.id))
+        return _run(store, tasks.get_scoring(store, own.id), keys, limits, cluster)
 
 
 def resume(
@@ -104,12 +122,16 @@ def discard_rescore(store: Store, task_id: int) -> None:
 
 
 def delete(store: Store, task_id: int) -> None:
-    stop(store, task_id, wait=True)
+    """A side of a forecast takes the other with it."""
+    task_ids = _with_other_side(store, task_id)
+    for each in task_ids:
+        stop(store, each, wait=True)
     with store.write():
-        _check_idle(store, task_id)
-        stop_group(store, score_readers(task_id))
-        drop_unfilled_set(store, task_id)
-        tasks.delete_task(store, task_id)
+        for each in task_ids:
+            _check_idle(store, each)
+            stop_group(store, score_readers(each))
+            drop_unfilled_set(store, each)
+            tasks.delete_task(store, each)
 
 
 def score_readers(task_id: int) -> object:
@@ -119,11 +141,20 @@ def score_readers(task_id: int) -> object:
 
 def _run(store: Store, scoring: Scoring, keys: Keys, limits: Limits | None, cluster: str | None) -> Work:
     _set_limits(store, scoring, limits)
+    _requeue(store, scoring)
+    return KIND.start(store, scoring.task_id, keys=keys, cluster=cluster)
+
+
+def _with_other_side(store: Store, task_id: int) -> tuple[int, ...]:
+    forecast = forecast_of(store, task_id)
+    return forecast.task_ids if forecast else (task_id,)
+
+
+def _requeue(store: Store, scoring: Scoring) -> None:
     if scoring.plays:
         requeue_failed(store, scoring.task_id)
     requeue_unscored(store, scoring)
     tasks.update_task(store, scoring.task_id, last_run_scoring_id=scoring.id)
-    return KIND.start(store, scoring.task_id, keys=keys, cluster=cluster)
 
 
 def _set_limits(store: Store, scoring: Scoring, limits: Limits | None) -> None:

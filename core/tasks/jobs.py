@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from turnscore.core.background.window import catching_faults
+from turnscore.core.bots.kit.recorded import RecordedTools
 from turnscore.core.bots.kit.talking import talk
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.values.base import Value
@@ -19,6 +20,7 @@ class Participants(Value, frozen=True):
 
     bot: Target | None
     simulator: Target | None = None
+    as_logged: bool = False  # the bot gets the recorded tool results, and what it said unasked stays as it was
 
 
 def play_session(participants: Participants, case: Case, max_turns: int, stop: Signal) -> tuple[Transcript, Usage]:
@@ -32,9 +34,8 @@ def play_session(participants: Participants, case: Case, max_turns: int, stop: S
 
 
 def play(participants: Participants, case: Case, stop: Signal) -> Transcript:
-    return catching_faults(
-        Transcript, lambda: _replay(participants.bot, case, stop) if participants.bot else recorded(case)
-    )
+    bot, replay = participants.bot, _replay_as_logged if participants.as_logged else _replay
+    return catching_faults(Transcript, lambda: replay(bot, case, stop) if bot else recorded(case))
 
 
 def simulate(
@@ -48,11 +49,24 @@ def simulate(
     return catching_faults(Transcript, lambda: user.conclude(talk(bot, user, stop))), model.usage
 
 
-def _replay(bot: Target, case: Case, stop: Signal) -> Transcript:
+def _replay(bot: Target, case: Case, stop: Signal, stand_in: bool = False) -> Transcript:
     opening = next((turn.historical_reply for turn in case.turns if turn.question is None), None)
     script = [turn for turn in case.turns if turn.question is not None]
-    talked = talk(bot, lambda turns: script[len(turns)] if len(turns) < len(script) else None, stop, opening)
+    tools = RecordedTools(script) if stand_in else None
+    talked = talk(bot, lambda turns: script[len(turns)] if len(turns) < len(script) else None, stop, opening, tools)
     return replace(talked, checks=_still_required(script[len(talked.turns) :]))
+
+
+def _replay_as_logged(bot: Target, case: Case, stop: Signal) -> Transcript:
+    """Shaped like `recorded`, so that the judge sees both alike and an unchanged conversation is the same."""
+    logged = recorded(case)
+    talked = _replay(bot, replace(case, turns=case.turns[: len(logged.turns)]), stop, stand_in=True)
+    replies, turns = list(talked.turns), []
+    for turn in logged.turns:
+        if turn.question is not None and not replies:
+            break
+        turns.append(turn if turn.question is None else replies.pop(0))
+    return replace(talked, turns=tuple(turns), opening=None, checks=_still_required(case.turns[len(turns) :]))
 
 
 def _still_required(unanswered: Sequence[ScriptTurn]) -> tuple[str, ...]:

@@ -79,6 +79,13 @@ def create_log_task(
         return task_id
 
 
+def create_forecast_side(store: Store, plan: Plan, log_name: str, demo: bool) -> int:
+    """A task that has yet to get its sessions. It is not the log's, so it adds nothing to its trend."""
+    plan = replace(plan, type="replay" if plan.bot else "recorded", scope="forecast", set_id=None)
+    _check(plan)
+    return _add(store, plan, log_name, demo, business="")
+
+
 def _add(store: Store, plan: Plan, set_name: str, demo: bool, **source: object) -> int:
     return add_task(
         store,

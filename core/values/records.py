@@ -14,7 +14,7 @@ from turnscore.core.values.scores import Criteria
 
 TaskType = Literal["replay", "simulation", "recorded"]
 Status = Literal["ready", "running", "stopped", "failed", "done"]
-Scope = Literal["all", "trial", "below_two", "tag", "log"]
+Scope = Literal["all", "trial", "below_two", "tag", "log", "forecast"]
 RuleOrigin = Literal["starter", "typed", "copied", "optimised", "file"]
 
 

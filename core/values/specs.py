@@ -32,7 +32,7 @@ class Spec(Value, frozen=True, kw_only=True):
     set_id: int | None = None
     business: Business | None = None
     log_id: int | None = None  # the ID of the bot whose log is scored
-    sample: int | None = None  # of a log: conversations a day
+    sample: int | None = None  # of a log: conversations a day, or in all for a forecast
     tag: str | None = None  # only the cases that have it
     trial: bool = False  # only a few cases
     below_two_in: int | None = None  # only the cases that scored below 2 in the scoring with this ID
@@ -47,3 +47,12 @@ class Spec(Value, frozen=True, kw_only=True):
     concurrency: int | None = None
     judge_concurrency: int | None = None
     max_cost: float | None = None
+    # The rest is for a forecast, which is a log replayed on a bot.
+    where: tuple[str, ...] = ()  # only the conversations with each of these FIELD=VALUE labels
+    against: Reference | None = None  # side A is a replay of this bot, and not what the live one said
+    test_system: bool = False  # the user has confirmed that the bots' own tools may act
+    version: str = ""  # what the candidate will be called once it is released
+
+    @property
+    def is_forecast(self) -> bool:
+        return self.log_id is not None and self.bot is not None

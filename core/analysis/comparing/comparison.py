@@ -4,7 +4,7 @@ The scores are the judge's, so that a reviewed task has no advantage. People's c
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from statistics import fmean
 
@@ -15,6 +15,7 @@ from turnscore.core.analysis.statistics.falls import Tries, fallen
 from turnscore.core.analysis.statistics.intervals import TAIL, Conclusion
 from turnscore.core.analysis.statistics.paired import mean_difference, p_of_either
 from turnscore.core.store.database import Store
+from turnscore.core.store.forecasts import forecast_of
 from turnscore.core.store.score_pairs import SessionResult, session_results
 from turnscore.core.store.tasks import get_task
 from turnscore.core.values.base import Value
@@ -67,11 +68,13 @@ class Comparison(Value, frozen=True, dict=True):
     tries: list[int]  # of each case, in A and in B. Those that only one side made are in no pair
     second_try: bool = False  # the later task ran only cases that had scored low, so luck alone would lift it
     live: bool = False  # a side is live traffic, whose equal questions are no fair sample of it
+    sampled: bool = False  # both sides are one random sample of live traffic, as in a forecast
+    false_alarms: float = 2 * TAIL  # how often luck alone may give a verdict
 
     @cached_property
     def rates(self) -> list[PairedRate]:
         """Usable and high-usable, or none without pairs."""
-        return _rates(self.pairs)
+        return _rates(self.pairs, self.false_alarms)
 
     @property
     def tested(self) -> Conclusion:
@@ -81,7 +84,7 @@ class Comparison(Value, frozen=True, dict=True):
     def worst_case(self) -> Conclusion:
         """Had every score that is missing on one side gone against B."""
         one_sided = self.missing_in_a + self.missing_in_b
-        return conclude(_rates(self.pairs + one_sided) if one_sided else self.rates)
+        return conclude(_rates(self.pairs + one_sided, self.false_alarms) if one_sided else self.rates)
 
     @property
     def missing(self) -> int:
@@ -117,13 +120,16 @@ class Comparison(Value, frozen=True, dict=True):
         return sorted(moved, key=size, reverse=True)
 
     def by_tag(self) -> dict[str, PairedRate]:
-        """The usable rate under each of the commonest tags, the largest fall first."""
-        tagged = defaultdict(list)
+        return self.by_group(lambda pair: {*pair.a.tags, *pair.b.tags})
+
+    def by_group(self, groups_of: Callable[[Pair], Iterable[str]]) -> dict[str, PairedRate]:
+        """The usable rate in each of the commonest groups, the largest fall first."""
+        grouped = defaultdict(list)
         for pair in self.pairs:
-            for tag in {*pair.a.tags, *pair.b.tags}:
-                tagged[tag].append(pair)
-        commonest = sorted(tagged, key=lambda tag: (-len(tagged[tag]), tag))[:MOST_TAGS]
-        rates = [(tag, _rate(USABLE, _shares(tagged[tag], USABLE))) for tag in commonest]
+            for group in groups_of(pair):
+                grouped[group].append(pair)
+        commonest = sorted(grouped, key=lambda group: (-len(grouped[group]), group))[:MOST_TAGS]
+        rates = [(group, _rate(USABLE, _shares(grouped[group], USABLE))) for group in commonest]
         return dict(sorted(rates, key=lambda item: item[1].difference))
 
 
@@ -132,8 +138,21 @@ def compare(store: Store, scoring_a: Scoring, scoring_b: Scoring) -> Comparison:
     sides = [session_results(store, scoring) for scoring in (scoring_a, scoring_b)]
     if earlier.id == later.id:  # one verification would stand on both sides, and hide what the scorings differ in
         return compare_results(*([replace(each, verified_score=None) for each in side] for side in sides))
-    found = compare_results(*sides)
-    return replace(found, second_try=later.scope == "below_two", live="log" in (earlier.scope, later.scope))
+    if earlier.scope == later.scope == "forecast":
+        forecast = forecast_of(store, later.id)
+        return compare_samples(sides[0], sides[1], forecast.false_alarms if forecast else 2 * TAIL)
+    live = not {"log", "forecast"}.isdisjoint((earlier.scope, later.scope))
+    return replace(compare_results(*sides), second_try=later.scope == "below_two", live=live)
+
+
+def compare_samples(
+    side_a: Sequence[SessionResult], side_b: Sequence[SessionResult], false_alarms: float
+) -> Comparison:
+    """Of live traffic, in which a question counts as often as it was asked."""
+    sides = (
+        [replace(each, case_key=f"{each.case_key} {each.session_id}") for each in side] for side in (side_a, side_b)
+    )
+    return replace(compare_results(*sides), sampled=True, false_alarms=false_alarms)
 
 
 def compare_results(side_a: Sequence[SessionResult], side_b: Sequence[SessionResult]) -> Comparison:
@@ -185,14 +204,14 @@ def _match(side_a: Sequence[SessionResult], side_b: Iterable[SessionResult]) -> 
     return pairs
 
 
-def _rates(pairs: Sequence[Pair]) -> list[PairedRate]:
+def _rates(pairs: Sequence[Pair], false_alarms: float) -> list[PairedRate]:
     if not pairs:
         return []
     shares = {least: _shares(pairs, least) for least in (USABLE, HIGH_USABLE)}
     moves = [[b - a for a, b in each] for each in shares.values()]
     rates = (_rate(least, each) for least, each in shares.items())
     return [
-        replace(rate, beyond_chance=rate.beyond_chance and p_of_either(rate.p, *moves) < 2 * TAIL) for rate in rates
+        replace(rate, beyond_chance=rate.beyond_chance and p_of_either(rate.p, *moves) < false_alarms) for rate in rates
     ]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from turnscore.core.analysis.change import Change, Name
+from turnscore.core.analysis.change import TWO_RATES, Change, Name
 from turnscore.core.analysis.comparing.comparison import Comparison, Pair
 from turnscore.core.analysis.formats import some_of
 from turnscore.core.values.i18n import Message
@@ -17,14 +17,18 @@ SECOND_TRY = Message(
     "not checked. Run the whole test set for a verdict."
 )
 LIVE = Message(
-    "Live traffic has no fixed cases, and the questions that happen to match are no fair sample of it. Compare "
-    "periods under Live traffic."
+    "Live traffic has no fixed cases, and the questions that happen to match are no fair sample of it. To try "
+    "a version on live traffic, make a forecast."
 )
 ON_REPEATS = Message("A case that a set holds more than once counts once in the rates.")
+TWO_LOOKS = Message(
+    "An interval leaves out 0, but only just. A forecast asks for more, since it tests two rates and can be extended."
+)
 
 
 def paired_change(comparison: Comparison, a: Name = "A", b: Name = "B") -> Change:
-    same_cases = not comparison.live
+    # In traffic some check always fails here and holds there, so only a test set has hard requirements.
+    same_cases = not (comparison.live or comparison.sampled)
     return Change(
         a=a,
         b=b,
@@ -35,6 +39,7 @@ def paired_change(comparison: Comparison, a: Name = "A", b: Name = "B") -> Chang
         broken=list(_broken(comparison)) if same_cases else (),
         fallen=list(_fallen(comparison)) if same_cases else (),
         mended=list(_mended(comparison)) if same_cases and not comparison.second_try else (),
+        unsettled=TWO_LOOKS if comparison.sampled else TWO_RATES,
     )
 
 
@@ -56,7 +61,8 @@ def remarks(comparison: Comparison, change: Change) -> list[Message]:
     ]
     if comparison.dropped:
         found.append(Message("Cases left out as excluded or flaky: {n:,}.", n=comparison.dropped))
-    if change.verdict == "unclear" and not change.why_no_verdict and (more := comparison.rates[0].more_cases):
+    unclear = change.verdict == "unclear" and not (change.why_no_verdict or comparison.sampled)
+    if unclear and (more := comparison.rates[0].more_cases):
         found.append(Message("If the gain is real, about {n:,} more {n:case|cases} would show it.", n=more))
     return found
 
@@ -94,8 +100,14 @@ def _cautions(comparison: Comparison, a: Name, b: Name) -> Iterator[Message]:
     if by_people := sum(pair.by_people for pair in comparison.pairs):
         yield Message("Pairs that count by people's scores, since people scored both sides: {n:,}.", n=by_people)
     lost = sum(pair.b.score == 0 for pair in comparison.worse)
-    if lost and not (comparison.tested == "worse" or comparison.fallen or any(_broken(comparison))):
+    if comparison.sampled:
+        yield from _broken(comparison)
+    elif lost and not (comparison.tested == "worse" or comparison.fallen or any(_broken(comparison))):
         yield Message("{n:,} {n:case|cases} turned unusable.", n=lost)
+    yield from _on_tries(comparison, a, b)
+
+
+def _on_tries(comparison: Comparison, a: Name, b: Name) -> Iterator[Message]:
     if (least := min(comparison.tries)) < (most := max(comparison.tries)):
         yield Message(
             "Of the {most} tries of each case in {side}, the rates count only {n}, as many as the other side made.",

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from turnscore.core.bots import conversation_type
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL
+from turnscore.core.bots.kit.recorded import RecordedTools, TakesRecordedTools
 from turnscore.core.calls.retrying import ConversationLostError, Retries, reply_without_key, retrying
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.endpoints import Target
 from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.failures import CallError
-from turnscore.core.values.sessions import Ending, Transcript, Turn, Usage
+from turnscore.core.values.sessions import Ending, Reply, Transcript, Turn, Usage
 
 # Given the turns so far, the next one to ask, or None at the end. A session that starts over gives no turns again.
 User = Callable[[Sequence[Turn]], ScriptTurn | None]
@@ -22,8 +23,10 @@ User = Callable[[Sequence[Turn]], ScriptTurn | None]
 class Dialogue:
     """The turns of one conversation with a bot. `usage` also counts the conversations that it gave up."""
 
-    def __init__(self, bot: Target, stop: Signal, opening: str | None = None) -> None:
-        self._bot, self._stop, self._opening = bot, stop, opening
+    def __init__(
+        self, bot: Target, stop: Signal, opening: str | None = None, tools: RecordedTools | None = None
+    ) -> None:
+        self._bot, self._stop, self._opening, self._tools = bot, stop, opening, tools
         self._retries, self.usage = Retries(bot, stop), Usage()
         self._begin()
 
@@ -34,8 +37,14 @@ class Dialogue:
 
     def ask(self, turn: ScriptTurn) -> None:
         """Adds the turn. If it failed but may have been taken, starts over with no turns, while retries last."""
+
+        def send() -> Reply:
+            if self._tools is not None and isinstance(self._conversation, TakesRecordedTools):
+                self._conversation.recorded = self._tools.in_turn(len(self.turns))
+            return self._conversation.send(turn.question or "")
+
         try:
-            reply = retrying(self._bot, self._stop, lambda: self._conversation.send(turn.question or ""))
+            reply = retrying(self._bot, self._stop, send)
         except ConversationLostError as error:
             self._retries.wait_or_raise(error, repeats_turns=bool(self.turns))
             self._begin()
@@ -67,8 +76,10 @@ def _without_key(value: object, key: str) -> object:
     return reply_without_key(value, key) if isinstance(value, str) else value
 
 
-def talk(bot: Target, user: User, stop: Signal, opening: str | None = None) -> Transcript:
-    dialogue, failure = Dialogue(bot, stop, opening), None
+def talk(
+    bot: Target, user: User, stop: Signal, opening: str | None = None, tools: RecordedTools | None = None
+) -> Transcript:
+    dialogue, failure = Dialogue(bot, stop, opening, tools), None
     try:
         while not dialogue.handed_over and (turn := user(dialogue.turns)):
             dialogue.ask(turn)

@@ -111,7 +111,7 @@ def draw_missing(store: Store, task: Task, scoring: Scoring, simulator: Target, 
 
     After any other failure the sessions still without a scenario fail, so they show as gaps and can be retried.
     """
-    spending = spending_on(store, task, scoring)
+    spending = spending_on(store, [(task, scoring)])
     while not work.stop.is_set() and (numbers := planning.undrawn(store, task.id)):
         if spending and not spending.allows_more(["simulator"], Counter()):
             work.fail(Failure("turnscore", Cause.SPENDING_CAP))
@@ -125,7 +125,9 @@ def draw_missing(store: Store, task: Task, scoring: Scoring, simulator: Target, 
         for drawn in results:  # none, if it was stopped
             with Recorder(store, scoring) as recorder:
                 recorder.simulator_spent(drawn.usage)
-                if spending and (unknown := spending.add("simulator", drawn.usage, succeeded=not drawn.failure)):
+                if spending and (
+                    unknown := spending.add("simulator", drawn.usage, succeeded=not drawn.failure, task=task)
+                ):
                     work.fail(unknown)
                 if drawn.failure is None:
                     planning.fill_in(store, task, drawn.cases)
