@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -12,6 +10,7 @@ import msgspec
 
 from turnscore.core.bots.kit.answers import ENDED_EARLY, Answer, error_in
 from turnscore.core.bots.kit.hosted import Hosted
+from turnscore.core.bots.kit.paths import at, holds, is_event, text_at
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, Field, Platform
 from turnscore.core.calls.settings import read_object
 from turnscore.core.calls.sse import PLAIN, Event
@@ -49,23 +48,6 @@ def texts(template: Any, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, template
 
 
-def at(value: Any, path: str) -> Any:
-    """What stands at `data.items.0.text` or `$.data.items[0].text`, or None. A step `*` gives a list of them all."""
-    for place, step in enumerate(steps := _steps(path), 1):
-        if step == "*" and isinstance(value, list):
-            return [at(item, ".".join(steps[place:])) for item in value]
-        try:
-            value = value[int(step)] if isinstance(value, list) else value.get(step)
-        except (ValueError, IndexError, AttributeError):
-            return None
-    return value
-
-
-@lru_cache(maxsize=256)  # a path is followed in every event of a stream
-def _steps(path: str) -> list[str]:
-    return re.findall(r"[^.\[\]]+", path.removeprefix("$"))
-
-
 HEADERS = Field(
     "headers",
     Message("Headers"),
@@ -76,7 +58,10 @@ HEADERS = Field(
 BODY = Field(
     "body",
     Message("Request body (JSON)"),
-    Message("Placeholders, inside quotes: {names}", names="{{question}} {{conversation_id}} {{messages}} {{user_id}}"),
+    Message(
+        "Placeholders, inside quotes: {names}",
+        names="{{question}} {{conversation_id}} {{message_id}} {{messages}} {{messages_with_ids}} {{user_id}}",
+    ),
     "json",
     '{"question": "{{question}}", "conversation_id": "{{conversation_id}}"}',
 )
@@ -85,6 +70,16 @@ REPLY_PATH = Field(
     Message("Path to the reply"),
     Message("Such as data.answer or choices.0.delta.content. In a stream, each event's piece is added."),
     default="answer",
+)
+REPLY_EVENT = Field(
+    "reply_event",
+    Message("Events that hold the reply"),
+    Message("Their name, or a test such as type=TEXT_MESSAGE_CONTENT. Left empty, every event counts."),
+)
+ERROR_EVENT = Field(
+    "error_event",
+    Message("Sign of a failure"),
+    Message("An event's name, or a test such as type=RUN_ERROR. An error field or event always is one."),
 )
 CONVERSATION_PATH = Field(
     "conversation_path",
@@ -121,10 +116,12 @@ USAGE_PATH = Field(
     Message("An object with keys such as prompt_tokens and completion_tokens."),
     evidence=True,
 )
+EVIDENCE_PATHS = (PASSAGES_PATH, TOOLS_PATH, HAND_OVER_PATH, USAGE_PATH)
 HEADER = re.compile(r"(?!content-length|transfer-encoding)([\w-]+) *: *([ -~]*)", re.ASCII | re.IGNORECASE)
 SECRET = re.compile(r"((api|app|access|subscription).?key|token|secret|password|auth|authorization|cookie)$", re.I)
 ANYWHERE = {"key", "conversation_id", "user_id"}
-IN_THE_BODY = ANYWHERE | {"question", "messages"}
+ASKING = {"question", "messages", "messages_with_ids"}
+IN_THE_BODY = ANYWHERE | ASKING | {"message_id"}
 
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:
@@ -148,7 +145,7 @@ def _check(endpoint: Endpoint) -> None:
         used = {name for _, text in part for name in PLACEHOLDER.findall(text)}
         if used - allowed:
             raise UserError("The placeholder “{name}” is unknown, or cannot stand there.", name=min(used - allowed))
-        asked |= bool(used - ANYWHERE)
+        asked |= bool(used & ASKING)
     if not asked:
         raise UserError("The request body needs {{{{question}}}} or {{{{messages}}}}.")
 
@@ -161,8 +158,10 @@ PLATFORM = Platform(
         HEADERS,
         BODY,
         REPLY_PATH,
+        REPLY_EVENT,
         CONVERSATION_PATH,
         STREAM_END,
+        ERROR_EVENT,
         PASSAGES_PATH,
         TOOLS_PATH,
         HAND_OVER_PATH,
@@ -171,15 +170,6 @@ PLATFORM = Platform(
     ),
     check=_check,
 )
-
-
-def _holds(frame: Any, test: str) -> bool:
-    """PATH=VALUE, or a path to something true."""
-    path, is_test, wanted = test.partition("=")
-    found = at(frame, path.strip())
-    if is_test:
-        return wanted.strip() in (found, msgspec.json.encode(found).decode())
-    return bool(found) and str(found).lower() not in ("false", "no", "0", "none")
 
 
 def _read_calls(found: Any, answer: Answer) -> None:
@@ -196,6 +186,17 @@ def _read_calls(found: Any, answer: Answer) -> None:
             answer.call((key, repeats[key])).update(parts)
 
 
+def _read_ag_ui_call(frame: Any, answer: Answer) -> None:
+    """AG-UI gives a call's name, each piece of its arguments and its result in events of their own."""
+    kind = at(frame, "type")
+    answer.tells_tools |= kind == "RUN_STARTED"
+    if kind in ("TOOL_CALL_START", "TOOL_CALL_ARGS", "TOOL_CALL_CHUNK", "TOOL_CALL_RESULT"):
+        call = answer.call(frame.get("toolCallId") or list(answer.calls)[-1])
+        call["name"] = frame.get("toolCallName") or call.get("name")
+        call["arguments"] = call.get("arguments", "") + (frame.get("delta") or "")
+        call["result"] = frame.get("content", call.get("result"))
+
+
 class Conversation(Hosted):
     def __init__(self, endpoint: Endpoint, key: str, opening: str | None) -> None:
         self.server_makes_id = CONVERSATION_PATH.name in endpoint.options
@@ -204,6 +205,7 @@ class Conversation(Hosted):
         self._opening = [{"role": "assistant", "content": opening}] if opening else []
         self.tells_tools = TOOLS_PATH.name in endpoint.options
         self._found = False
+        self.empty_paths = [field for field in EVIDENCE_PATHS if field.name in endpoint.options]  # so far
 
     def url(self) -> str:
         return str(fill(self.endpoint.url, self._quoted()))
@@ -216,7 +218,9 @@ class Conversation(Hosted):
 
     def body(self, question: str) -> object:
         messages = [*self._opening, *self.history, {"role": "user", "content": question}]
-        return fill(self._body, self._values() | {"question": question, "messages": messages})
+        with_ids = [{"id": f"{self.user_id}-{n}", **message} for n, message in enumerate(messages)]
+        asked = {"question": question, "messages": messages, "messages_with_ids": with_ids}
+        return fill(self._body, self._values() | asked | {"message_id": with_ids[-1]["id"]})
 
     def ask(self, question: str) -> Reply:
         self._found = False
@@ -229,7 +233,9 @@ class Conversation(Hosted):
 
     def read(self, event: Event, answer: Answer) -> None:
         options = self.endpoint.options
-        if event.name != PLAIN and self._is_last(event):
+        if ERROR_EVENT.name in options and is_event(event, options[ERROR_EVENT.name]):
+            raise error_in(event)
+        if event.name != PLAIN and is_event(event, options[STREAM_END.name]):
             answer.ended = True
             if not event.data.startswith("{"):
                 return
@@ -238,7 +244,8 @@ class Conversation(Hosted):
         if self.server_makes_id and isinstance(found := at(event.json, options[CONVERSATION_PATH.name]), str | int):
             self.conversation_id = self.conversation_id if found == "" else found
         self._read_evidence(event.json, answer)
-        text = at(event.json, options[REPLY_PATH.name])
+        is_reply = REPLY_EVENT.name not in options or event.name == PLAIN or is_event(event, options[REPLY_EVENT.name])
+        text = text_at(event.json, options[REPLY_PATH.name]) if is_reply else None
         if text is not None or answer.calls or answer.handed_over:
             answer.add(text)
             self._found = True
@@ -251,21 +258,19 @@ class Conversation(Hosted):
     def _read_evidence(self, frame: Any, answer: Answer) -> None:
         """Bots leave out what is empty, so nothing at a path that was given means that there was none."""
         options = self.endpoint.options
+        self.empty_paths = [
+            field for field in self.empty_paths if at(frame, options[field.name].partition("=")[0].strip()) is None
+        ]
         if path := options.get(PASSAGES_PATH.name):
             answer.retrieved(at(frame, path) or [])
         if path := options.get(TOOLS_PATH.name):
             _read_calls(at(frame, path), answer)
+        else:
+            _read_ag_ui_call(frame, answer)
         if test := options.get(HAND_OVER_PATH.name):
-            answer.handed_over = answer.handed_over or _holds(frame, test)
+            answer.handed_over = answer.handed_over or holds(frame, test)
         if (path := options.get(USAGE_PATH.name)) and isinstance(usage := at(frame, path), dict):
             answer.count(usage)
-
-    def _is_last(self, event: Event) -> bool:
-        end = self.endpoint.options[STREAM_END.name]
-        if "=" in end:
-            with suppress(ValueError):
-                return _holds(event.json, end)
-        return end in (event.name, event.data.strip())
 
     def _values(self) -> dict[str, object]:
         return {"key": self.key, "conversation_id": self.conversation_id, "user_id": self.user_id}

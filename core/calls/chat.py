@@ -12,7 +12,7 @@ import openai
 from turnscore.core.calls import http
 from turnscore.core.calls.completions import check_finish, still_thinking, text_of, without_thinking
 from turnscore.core.calls.connections import Deadline
-from turnscore.core.calls.refusals import WAIT_HEADERS, RefusalError, explained, refusal
+from turnscore.core.calls.refusals import MONEY, WAIT_HEADERS, RefusalError, explained, refusal
 from turnscore.core.calls.settings import url_under
 from turnscore.core.values.base import Value, storable
 from turnscore.core.values.endpoints import Target
@@ -32,7 +32,7 @@ def complete(target: Target, messages: Sequence[Mapping[str, str]], parameters: 
     try:
         return _completion(_post(target, json.dumps(body).encode()))
     except RefusalError as error:
-        raise explained(error, body, {}) from None
+        raise explained(error, body, own_wording=MONEY) from None
 
 
 def _post(target: Target, content: bytes) -> bytes:

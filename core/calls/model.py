@@ -70,13 +70,13 @@ class Model:
         raise error
 
     def _complete(self, instructions: str, data: str, parameters: dict[str, Any]) -> "Completion":
-        """Leaves out what the server refuses, and remembers that once a call without it has worked.
+        """Leaves out the least that the server refuses, and remembers that once a call without it has worked.
 
         A parameter that was ever accepted is sent again next time, since a content filter's refusal looks the same.
         """
         accepted = _accepted[self.target.endpoint.url, self.target.endpoint.model]
-        refused = {name for name, works in accepted.copy().items() if not works}
-        while True:
+        attempts = [{name for name, works in accepted.copy().items() if not works}]
+        for refused in attempts:  # it grows: each suspect is left out alone, before any two are
             sent = _without(parameters, refused)
             messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
             if SYSTEM_ROLE in refused:
@@ -84,14 +84,16 @@ class Model:
             try:
                 completion = self._send(messages, sent)
             except CallError as error:
-                if not (suspects := _suspects(error, sent, len(messages) > 1)):
+                suspects, last = _suspects(error, sent, len(messages) > 1, accepted), error
+                if not suspects and error.cause is not Cause.REJECTED:
                     raise
-                refused |= suspects
+                attempts += [fewer for name in suspects if (fewer := refused | {name}) not in attempts]
             else:
                 accepted |= dict.fromkeys([*sent, SYSTEM_ROLE] if len(messages) > 1 else sent, True)
                 for name in refused:
                     accepted.setdefault(name, False)
                 return completion
+        raise last
 
     def _send(self, messages: list[dict[str, str]], parameters: dict[str, Any]) -> "Completion":
         from turnscore.core.calls.chat import complete  # imported late, since the SDK is slow to load
@@ -106,14 +108,14 @@ def _without(parameters: dict[str, Any], refused: set[str]) -> dict[str, Any]:
     return kept | NO_THINKING if THINKING in refused else kept
 
 
-def _suspects(error: CallError, sent: dict[str, Any], has_system_role: bool) -> set[str]:
-    """The optional parameters that may have caused the error."""
+def _suspects(error: CallError, sent: dict[str, Any], has_system_role: bool, accepted: dict[str, bool]) -> list[str]:
+    """The optional parameters that may have caused the error, the likeliest first."""
     if wants_no_thinking(error) and not NO_THINKING.items() <= sent.items():
-        return {THINKING}
-    optional = {name for name in OPTIONAL if name in sent}
-    named = {name for name in optional if name in error.detail}
+        return [THINKING]
+    optional = [name for name in OPTIONAL if name in sent]
+    named = [name for name in optional if name in error.detail]
     if has_system_role and ABOUT_ROLES.search(error.detail):
-        named.add(SYSTEM_ROLE)
-    if error.cause is Cause.REJECTED:
-        return named or optional
-    return named if error.cause in (Cause.SERVER, Cause.TOO_LONG) else set()
+        named.append(SYSTEM_ROLE)
+    if error.cause is Cause.REJECTED:  # JSON mode can also fail on one answer alone
+        return named or [name for name in optional if name == "response_format" or not accepted.get(name)]
+    return named if error.cause in (Cause.SERVER, Cause.TOO_LONG) else []

@@ -6,29 +6,43 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from itertools import chain
 
 from turnscore.core.calls.json_replies import letters
 from turnscore.core.values.base import storable
-from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.failures import FATAL, CallError, Cause
 
-# What servers write for each cause. The first pattern that matches decides.
-WORDING = {
+Patterns = Mapping[Cause, str]
+NONE: Patterns = {}
+
+# Providers' error codes. The first pattern that matches decides, here and below.
+CODES = {
     # DashScope reports its limit a minute as `insufficient_quota`, and only its link says otherwise.
     Cause.RATE_LIMITED: r"error-code#token-limit",
-    Cause.QUOTA: r"insufficient[_ ](\w+[_ ])?(quota|balance|credit|funds)|quota_exceeded|arrearage|billing_hard_limit"
-    r"|credit balance is too low|FreeTierOnly|(requests|tokens) ?per ?day|余额不足|欠费|额度(不足|已用)"
-    r"|exceeded_current_quota|(reached|exceeded) (your|its) (\w+ ){0,3}(usage limits|spend(ing)? (limit|cap))"
-    r"|overdue payment|budget (has been )?exceeded|budget_exceeded",
-    Cause.KEY: r"(invalid|incorrect)[_ ]api[_ ]?key|api[_ ]key (is )?(not valid|invalid|expired)"
-    r"|no_db_connection",  # LiteLLM, where it has no database in which to look up a key that is not its master key
-    Cause.MODEL: r"model_not_found|DeploymentNotFound|(unknown|invalid|no such) model"
+    Cause.QUOTA: r"insufficient_(\w+_)?quota|quota_exceeded|\"arrearage\"|billing_hard_limit|FreeTierOnly"
+    r"|exceeded_current_quota|budget_exceeded",
+    # The last is LiteLLM's, where it has no database in which to look up a key that is not its master key.
+    Cause.KEY: r"invalid_api_key|api_key_invalid|no_db_connection",
+    Cause.MODEL: r"model_not_found|DeploymentNotFound|model_decommissioned",
+}
+# What servers write in prose. It names a cause, but may be about one question alone, so it stops no task.
+WORDING = {
+    Cause.QUOTA: r"credit balance is too low|(requests|tokens) ?per ?day"
+    r"|(reached|exceeded) (your|its) (\w+ ){0,3}usage limits",
+    Cause.KEY: r"(invalid|incorrect)[_ ]api[_ ]?key|api[_ ]key (is )?(not valid|invalid|expired)",
+    Cause.MODEL: r"(unknown|invalid|no such) model"
     r"|\bmodel\b(?: ?['\"`\\]*[\w./:@-]+['\"`\\]*)? (does not exist|not exist|not found|is not found)"
     r"|models/[\w.-]+ is not found|server is pinned to|模型不存在|无可用渠道|无权使用模型"
-    r"|supported (API )?model names|model_decommissioned|模型已下线"
+    r"|supported (API )?model names|模型已下线"
     r"|\bmodel\b(?: ?['\"`\\]*[\w./:@-]+['\"`\\]*)? (has been|was|is) (deprecated|decommissioned|retired|no longer)",
     Cause.TOO_LONG: r"context[_ ](length|window|size)|maximum (context|model length|number of tokens allowed)"
     r"|(prompt|input) is too long|input length|request too large|exceeded model token limit"
     r"|\"code\": ?\"?1261\b|prompt exceeds max length|prompt ?超长",
+}
+# From a model this is about the team's account. From a bot it may be about the customer's.
+MONEY = {
+    Cause.QUOTA: r"insufficient[_ ](\w+[_ ])?(quota|balance|credit|funds)|arrearage|余额不足|欠费|额度(不足|已用)"
+    r"|(reached|exceeded) (your|its) (\w+ ){0,3}spend(ing)? (limit|cap)|overdue payment|budget (has been )?exceeded"
 }
 BY_STATUS = {401: Cause.KEY, 402: Cause.QUOTA, 403: Cause.FORBIDDEN, 404: Cause.ADDRESS, 405: Cause.ADDRESS}
 BY_STATUS |= {407: Cause.ADDRESS, 408: Cause.TIMEOUT, 409: Cause.SERVER, 413: Cause.TOO_LONG, 429: Cause.RATE_LIMITED}
@@ -51,13 +65,22 @@ def refusal(status: int, headers: Mapping[str, str], body: bytes, otherwise: Cau
     return error
 
 
-def explained(error: RefusalError, request: object, own_codes: Mapping[Cause, str]) -> CallError:
+def explained(
+    error: RefusalError, request: object, own_codes: Patterns = NONE, own_wording: Patterns = NONE
+) -> CallError:
     """Errors quote questions, and customers write "insufficient balance" too: words that were sent do not count."""
     sent = letters(json.dumps(request, ensure_ascii=False))
-    for cause, pattern in (*own_codes.items(), *WORDING.items()):
-        if any(letters(found[0]) not in sent for found in re.finditer(pattern, error.text, re.IGNORECASE)):
-            error.cause = cause
-            break
+
+    def named_by(*tables: Patterns) -> Cause | None:
+        for cause, pattern in chain.from_iterable(table.items() for table in tables):
+            if any(letters(found[0]) not in sent for found in re.finditer(pattern, error.text, re.IGNORECASE)):
+                return cause
+        return None
+
+    if cause := named_by(own_codes, CODES):
+        error.cause = cause
+    elif cause := named_by(own_wording, WORDING):
+        error.cause, error.by_wording = cause, cause in FATAL and error.cause not in (Cause.KEY, Cause.QUOTA)
     return error
 
 

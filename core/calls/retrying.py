@@ -84,7 +84,7 @@ def retrying(target: Target, stop: Signal, call: Callable[[], T]) -> T:
 def without_key(error: CallError, key: str) -> CallError:
     """Servers quote a wrong key back, or the address that holds it, and the detail is stored and shown."""
     shown = _masked(error.detail, key)[:DETAIL_CHARS]
-    return CallError(error.cause, error.wording if shown == error.detail else shown)
+    return CallError(error.cause, error.wording if shown == error.detail else shown).like(error)
 
 
 def reply_without_key(text: str, key: str) -> str:

@@ -20,6 +20,8 @@ FIELD_FLAGS = {
     "headers": ("--bot-header", "'NAME: VALUE'", "http: repeatable (Authorization: Bearer {{key}})"),
     "body": ("--bot-body", "JSON", "http: with {{question}}, {{conversation_id}}, {{messages}} or {{user_id}}"),
     "reply_path": ("--bot-reply-path", "PATH", "http: where the reply is in the response (answer)"),
+    "reply_event": ("--bot-reply-event", "MARK", "http: the name of the events that hold the reply, or PATH=VALUE"),
+    "error_event": ("--bot-error-event", "MARK", "http: the name of an event that means failure, or PATH=VALUE"),
     "conversation_path": ("--bot-conversation-path", "PATH", "http: where the ID is, if the bot makes it"),
     "stream_end": ("--bot-stream-end", "MARK", "http: the last event's data or name, PATH=VALUE, or close ([DONE])"),
     "passages_path": ("--bot-passages-path", "PATH", "http: where the retrieved passages are"),

@@ -2,12 +2,13 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from turnscore.core.bots.kit.platform import Field
 from turnscore.core.bots.kit.talking import Dialogue
 from turnscore.core.calls import http
 from turnscore.core.calls.retrying import reply_without_key, without_key
@@ -39,6 +40,10 @@ class TrialChat:
     @property
     def turns(self) -> list[Turn]:
         return self._dialogue.turns
+
+    @property
+    def empty_paths(self) -> Sequence[Field]:
+        return self._dialogue.empty_paths
 
     @property
     def over(self) -> bool:

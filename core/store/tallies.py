@@ -17,6 +17,8 @@ from turnscore.core.values.records import Scoring
 from turnscore.core.values.scores import LowCause
 from turnscore.core.values.sessions import Usage
 
+MOST_FAILURE_KINDS = 10
+
 
 class Tally(Value, frozen=True):
     """How many sessions of one scoring are alike in all of this."""
@@ -68,12 +70,19 @@ def tallies(store: Store, of: Sequence[Scoring], judge_only: bool = False, by_ta
 
 
 def failure_counts(store: Store, scoring: Scoring) -> list[tuple[Failure, int]]:
-    """An example of each kind of failure and how many sessions it cost, the commonest first."""
+    """An example of each kind of failure and how many sessions it cost, the commonest first.
+
+    Past `MOST_FAILURE_KINDS` they are counted by cause, with no text that would speak for the others.
+    """
     rows = results([scoring]).c
-    kind = [func.json_extract_string(rows.failure, literal_column(path)) for path in ("'$.party'", "'$.cause'")]
-    query = select(func.min(rows.failure), func.count()).where(rows.failure.is_not(None), ~rows.excluded)
-    query = query.group_by(*kind).order_by(func.count().desc(), *kind)
-    return [(failure, count) for failure, count in store.rows(query)]
+    query = select(rows.failure, func.count()).where(rows.failure.is_not(None), ~rows.excluded).group_by(rows.failure)
+    examples, counts = dict[object, Failure](), Counter[Failure]()
+    for failure, count in store.rows(query.order_by(func.min(rows.number))):
+        counts[examples.setdefault(failure.kind, failure)] += count
+    ranked, rest = counts.most_common(), Counter[Failure]()
+    for failure, count in ranked[MOST_FAILURE_KINDS:]:
+        rest[Failure(failure.party, failure.cause)] += count
+    return ranked[:MOST_FAILURE_KINDS] + rest.most_common()
 
 
 class CheckCount(Value, frozen=True):

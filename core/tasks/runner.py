@@ -29,7 +29,7 @@ from turnscore.core.tasks.costs import Spending, spending_on
 from turnscore.core.tasks.refusals import Refusals
 from turnscore.core.tasks.reusing import EarlierVerdicts, VerdictsOfRun
 from turnscore.core.values.endpoints import Target
-from turnscore.core.values.failures import DOUBTFUL, Cause, Failure, Party
+from turnscore.core.values.failures import Cause, Failure, Party
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, calls_at_once
 from turnscore.core.values.records import Scoring, Status, Task, Version
 from turnscore.core.values.scores import Verdict
@@ -180,11 +180,7 @@ class Run:
         work = self._work
         for stage in (self.playing, self._shared.judging):
             refusal = stage.refusals.commonest
-            if (
-                refusal
-                and (refusal.cause in DOUBTFUL or self._stopped_it_before(refusal))
-                and not self._numbers(*stage.passed)
-            ):
+            if refusal and (refusal.doubtful or self._stopped_it_before(refusal)) and not self._numbers(*stage.passed):
                 work.fail(refusal)
         work.failure = work.failure or rescoring.conclude(self._store, self.scoring)
         return not work.failure and self._plays_all
@@ -289,7 +285,7 @@ class Run:
     def _note(self, stage: Stage, failure: Failure | None, spent: dict[Party, Usage]) -> None:
         spending = self._shared.spending
         stage.refusals.note(failure)
-        if failure and failure.cause not in DOUBTFUL:
+        if failure and not failure.doubtful:
             self._work.fail_if_fatal(failure)
         for party, usage in spent.items():
             if spending and (unknown := spending.add(party, usage, not failure, self.task)):

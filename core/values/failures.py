@@ -1,7 +1,8 @@
 """Why a session has no reply or no verdict. A failure is stored as a fact and never becomes a score."""
 
+import re
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec import Struct
 
@@ -92,6 +93,7 @@ DOUBTFUL = {Cause.ADDRESS, Cause.FORBIDDEN}
 # Every other session would fail the same way, so these stop the task.
 FATAL = {Cause.KEY, Cause.MODEL, Cause.QUOTA, Cause.UNREACHABLE, Cause.RATE_LIMITED, Cause.STORE, *DOUBTFUL}
 FATAL |= {Cause.DELETED, Cause.KEY_LOST, Cause.SPENDING_CAP}
+WITH_A_DIGIT = re.compile(r"(?<![\w-])[a-zA-Z_-]*\d[\w-]*", re.ASCII)
 
 
 class Failure(Struct, frozen=True):
@@ -99,6 +101,17 @@ class Failure(Struct, frozen=True):
     cause: Cause
     detail: str = ""  # the other side's own words, with any key removed, or ours in English
     chinese: tuple[str, str] | None = None  # ours, Simplified and Traditional; `CallError.blame` fills it in
+    by_wording: bool = False  # only the other side's prose suggests the cause
+
+    @property
+    def doubtful(self) -> bool:
+        """It may be about one session alone, so a task stops only for many alike."""
+        return self.by_wording or self.cause in DOUBTFUL
+
+    @property
+    def kind(self) -> tuple[Party, Cause, str]:
+        """Equal for failures in the same words. Request IDs, times and counts differ from call to call."""
+        return self.party, self.cause, WITH_A_DIGIT.sub("", self.detail)
 
     @property
     def fatal(self) -> bool:
@@ -124,12 +137,19 @@ class _Detail(Message):
 class CallError(Exception):
     """Raised inside a job, which turns it into a `Failure` before it returns. Our own detail is a `Message`."""
 
+    by_wording = False
+
     def __init__(self, cause: Cause, detail: str | Message = "", retry_after: float | None = None) -> None:
         super().__init__(cause, detail)
         self.cause, self.detail, self.retry_after = cause, str(detail), retry_after
         self.wording = detail
 
+    def like(self, other: "CallError") -> Self:
+        """As sure of its cause as the error that it stands for."""
+        self.by_wording = other.by_wording
+        return self
+
     def blame(self, party: Party) -> Failure:
         ours = self.wording
         chinese = (ours.text("zh-CN"), ours.text("zh-TW")) if isinstance(ours, Message) else None
-        return Failure(party, self.cause, self.detail, chinese)
+        return Failure(party, self.cause, self.detail, chinese, self.by_wording)

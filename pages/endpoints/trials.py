@@ -5,7 +5,6 @@ from contextlib import suppress
 import streamlit as st
 
 from turnscore.core.analysis.formats import duration
-from turnscore.core.bots.http import PASSAGES_PATH
 from turnscore.core.endpoints.trials import TrialChat, with_raw_response
 from turnscore.core.judging.drafts import SAMPLE, try_judge
 from turnscore.core.values.endpoints import Target
@@ -37,10 +36,18 @@ def _report_on_bot(chat: TrialChat) -> None:
         st.warning(t("It answered, and handed over to a person."))
     elif not all(turn.reply.strip() or turn.evidence.tools for turn in chat.turns):
         st.warning(t("It answered, but a reply was empty. Compare it with the raw response."))
+    elif not all(turn.reply.strip() for turn in chat.turns):
+        st.warning(t("It called a tool, but no text was read. If the raw response has some, correct the reply's path."))
     else:
         st.success(t("Connected. It answered two turns of one conversation."))
-    if PASSAGES_PATH.name in chat.bot.endpoint.options and not any(turn.evidence.passages for turn in chat.turns):
-        st.warning(t("No passages were found at their path. Ask the trial chat something that the bot looks up."))
+    for field in chat.empty_paths if chat.turns else ():
+        st.warning(
+            t(
+                "“{field}” found nothing at {path}. Correct it, or ask the trial chat something that fills it.",
+                field=field.label,
+                path=chat.bot.endpoint.options[field.name],
+            )
+        )
     for index, raw in enumerate(chat.responses):
         read = [turn_html(index + 1, turn) for turn in chat.turns[index : index + 1]]
         _side_by_side(read, raw, *map(_evidence_line, chat.turns[index : index + 1]))

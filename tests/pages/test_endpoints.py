@@ -100,3 +100,12 @@ def test_a_bot_with_only_a_log_is_renamed_and_later_given_an_address(tab, store)
     assert "The address must be" in page.click("Publish as a version").errors[0]
     page.fill("Address (base URL)", HERE.url).click("Publish as a version")
     assert find_version(store, "bot", "Shop").endpoint_id == bot_id
+
+
+def test_a_connection_is_not_green_for_paths_that_found_nothing(tab, serve):
+    server = serve(lambda _: Response(200, {"text": "Yes", "calls": ["get_order"], "human": False}))
+    page = tab("bots").fill("Address (base URL)", server.url).fill("Platform", "http")
+    page.fill("Path to the tool calls", "calls").fill("Path to the hand-over", "human")
+    page.fill("Path to the token counts", "usage").click("Test connection")
+    assert (list(page.app.success), "no text was read" in page.text) == ([], True)
+    assert (page.text.count("found nothing"), "found nothing at usage" in page.text) == (1, True)

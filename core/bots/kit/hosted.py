@@ -54,7 +54,7 @@ class Hosted(ABC):
             if error.cause is Cause.UNREACHABLE or (isinstance(error, RefusalError) and error.status == 429):
                 # The turn was not taken.
                 raise
-            raise ConversationLostError(error.cause, error.wording, error.retry_after) from None
+            raise ConversationLostError(error.cause, error.wording, error.retry_after).like(error) from None
         self.history += [{"role": "user", "content": question}, {"role": "assistant", "content": reply.text}]
         return reply
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from turnscore.core.bots import conversation_type
-from turnscore.core.bots.kit.platform import HAND_OVER_TOOL
+from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, Field
 from turnscore.core.bots.kit.recorded import RecordedTools, TakesRecordedTools
 from turnscore.core.calls.retrying import ConversationLostError, Retries, reply_without_key, retrying
 from turnscore.core.calls.stopping import Signal
@@ -34,6 +34,11 @@ class Dialogue:
     def handed_over(self) -> bool:
         """If so, the next question would go to a person."""
         return bool(self.turns and self.turns[-1].evidence.handed_over)
+
+    @property
+    def empty_paths(self) -> Sequence[Field]:
+        """The paths to evidence that the user gave, at which no response has had anything."""
+        return getattr(self._conversation, "empty_paths", ())
 
     def ask(self, turn: ScriptTurn) -> None:
         """Adds the turn. If it failed but may have been taken, starts over with no turns, while retries last."""

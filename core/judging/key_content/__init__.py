@@ -1,7 +1,6 @@
 """The judge that needs no model: does a reply hold the key content of the expected answer?"""
 
 from turnscore.core.calls.stopping import Signal
-from turnscore.core.judging.checks import Check as Check
 from turnscore.core.judging.checks.enforcing import for_judge, has_checks
 from turnscore.core.judging.key_content.matching import Match, alternatives, best_match
 from turnscore.core.values.base import Value
@@ -10,7 +9,6 @@ from turnscore.core.values.failures import CallError, Cause, Failure
 from turnscore.core.values.i18n import Language, Message
 from turnscore.core.values.records import KEY_CONTENT, Fingerprint
 from turnscore.core.values.scores import Criteria, Grade, Thresholds, Verdict
-from turnscore.core.values.scores import Ruling as Ruling
 from turnscore.core.values.sessions import Transcript, Turn
 
 REVISION = 4  # raise it with any change that can alter a verdict
