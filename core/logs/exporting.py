@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 
 from turnscore.core.files.fields import CASE_HEADER
 from turnscore.core.files.results import USABILITY
-from turnscore.core.logs.intake import key_of
+from turnscore.core.logs.identity import key_of
 from turnscore.core.logs.scoring import conversations_of
 from turnscore.core.store.database import Store
+from turnscore.core.store.log_identities import uid_of
 from turnscore.core.store.log_scores import ListedConversation
-from turnscore.core.store.logs import uid_of
 from turnscore.core.testsets.exporting import EVIDENCE, Record, Row, record_of, rows_of, write_lines, write_rows
 from turnscore.core.values.logs import TAG, Conversation, Log
 
@@ -36,7 +36,7 @@ def records(store: Store, log: Log, rows: Sequence[ListedConversation]) -> Itera
 def _exported(
     store: Store, log: Log, rows: Sequence[ListedConversation]
 ) -> Iterator[tuple[Conversation, str | int, int | None]]:
-    """Each with its identity and its score. A UID stands in for an ID that is masked or missing."""
+    """Each with its identity and its score. A UID stands in for an ID that is masked, missing or reused."""
     scores = {row.key: row.score for row in rows}
     for number, (key, conversation) in enumerate(conversations_of(store, list(scores)), 1):
         yield conversation, number if key == key_of(log, conversation.id) else uid_of(log, key), scores[key]

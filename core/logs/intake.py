@@ -1,31 +1,29 @@
 """Adding conversations to a log. What it already has is not added again, in whatever order deliveries come."""
 
 import secrets
-from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import asdict, replace
 
 from turnscore.core.files.sheet import MAX_TURNS
+from turnscore.core.logs.identity import Delivery, Place, hash_of, places_of
 from turnscore.core.logs.masking import masked, secrets_of, with_pseudonyms
+from turnscore.core.logs.merging import merged
 from turnscore.core.logs.ratings import rating_in
 from turnscore.core.store import logs
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import save_draft
 from turnscore.core.store.logs import StoredConversation
-from turnscore.core.values.base import Value, digest
-from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.base import Value
 from turnscore.core.values.endpoints import Endpoint
-from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.i18n import UserError
-from turnscore.core.values.logs import TAG, Conversation, Log, LogTurn
+from turnscore.core.values.logs import TAG, Conversation, Log
 from turnscore.core.values.topics import TOPIC, given_topic, is_topic, present_names
 from turnscore.core.workspace import team_zone
 
 MOST_FIELDS, FIELD_CHARS = 200, 500
-EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 class Intake(Value, frozen=True):
@@ -35,6 +33,7 @@ class Intake(Value, frozen=True):
     extended: int  # known ones that gained turns, evidence or fields
     unchanged: int
     masked: int  # of the added and extended
+    erased: int = 0  # deleted by a field before, and so not added again
 
 
 def open_log(store: Store, name: str, seed: str | None = None) -> Log:
@@ -66,44 +65,49 @@ def in_team_zone(store: Store, log: Log) -> Log:
 
 
 def add_conversations(
-    store: Store, log: Log, incoming: Sequence[Conversation], mask: bool = True, from_files: bool = False
+    store: Store, log: Log, incoming: Sequence[Conversation], mask: bool = True, with_erased: bool = False
 ) -> Intake:
-    exported = logs.keys_of_uids(store, log, {each.uid for each in incoming if each.uid})
-    keys = [exported.get(each.uid or "") or _key(log, each, mask) for each in incoming]
+    return take_in(store, log, [prepared(log, incoming, mask)], with_erased)[0]
+
+
+def prepared(log: Log, incoming: Sequence[Conversation], mask: bool = True) -> list[Delivery]:
+    """Masks them, which needs no lock on the store."""
+    return [_delivery(log, each, mask) for each in incoming]
+
+
+def take_in(store: Store, log: Log, requests: Sequence[Sequence[Delivery]], with_erased: bool = False) -> list[Intake]:
+    """Stores all the requests or none, with a fixed number of queries, and says what became of each."""
     with store.write():
-        before = logs.get_conversations(store, set(keys))
-        after, reused = dict(before), set()
-        for key, conversation in zip(keys, incoming, strict=True):
-            kept = after.get(key)
-            after[key] = _taken_in(log, kept, key, conversation, mask)
-            if from_files and kept and _reuses_number(kept.content, conversation, after[key].content):
-                reused.add(key)
-        if len(reused) > 1:  # one alone may have been resumed
-            raise UserError(
-                "Different conversations have the same IDs. If each file counts from 1, read that column as "
-                "“Case number” instead of “Session ID” (--map case=COLUMN)."
-            )
+        places = places_of(store, log, requests)
+        before = logs.get_conversations(store, {place.key for place in places})
+        after, remaining = dict(before), iter(places)
+        taken = [_take(after, list(zip(request, remaining, strict=False)), with_erased) for request in requests]
         changed = [each for key, each in after.items() if each != before.get(key)]
         save(store, log, changed, [each.key for each in changed if each.key in before])
-    added = len(after) - len(before)
-    return Intake(added, len(changed) - added, len(incoming) - len(changed), sum(bool(e.secrets) for e in changed))
+    return taken
+
+
+def _take(held: dict[int, StoredConversation], request: list[tuple[Delivery, Place]], with_erased: bool) -> Intake:
+    wanted = [(each, place) for each, place in request if with_erased or not place.erased or place.key in held]
+    before = {place.key: held.get(place.key) for _, place in wanted}
+    for delivery, place in wanted:
+        held[place.key] = _taken_in(held.get(place.key), place, delivery)
+    changed = [held[key] for key, old in before.items() if held[key] != old]
+    added, masks = sum(old is None for old in before.values()), sum(bool(each.secrets) for each in changed)
+    return Intake(added, len(changed) - added, len(wanted) - len(changed), masks, len(request) - len(wanted))
 
 
 def add_to_log(
-    store: Store, name: str, incoming: Sequence[Conversation], mask: bool = True, from_files: bool = False
+    store: Store, name: str, incoming: Sequence[Conversation], mask: bool = True, with_erased: bool = False
 ) -> Intake:
     """A refusal makes no bot."""
     with store.write():
-        return add_conversations(store, open_log(store, name), incoming, mask, from_files)
+        return add_conversations(store, open_log(store, name), incoming, mask, with_erased)
 
 
 def shortened_fields(conversation: Conversation) -> Conversation:
     """After masking, which would not know half a number."""
     return replace(conversation, fields={name: value[:FIELD_CHARS] for name, value in conversation.fields.items()})
-
-
-def key_of(log: Log, *identity: object) -> int:
-    return _hash(log.bot_id, *identity)
 
 
 def revised(kept: StoredConversation | None, key: int, content: Conversation, found: set[int]) -> StoredConversation:
@@ -126,49 +130,25 @@ def save(store: Store, log: Log, conversations: Sequence[StoredConversation], re
         logs.update_log(store, log, fields=fields)
 
 
-def merged(known: Conversation, new: Conversation) -> Conversation:
-    """Where the two give a field different values, the one that reaches further has the last word."""
-    turns = _merged_turns(known.turns, new.turns)
-    older, newer = (new, known) if _reach(new) < _reach(known) else (known, new)
-    marks = next((each.marks for each in (new, known) if each.marks and len(each.turns) == len(turns)), None)
-    time = min((each.time for each in (known, new) if each.time), default=None)
-    tags = tuple(dict.fromkeys(older.tags + newer.tags))
-    return Conversation(known.id, time, turns, older.fields | newer.fields, tags, marks)
+def _delivery(log: Log, given: Conversation, mask: bool) -> Delivery:
+    found = secrets_of([turn.said for turn in given.turns], given.fields) if mask else set()
+    content = replace(given, fields=with_pseudonyms(log, given.fields)) if mask else given
+    return Delivery(given, masked(content, found), found, mask)
 
 
-def _hash(*parts: object) -> int:
-    return int(digest(*parts), 16) >> 33  # 63 bits, for a BIGINT
-
-
-def _key(log: Log, conversation: Conversation, mask: bool) -> int:
-    if name := conversation.uid or conversation.id:
-        return key_of(log, name)
-    if conversation.time is None:
-        raise UserError("A conversation needs an ID or a time.")
-    said = [turn.said for turn in conversation.turns]
-    words = masked([(turn.question, turn.historical_reply) for turn in said], secrets_of(said, {}) if mask else ())
-    return key_of(log, conversation.time.timestamp(), words)
-
-
-def _taken_in(log: Log, kept: StoredConversation | None, key: int, new: Conversation, mask: bool) -> StoredConversation:
-    found = set(kept.secrets if kept else ())
-    if mask:
-        earlier = kept.content.turns[-1:] if kept else ()  # its reply may have asked for the number
-        found |= secrets_of([replace(t.said, question=None) for t in earlier] + [t.said for t in new.turns], new.fields)
-        new = replace(new, fields=with_pseudonyms(log, new.fields))
-    new = shortened_fields(masked(replace(new, uid=None), found))
-    whole = merged(masked(kept.content, found), new) if kept else replace(new, time=new.time or datetime.now(UTC))
+def _taken_in(known: StoredConversation | None, place: Place, delivery: Delivery) -> StoredConversation:
+    new, found = delivery.content, delivery.secrets
+    if known is None:
+        whole = replace(shortened_fields(new), time=new.time or datetime.now(UTC), uid=None, file=None)
+    else:
+        found = found | set(known.secrets)
+        if delivery.masks:  # its last reply may have asked for the number
+            asked = [replace(turn.said, question=None) for turn in known.content.turns[-1:]]
+            found |= secrets_of(asked + [turn.said for turn in delivery.given.turns[:1]], {})
+        whole = merged(masked(known.content, found), shortened_fields(masked(new, found)))
     if len(whole.turns) > MAX_TURNS:
         raise UserError("The conversation “{id}” has more than {most} turns.", id=whole.id, most=MAX_TURNS)
-    return revised(kept, key, whole, found)
-
-
-def _reuses_number(known: Conversation, new: Conversation, whole: Conversation) -> bool:
-    """Whether one of the first IDs comes with other turns, hours apart, that no turn numbers join to its own."""
-    if new.id.lstrip("0") not in ("1", "2", "3") or len(whole.turns) <= max(len(known.turns), len(new.turns)):
-        return False
-    follows_on = len({turn.number for turn in whole.turns} - {None}) == len(whole.turns)
-    return bool(not follows_on and known.time and new.time and abs(new.time - known.time) > timedelta(hours=6))
+    return replace(revised(known, place.key, whole, found), id_key=known.id_key if known else place.id_key)
 
 
 def _with_given_topic(kept: StoredConversation, renamed: dict[str, str | None]) -> StoredConversation:
@@ -185,61 +165,11 @@ def _row(log: Log, zone: ZoneInfo, kept: StoredConversation) -> dict[str, object
     time, said = content.time or datetime.now(UTC), [turn.said for turn in content.turns]
     return asdict(kept) | {
         "bot_id": log.bot_id,
-        "revision": _hash(said),
+        "revision": hash_of(said),
         "time": time.astimezone(UTC).replace(tzinfo=None),
+        "clock": None if content.id else time.replace(tzinfo=None),
         "day": time.astimezone(zone).date(),
         "labels": [label for label in content.labels if not is_topic(label.partition("=")[0])],
         "rating": rating_in(content.fields),
         "answered": content.case.answered,
     }
-
-
-def _reach(conversation: Conversation) -> tuple[datetime, int]:
-    turns = conversation.turns
-    return max((t.time or EARLIEST, t.number or len(turns)) for t in turns) if turns else (EARLIEST, 0)
-
-
-def _merged_turns(known: Sequence[LogTurn], new: Sequence[LogTurn]) -> tuple[LogTurn, ...]:
-    """A delivery may be the whole conversation again, its next part, or an earlier part that is late."""
-    # One that is told again from its start may carry other times, such as that of its last change.
-    retold = bool(known) and len(new) > 1 and _same_words(known[0].said, new[0].said)
-    if retold and known[0].time == new[0].time:
-        retold = any(len({turn.time for turn in each}) == 1 for each in (known, new))
-    turns, unmatched, place = list(known), list(known), len(known)
-    for turn in new:
-        twin = next((old for old in unmatched if _is_same(old, turn, retold)), None)
-        if twin is None:
-            turns.insert(place, turn)
-        else:
-            unmatched.remove(twin)
-            place = next(index for index, old in enumerate(turns) if old is twin)
-            turns[place] = _filled_in(twin, turn)
-        place += 1
-    numbers = Counter(turn.number for turn in turns)
-    if None not in numbers and max(numbers.values(), default=1) == 1:
-        turns.sort(key=lambda turn: turn.number or 0)
-    elif all(turn.time for turn in turns):
-        turns.sort(key=lambda turn: turn.time or EARLIEST)
-    return tuple(turns)
-
-
-def _same_words(one: ScriptTurn, other: ScriptTurn) -> bool:
-    replies = one.historical_reply, other.historical_reply
-    return one.question == other.question and (replies[0] == replies[1] or None in replies)
-
-
-def _is_same(old: LogTurn, new: LogTurn, retold: bool) -> bool:
-    if not _same_words(old.said, new.said):
-        return False
-    if old.number is not None and new.number is not None and old.number != new.number:
-        return False
-    return retold or old.traced != new.traced or not (old.time and new.time) or old.time == new.time
-
-
-def _filled_in(old: LogTurn, new: LogTurn) -> LogTurn:
-    def either(one: Value, other: Value) -> dict[str, object]:
-        return {name: getattr(other, name) if value is None else value for name, value in asdict(one).items()}
-
-    evidence = replace(Evidence(), **either(old.said.evidence, new.said.evidence))
-    said = replace(old.said, **either(old.said, new.said) | {"evidence": evidence})
-    return replace(old, **either(old, new) | {"said": said, "number": old.number})

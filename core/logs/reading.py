@@ -57,8 +57,8 @@ def dated(
             LogTurn(said, read(text) if text else began, number)
             for said, text, number in zip(row.case.turns, row.times, row.numbers, strict=True)
         )
-        case = row.case
-        return Conversation(case.session_id or "", began, tuple(turns), case.fields, case.tags, case.marks, row.uid)
+        case, came = row.case, (row.uid, None if live else row.sheet)
+        return Conversation(case.session_id or "", began, tuple(turns), case.fields, case.tags, case.marks, *came)
 
     return [conversation(row) for row in rows]
 

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from turnscore.core.background.lifecycle import stop_group
+from turnscore.core.logs.identity import remember_erased
 from turnscore.core.logs.intake import in_team_zone
 from turnscore.core.logs.masking import masked, secrets_in
 from turnscore.core.store import logs
@@ -123,6 +124,8 @@ def delete_conversations(store: Store, log: Log, selection: Selection) -> int:
         if any(control.work_on(store, task_id) for task_id in task_ids):
             raise UserError("A task is scoring some of these conversations. Stop it, or wait until it is done.")
         for part in _with_masked(selection):
+            if part.labels:
+                remember_erased(store, log, part)
             logs.delete_conversations(store, log, part)
         for task_id in task_ids:
             stop_group(store, control.score_readers(task_id))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from hashlib import md5
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from turnscore.core.store.names import has_any, named
 from turnscore.core.store.results import among
 from turnscore.core.store.tables import all_tables
 from turnscore.core.store.tables.endpoints import endpoints
-from turnscore.core.store.tables.logs import log_conversations, log_sessions, log_traces, logs
+from turnscore.core.store.tables.logs import log_conversations, log_erased, log_sessions, log_traces, logs
 from turnscore.core.store.tables.reviews import opinions, verifications
 from turnscore.core.store.tables.rules import examples, trials
 from turnscore.core.store.tables.tasks import sessions, tasks
@@ -33,6 +32,7 @@ class StoredConversation(Value, frozen=True):
     topic: str | None = None
     topic_source: TopicSource | None = None
     topic_weight: float = 1
+    id_key: int | None = None
 
     @property
     def with_topic(self) -> Conversation:
@@ -107,16 +107,6 @@ def get_conversations(store: Store, keys: Collection[int]) -> dict[int, StoredCo
         return {}
     query = select(*stored[StoredConversation.__struct_fields__]).where(among(stored.key, present))
     return {each.key: each for each in store.all(StoredConversation, query)}
-
-
-def uid_of(log: Log, key: int) -> str:
-    """How an export names a conversation. From the key itself, a masked ID could be guessed."""
-    return "log-" + md5(f"uid{log.seed}{key}".encode(), usedforsecurity=False).hexdigest()[:16]
-
-
-def keys_of_uids(store: Store, log: Log, uids: Collection[str]) -> dict[str, int]:
-    keys = store.scalar(select(func.list(stored.key)).where(stored.bot_id == log.bot_id)) if uids else None
-    return {uid: key for key in keys or () if (uid := uid_of(log, key)) in uids}
 
 
 def saved_topics(store: Store, bot_id: int) -> list[Topic]:
@@ -211,5 +201,5 @@ def emptied(store: Store, task_ids: Sequence[int]) -> list[int]:
 
 def delete_log(store: Store, bot_id: int) -> None:
     """Tasks keep their own copies, as they do of a bot."""
-    own = log_traces, log_conversations, logs, topics
+    own = log_traces, log_conversations, log_erased, logs, topics
     store.erase(*(table.delete().where(table.c.bot_id == bot_id) for table in own))

@@ -61,6 +61,7 @@ class Conversation(Value, frozen=True):
     times: tuple[str | None, ...]  # of each turn, as are the numbers
     numbers: tuple[int | None, ...]
     uid: str | None
+    sheet: int  # which of the import's
 
 
 ANYONES_ANSWER = {"answer", "answers", "a", "output", "outputs", "答案", "回答", "答"}  # the right one, or the bot's
@@ -105,14 +106,14 @@ def conversations(mapped: Mapped) -> tuple[list[Conversation], Report]:
     """For a log, which keeps the times too."""
     assemblies, report = _assemble([(sheet, mapping and as_log(sheet, mapping)) for sheet, mapping in mapped])
     found = []
-    for each in assemblies:
+    for index, each in enumerate(assemblies):
         others = _unmapped(each.sheet, each.mapping)
         for session in each.sessions:
             _, rows, turns = session
             time = next((row.time for row in rows if row.time), None)
             times, numbers = tuple(turn.time for turn in turns), tuple(turn.turn for turn in turns)
             place = each.sheet.place(rows[0].row)
-            found.append(Conversation(_with_fields(session, others), place, time, times, numbers, _uid(session)))
+            found.append(Conversation(_with_fields(session, others), place, time, times, numbers, _uid(session), index))
     return found, report
 
 

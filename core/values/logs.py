@@ -41,7 +41,9 @@ class Conversation(Value, frozen=True, omit_defaults=True):
     fields: dict[str, str] = {}
     tags: tuple[str, ...] = ()
     marks: Marks | None = None
-    uid: str | None = None  # as an export gave it, where the ID is masked or missing. It is not stored
+    # These two say how it came, and are not stored.
+    uid: str | None = None  # as an export gave it, where the ID does not tell it from others
+    file: int | None = None  # which of an import's files it is in
 
     @property
     def case(self) -> Case:
@@ -52,6 +54,21 @@ class Conversation(Value, frozen=True, omit_defaults=True):
     def labels(self) -> list[str]:
         """Its fields and tags as FIELD=VALUE. No field's name holds an equals sign."""
         return [*(f"{name}={value}" for name, value in self.fields.items()), *(f"{TAG}={tag}" for tag in self.tags)]
+
+
+class SketchedTurn(Value, frozen=True, array_like=True):
+    time: datetime | None
+    number: int | None
+    question: int  # a hash, as is the reply
+    reply: int
+
+
+class Sketch(Value, frozen=True):
+    """Enough of a conversation to know it again, and none of its text."""
+
+    time: datetime
+    turns: tuple[SketchedTurn, ...]
+    fields: int  # a hash
 
 
 class Selection(Value, frozen=True):

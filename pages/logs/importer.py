@@ -58,7 +58,7 @@ def show(log: Log | None) -> None:
         _describe(incoming, team_zone(store))
         label = t("Add {n:,} {n:conversation|conversations}", n=len(incoming))
         if st.button(label, key="log-add", type="primary"):
-            notify(_outcome(once(add_to_log, store, name or "", incoming, mask, from_files=True)))
+            notify(_outcome(once(add_to_log, store, name or "", incoming, mask)))
             forget_files()
             fields.forget("log-add")
             routes.go("logs", bot=bot_id_named(store, name or ""))

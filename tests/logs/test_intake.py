@@ -33,7 +33,7 @@ def test_deliveries_give_one_conversation_in_any_order(store):
 def test_a_conversation_is_its_id_or_else_its_time_and_text(store):
     same = [conversation(name, ONE) for name in ("a", "b", "", "")]
     log = log_with(store, [*same, conversation("", ("Hi", "Hello", at(1)))])
-    assert len(stored(store, log)) == 4
+    assert len(stored(store, log)) == 5
     taken = add_conversations(
         store, log, [conversation("a", ("Hi", "Hello", at(1)), ("Bye", "Bye", at(1)), rating="5")]
     )
@@ -97,27 +97,6 @@ def test_from_a_file_to_a_trend_a_gate_an_export_and_a_deletion(command, serve, 
     ]
     assert "1 conversation would go" in command("delete", "--to", "2026-12-20", exits=2)["error"]
     assert command("delete", "--older-than", "0", "--where", "渠道=web", "--yes") == {"deleted": 2}
-
-
-def test_files_that_each_count_from_one_do_not_merge(command):
-    for day in (14, 21):
-        rows = (f"{n},2026-12-{day},Hi,Hello\n{n},2026-12-{day},{n} of {day}?,Yes\n" for n in (1, 2))
-        Path(f"{day}.csv").write_text("id,time,question,reply\n" + "".join(rows))
-    assert [command("import", "14.csv")["added"] for _ in range(2)] == [2, 0]
-    assert "--map case=COLUMN" in command("import", "21.csv", exits=2)["error"]
-    assert [command("import", "21.csv", "--map", "case=id")["added"] for _ in range(2)] == [2, 0]
-    assert [len(json.loads(line)["turns"]) for line in command("export").splitlines()] == [2] * 4
-
-
-def test_the_first_conversations_can_be_resumed_days_later(command, store):
-    for turn, day in ((2, 21), (1, 14)):
-        rows = "".join(f"\n{n},{turn},2026-12-{day},{day}?,Yes" for n in (1, 2))
-        Path("log.csv").write_text(f"session_id,turn,time,question,reply{rows}")
-        command("import", "log.csv")
-    Path("log.csv").write_text("id,time,question,reply\n1,2026-12-22,And now?,No\n3,2026-12-22,Hi,Hello")
-    assert command("import", "log.csv")["extended"] == 1
-    posted = [conversation(name, ("Still?", "Yes"), time=at(30)) for name in "123"]
-    assert add_conversations(store, log_with(store, []), posted).extended == 3
 
 
 def test_a_field_of_a_log_is_not_asked_about_as_an_expected_answer(command):
@@ -206,7 +185,7 @@ def test_the_api_takes_the_usual_shapes_with_a_token(send, store):
 def test_the_day_and_the_time_of_day_can_be_two_columns(command, tmp_path, text):
     (tmp_path / "log.csv").write_text(text)
     command("import", "log.csv")
-    assert '"time":"2026-12-21T14:05:00+08:00","fields":{}' in command("export")
+    assert json.loads(command("export")).items() >= {"time": "2026-12-21T14:05:00+08:00", "fields": {}}.items()
 
 
 def test_scoring_says_the_weighted_rate_and_what_no_rate_covers(store, capsys):

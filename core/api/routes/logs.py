@@ -40,6 +40,7 @@ class IntakeCounts(Model):
     extended: int
     unchanged: int
     masked: int
+    erased: int = 0
     skipped: list[str]
 
 

@@ -11,8 +11,10 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from turnscore.core.files.sheet import MAX_TURNS
-from turnscore.core.logs.intake import key_of, merged, open_log, revised, save, shortened_fields
+from turnscore.core.logs.identity import key_of
+from turnscore.core.logs.intake import open_log, revised, save, shortened_fields
 from turnscore.core.logs.masking import blanked, masked, secrets_of, with_pseudonyms
+from turnscore.core.logs.merging import merged
 from turnscore.core.logs.traces.conventions import conversation_id, is_model_call, step_of
 from turnscore.core.logs.traces.otlp import Span
 from turnscore.core.store import logs

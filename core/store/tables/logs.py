@@ -1,9 +1,9 @@
 """Logs of real conversations. No table has an index: a scan of one integer column is quicker than keeping one."""
 
-from sqlalchemy import ARRAY, BigInteger, Column, Date, Double, Integer, String, Table
+from sqlalchemy import ARRAY, BigInteger, Column, Date, DateTime, Double, Integer, String, Table
 
 from turnscore.core.store.tables.columns import Json, Moment, flag, key_part, metadata
-from turnscore.core.values.logs import Conversation, Trace
+from turnscore.core.values.logs import Conversation, Sketch, Trace
 
 logs = Table(
     "logs",
@@ -20,6 +20,8 @@ log_conversations = Table(
     metadata,
     Column("bot_id", Integer),
     Column("key", BigInteger),  # a hash of the bot and the conversation's ID
+    Column("id_key", BigInteger),  # the key of the first conversation with its ID, where it is a later one
+    Column("clock", DateTime),  # its time as it was written, where it has no ID
     Column("content", Json(Conversation)),
     Column("secrets", ARRAY(Integer)),  # what was masked, as `core.logs.masking` recognises it again
     Column("revision", BigInteger),  # a hash of its turns
@@ -33,6 +35,18 @@ log_conversations = Table(
     Column("topic_source", String),  # null until it has a topic or is drawn for sorting
     # How many it stands for in a count by topic: more than 1 in a day's sample, and 0 outside it.
     Column("topic_weight", Double, server_default="1"),
+)
+
+# Conversations that were deleted by a field, which no upload brings back.
+log_erased = Table(
+    "log_erased",
+    metadata,
+    Column("bot_id", Integer),
+    Column("key", BigInteger),
+    Column("id_key", BigInteger),
+    Column("clock", DateTime),
+    Column("time", Moment),
+    Column("sketch", Json(Sketch)),
 )
 
 # Which conversation a task's session is a copy of.

@@ -25,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     order.add_argument("--day-first", action="store_const", const=True, help="03/04/2026 is in April")
     order.add_argument("--month-first", dest="day_first", action="store_const", const=False, help="it is in March")
     parser.add_argument("--day", type=day, help="of the conversations that have no time")
+    parser.add_argument("--with-erased", action="store_true", help="also add those that were deleted by a field")
     flags.add_json(parser)
     add_mapping(parser)
 
@@ -42,10 +43,11 @@ def run(options: Namespace, console: Console) -> int:
             "{cause} Name its column with --map time=COLUMN, or give --day DAY.", cause=error.message
         ) from None
     show_report(console, report)
-    taken = add_to_log(console.store, name, incoming, mask=not options.no_mask, from_files=True)
+    taken = add_to_log(console.store, name, incoming, not options.no_mask, options.with_erased)
     remarks = {
         "Already in the log, and given new turns or fields": taken.extended,
         "Already in the log, and not added again": taken.unchanged,
+        "Deleted by a field before, and left out (--with-erased adds them)": taken.erased,
         "With personal data masked": taken.masked,
     }
     lines = [f"Conversations added to the log of “{name}”: {taken.added:,}. Days are those of {zone.key}."]
