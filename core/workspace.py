@@ -15,8 +15,8 @@ from turnscore.core.values.records import RuleVersion
 from turnscore.core.values.scores import Criteria
 
 
-def open_store(home: Path) -> Store:
-    store = Store(home)
+def open_store(home: Path, wait: bool = True) -> Store:
+    store = Store(home, wait)
     with store.write():
         if not get_setting(store, "starter_rules_added", False):
             starters = [

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from turnscore.core.actions.references import reference_to
-from turnscore.core.endpoints.profiles import default_judge, version_for
+from turnscore.core.endpoints.profiles import default_judge, function_version, version_for
 from turnscore.core.learning.rule_files import RuleChoice, chosen_rule
 from turnscore.core.store.database import Store
 from turnscore.core.store.sets import find_set, set_for
@@ -15,7 +15,7 @@ from turnscore.core.tasks.choosing import JudgeChoice, bot_named, chosen_judge
 from turnscore.core.tasks.planning import task_name
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case
-from turnscore.core.values.endpoints import Endpoint, Price
+from turnscore.core.values.endpoints import PYTHON, Endpoint, Price
 from turnscore.core.values.records import Version
 from turnscore.core.values.specs import Spec, pinned
 
@@ -67,6 +67,8 @@ def applying(store: Store, choices: Choices, spec: Spec = Spec(), judge: Version
 
 def chosen_bot(store: Store, choice: BotChoice) -> Version:
     """One by its settings is saved without its key, by default under its model's name, so the dashboard knows it."""
+    if choice.endpoint and choice.endpoint.kind == PYTHON:
+        return function_version(store, replace(choice.endpoint, price=choice.price), choice.name)
     if endpoint := choice.endpoint:
         name = endpoint.model or urlsplit(endpoint.url).netloc
         return version_for(store, "bot", replace(endpoint, price=choice.price), name, given_name=choice.name)

@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import Any
 
+from turnscore.core.analysis.comparing.changed_cases import ChangedCase, changed_cases
 from turnscore.core.analysis.comparing.comparison import Comparison, compare
 from turnscore.core.analysis.comparing.records import full_record
 from turnscore.core.analysis.comparing.sides import sides_of
@@ -23,6 +24,12 @@ class TaskComparison:
         first, *others = self.sides
         return {side.letter: compare(self._store, first.scoring, side.scoring) for side in others}
 
+    @cached_property
+    def changed_cases(self) -> list[ChangedCase]:
+        """Of two tasks."""
+        return changed_cases(self._store, self.sides[0].scoring, self.sides[1].scoring, self.by_letter["B"])
+
     def record(self, language: Language) -> dict[str, Any]:
         """Of two tasks, as `compare --json` prints it."""
-        return full_record(self._store, self.sides, self.by_letter["B"], language)
+        record = full_record(self._store, self.sides, self.by_letter["B"], language)
+        return record | {"changed_cases": self.changed_cases}

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from turnscore.core.store import endpoints, rules
 from turnscore.core.store.database import Store
 from turnscore.core.store.tasks import rule_copy
+from turnscore.core.tasks.planning import with_saved_limit
 from turnscore.core.values.failures import PARTIES, Party
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Version
@@ -12,7 +13,7 @@ from turnscore.core.values.specs import Reference, pinned
 
 
 def version_of(store: Store, party: Party, reference: Reference) -> Version:
-    """A bot or a model. An older version has the price that was saved last for the same settings."""
+    """A bot or a model. An older version has the price saved last for its settings, and the limit for its address."""
     if reference.id == KEY_CONTENT_JUDGE.endpoint_id:
         return KEY_CONTENT_JUDGE
     saved = endpoints.versions_of(store, reference.id)
@@ -20,7 +21,8 @@ def version_of(store: Store, party: Party, reference: Reference) -> Version:
     if version is None:
         raise UserError("{party}: “{name}” has been deleted.", party=PARTIES[party], name=reference.name)
     twin = next(each.endpoint for each in saved if each.endpoint.behaviour == version.endpoint.behaviour)
-    return replace(version, endpoint=replace(version.endpoint, price=reference.price or twin.price))
+    priced = replace(version.endpoint, price=reference.price or twin.price)
+    return with_saved_limit(store, replace(version, endpoint=priced))
 
 
 def rule_of(store: Store, reference: Reference) -> RuleVersion:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from turnscore.core.actions.references import rule_of, version_of
+from turnscore.core.actions.specs import added_checks
 from turnscore.core.endpoints.keys import Keys
-from turnscore.core.judging.checks import canonical
 from turnscore.core.store.database import Store
 from turnscore.core.store.tasks import get_scoring, get_task
 from turnscore.core.tasks import control
@@ -26,7 +26,7 @@ class Method(Value, frozen=True):
 def rule_and_judge(store: Store, task_id: int, method: Method) -> tuple[RuleVersion, Version]:
     current = get_scoring(store, get_task(store, task_id).scoring_id)
     rule = rule_of(store, method.rule) if method.rule else current.rule
-    checks = current.rule.added_checks if method.checks is None else canonical(method.checks)
+    checks = current.rule.added_checks if method.checks is None else added_checks(method.checks)
     return rule.with_checks(checks), version_of(store, "judge", method.judge) if method.judge else current.judge
 
 

@@ -1,12 +1,14 @@
 """From what someone asks for to a plan, with every default, and from a task back to what would run it again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from turnscore.core.actions.references import reference_to, rule_of, version_of
 from turnscore.core.calls.settings import tidy_endpoint
 from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.functions.caller import current_caller
+from turnscore.core.functions.naming import is_code_check
 from turnscore.core.judging.checks import canonical
 from turnscore.core.logs import scoring as log_scoring
 from turnscore.core.logs.intake import log_of
@@ -29,17 +31,26 @@ def plan_of(store: Store, spec: Spec) -> Plan:
     source = _source_name(store, spec)
     bot = version_of(store, "bot", spec.bot) if spec.bot else None
     judge = version_of(store, "judge", spec.judge) if spec.judge else default_judge(store)
+    current_caller().require(bot.endpoint if bot else None, spec.checks)
     return Plan(
         **{name: getattr(spec, name) for name in STORED_FIELDS},
         name=spec.name or (source and task_name(source, bot)),
         business=spec.business,
+        revision=spec.revision,
+        off_trend=spec.off_trend,
         bot=bot,
         judge=judge,
-        rule=_rule(store, spec).with_checks(canonical(spec.checks)),
+        rule=_rule(store, spec).with_checks(added_checks(spec.checks)),
         simulator=_simulator(store, spec, judge),
         scope="trial" if spec.trial else "below_two" if spec.below_two_in else "all",
         earlier_scoring_id=spec.below_two_in,
     )
+
+
+def added_checks(lines: Iterable[str]) -> tuple[str, ...]:
+    """In their stored spelling. Only a run can add a function, which no file or rule may name."""
+    spelt = ([line] if is_code_check(line) else canonical([line]) for line in lines)
+    return tuple(dict.fromkeys(check for each in spelt for check in each))
 
 
 def _source_name(store: Store, spec: Spec) -> str:

@@ -8,6 +8,7 @@ from turnscore.core.values.i18n import Message
 
 EMPTY = "–"
 MOST_NAMED = 10  # in a sentence
+LINE_CHARS = 300
 
 
 def percent(rate: float | None) -> str:
@@ -55,3 +56,9 @@ def signed_range(interval: Interval) -> Message:
 
 def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:MOST_NAMED]) + ", …" * (len(names) > MOST_NAMED)
+
+
+def one_line(text: str) -> str:
+    """The start of something that was said, for a list of cases."""
+    line = " ".join(text.split())
+    return line if len(line) <= LINE_CHARS else f"{line[:LINE_CHARS].rstrip()}…"

@@ -25,7 +25,7 @@ from turnscore.core.testsets.exporting import turn_record
 from turnscore.core.values.base import Value, digest
 from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.i18n import Message
-from turnscore.core.values.records import Fingerprint, Scoring, Task, Version
+from turnscore.core.values.records import Fingerprint, Revision, Scoring, Task, Version
 from turnscore.core.values.scores import Criteria, Grade, LowCause
 from turnscore.core.values.sessions import Usage
 
@@ -123,6 +123,7 @@ def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
         "status": task.status if scoring.id == task.scoring_id else scoring.status,
         "error": failure and str(failure.message),
         "bot": task.bot and task.bot.label,
+        **revision_record(task),
         "set": task.set_name,
         "rule": scoring.rule.label,
         "judge": judge_name(scoring.judge),
@@ -145,6 +146,17 @@ def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
         "first_token_seconds": costs.first_token,
         "usage": {party: each.usage for party, each in spent.items()},
     }
+
+
+def with_revision(task: Task) -> str:
+    """Its name, with its commit and labels."""
+    return " · ".join([task.name, *(task.revision.words if task.revision else ())])
+
+
+def revision_record(task: Task) -> dict[str, Any]:
+    revision = task.revision or Revision()
+    git = {"commit": revision.commit, "dirty": revision.dirty} if revision.commit else {"commit": None, "dirty": None}
+    return git | {"labels": revision.labels}
 
 
 def session_record(scoring: Scoring, session: Session) -> dict[str, Any]:

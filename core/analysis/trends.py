@@ -48,7 +48,7 @@ def all_points(store: Store, also: Container[int] = ()) -> list[Point]:
         bot = task.bot
         return replace(task, bot=replace(bot, name=names.get(bot.endpoint_id, bot.name))) if bot else task
 
-    wanted = (task for task in list_tasks(store) if task.scope == "all" or task.id in also)
+    wanted = (task for task in list_tasks(store) if (task.scope == "all" and not task.off_trend) or task.id in also)
     tasks = {task.id: renamed(task) for task in wanted if task.id not in unfinished}
     points = (Point(tasks[each.task_id], each) for each in complete_scorings(store) if each.task_id in tasks)
     return sorted(points, key=lambda point: time_of(point.task))
@@ -111,7 +111,8 @@ def broken_since(tasks: Sequence[Task], points: Sequence[Point], latest: Point) 
     later = (
         task for task in tasks if time_of(task) > time_of(latest.task) and subject_of(task) == subject_of(latest.task)
     )
-    ended = (task for task in later if task.scope == "all" and task.status not in ("ready", "running"))
+    whole = (task for task in later if task.scope == "all" and not task.off_trend)
+    ended = (task for task in whole if task.status not in ("ready", "running"))
     return next((task for task in ended if task.id not in finished), None)
 
 

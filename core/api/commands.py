@@ -1,10 +1,13 @@
 """Running a client's command here, with a terminal that is on the client's machine. See `core.cli.wire`."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
-from anyio import CapacityLimiter, from_thread, to_thread
+from anyio import CapacityLimiter, EndOfStream, create_memory_object_stream, create_task_group, from_thread, to_thread
+from anyio.lowlevel import current_token
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from msgspec import convert
 
@@ -12,6 +15,8 @@ from turnscore.core.access.local import local_token
 from turnscore.core.cli import address, wire
 from turnscore.core.cli.main import LOCAL_ONLY, execute
 from turnscore.core.cli.terminal import INTERRUPTED, Terminal
+from turnscore.core.functions.answers import Answer, Role
+from turnscore.core.functions.naming import Function
 from turnscore.core.log import log
 from turnscore.core.values.i18n import UserError
 
@@ -22,13 +27,16 @@ THREADS = CapacityLimiter(64)  # of their own, so that long commands hold up no 
 @router.websocket(wire.PATH.removeprefix("/api"))
 async def command(socket: WebSocket) -> None:
     await socket.accept()
-    with suppress(WebSocketDisconnect):  # a task goes on without its client
-        await to_thread.run_sync(_serve, socket, limiter=THREADS)
-        await socket.close()
-
-
-def _serve(socket: WebSocket) -> None:
     terminal = RemoteTerminal(socket)
+    async with create_task_group() as group:
+        group.start_soon(terminal.listen)
+        with suppress(WebSocketDisconnect):  # a task goes on without its client, unless it needs the client's functions
+            await to_thread.run_sync(_serve, socket, terminal, limiter=THREADS)
+            await socket.close()
+        group.cancel_scope.cancel()
+
+
+def _serve(socket: WebSocket, terminal: "RemoteTerminal") -> None:
     nearby = socket.headers.get("authorization") == f"Bearer {local_token()}"
     terminal.send(["hello", wire.VERSION, address.PROOF if nearby else ""])
     try:
@@ -48,7 +56,42 @@ def _serve(socket: WebSocket) -> None:
 
 class RemoteTerminal(Terminal):
     def __init__(self, socket: WebSocket) -> None:
-        self._socket = socket
+        self._socket, self._loop = socket, current_token()
+        self._heard, self._messages = create_memory_object_stream[Any]()
+        self._calls, self._numbers = dict[int, Future[Answer]](), count()
+        self._is_gone = False
+
+    async def listen(self) -> None:
+        """Hands what a function returned to the job that waits for it, and all else to the command."""
+        try:
+            with self._heard, suppress(ValueError, LookupError, TypeError):  # whatever says that is no client of ours
+                while (event := await self._socket.receive())["type"] != "websocket.disconnect":
+                    match message := wire.decode(event.get("bytes") or event["text"]):
+                        case ["returned", number, answer]:
+                            self._calls[number].set_result(convert(answer, Answer))
+                            del self._calls[number]
+                        case _:
+                            await self._heard.send(message)
+        finally:
+            self._is_gone = True
+            for call in self._calls.copy().values():
+                call.cancel()
+
+    def describe_function(self, named: str) -> Function:
+        return convert(self._call("describe_function", named), Function)
+
+    def start_function(self, role: Role, named: str, given: bytes) -> Future[Answer]:
+        number = next(self._numbers)
+        call = self._calls[number] = Future[Answer]()
+        with suppress(WebSocketDisconnect):
+            self.send(["call", number, role, named, given.decode()])
+            if not self._is_gone:
+                return call
+        call.cancel()
+        return call
+
+    def commit(self) -> tuple[str, bool]:
+        return convert(self._call("commit"), tuple[str, bool])
 
     def columns(self) -> int:
         return int(self._call("columns"))
@@ -73,6 +116,9 @@ class RemoteTerminal(Terminal):
     def note(self, text: str) -> None:
         self._call("note", text)
 
+    def complain(self, error: Exception | str, as_json: bool) -> None:
+        self._call("complain", str(error), as_json)
+
     def alert(self, title: str, body: str) -> None:
         self._call("alert", title, body)
 
@@ -86,15 +132,15 @@ class RemoteTerminal(Terminal):
         frame = wire.encode(message)
         kind = "bytes" if isinstance(frame, bytes) else "text"
         try:
-            from_thread.run(self._socket.send, {"type": "websocket.send", kind: frame})
+            from_thread.run(self._socket.send, {"type": "websocket.send", kind: frame}, token=self._loop)
         except RuntimeError:  # it was closed meanwhile
             raise WebSocketDisconnect from None
 
     def receive(self) -> Any:
-        event = from_thread.run(self._socket.receive)
-        if event["type"] == "websocket.disconnect":
-            raise WebSocketDisconnect
-        return wire.decode(event.get("bytes") or event["text"])
+        try:
+            return from_thread.run(self._messages.receive)
+        except EndOfStream:
+            raise WebSocketDisconnect from None
 
     def _call(self, *call: object, stream: Iterable[object] = ()) -> Any:
         self.send(call)

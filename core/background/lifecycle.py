@@ -58,8 +58,7 @@ class Kind:
                 self._record(store, work_id, "stopped")
 
         if work := self.work_on(store, work_id):
-            work.cancelled = True
-            work.stop.set()
+            work.cancel()
             store.write_or_keep(mark)
             _notify()
             if wait:

@@ -25,6 +25,10 @@ class Work:
         self.done, self.total, self.stage = done, total, stage
         self._done_before, self._began = done, time.monotonic()
 
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.stop.set()
+
     def fail(self, failure: Failure) -> None:
         """Ends the work as failed, unless it is stopping already."""
         if not self.stop.is_set():

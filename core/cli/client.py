@@ -4,8 +4,11 @@ import os
 import re
 import signal
 import ssl
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
@@ -14,26 +17,28 @@ from websockets.sync.client import ClientConnection, reconnect
 
 from turnscore.core.cli import wire
 from turnscore.core.cli.address import Address
-from turnscore.core.cli.parsing import ReadsFile, WritesFile, declared, parse
+from turnscore.core.cli.parsing import MayNameCode, ReadsFile, WritesFile, declared, parse
 from turnscore.core.cli.terminal import Terminal
 from turnscore.core.loopback import is_loopback
 from turnscore.core.values.i18n import UserError
 
 
 class Client:
-    def __init__(self, socket: ClientConnection, arguments: Sequence[str]) -> None:
-        self._socket, self._arguments, self._terminal = socket, arguments, Terminal()
-        self._interrupted = False
+    def __init__(self, socket: ClientConnection, arguments: Sequence[str], terminal: Terminal) -> None:
+        self._socket, self._arguments, self._terminal = socket, arguments, terminal
+        self._interrupted = self._lends_functions = False
 
     def run(self) -> int:
         try:
-            signal.signal(signal.SIGINT, self._defer)
-            self._send(list(self._arguments))
-            while (call := self._receive())[0] != "exit":
-                self._send(self._answer(*call))
+            with _on_ctrl_c(self._defer):
+                self._send(list(self._arguments))
+                while (call := self._receive())[0] != "exit":
+                    self._send(self._answer(*call))
             return int(call[1])
         except ConnectionClosed:
             lost = UserError("The connection to the server was lost. A task that had started goes on there.")
+            if self._lends_functions:
+                lost = UserError("The connection to the server was lost, so the task has stopped. Resume it.")
             self._terminal.complain(lost, "--json" in self._arguments)
             return 1
 
@@ -55,7 +60,7 @@ class Client:
     def _perform(self, name: str, *arguments: Any) -> object:
         terminal = self._terminal
         match name, *arguments:
-            case "columns" | "environment" | "note" | "alert", *_:
+            case "columns" | "commit" | "environment" | "note" | "complain" | "alert", *_:
                 return getattr(terminal, name)(*arguments)
             case "is_file", path:
                 return terminal.is_file(self._named(ReadsFile, path))
@@ -65,6 +70,9 @@ class Client:
                     self._send(piece)
             case "write", path:
                 terminal.write(None if path is None else self._named(WritesFile, path), self._stream())
+            case "describe_function", named:
+                self._lends_functions = True
+                return terminal.describe_function(self._named(MayNameCode, named))
             case "secret", prompt:
                 return self._awaiting_input(terminal.secret, prompt)
             case "progress", title:
@@ -73,18 +81,15 @@ class Client:
                 raise UserError("The server runs another release of turnscore. Install the same one here.")
         return None
 
-    def _named(self, use: type[ReadsFile | WritesFile], path: str) -> str:
+    def _named(self, use: type[ReadsFile | WritesFile | MayNameCode], path: str) -> str:
         if path not in [named for _, named in declared(parse(self._arguments, 80), use)]:
             raise UserError("The server asked for {path}, which this command does not name for that use.", path=path)
         return path
 
     def _awaiting_input(self, method: Any, *arguments: object) -> Any:
         """Standard input may never come, so Ctrl-C acts at once."""
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
+        with _on_ctrl_c(signal.default_int_handler):
             return method(*arguments)
-        finally:
-            signal.signal(signal.SIGINT, self._defer)
 
     def _stream(self) -> Iterator[Any]:
         while True:
@@ -105,11 +110,27 @@ class Client:
         self._socket.send(wire.encode(message))
 
     def _receive(self) -> Any:
-        return wire.decode(self._socket.recv())
+        while isinstance(message := wire.decode(self._socket.recv()), list) and message[0] == "call":
+            _, number, role, named, given = message
+            self._terminal.start_function(role, named, given.encode()).add_done_callback(partial(self._return, number))
+        return message
+
+    def _return(self, number: int, call: Future[Any]) -> None:
+        with suppress(ConnectionClosed):
+            self._send(["returned", number, call.result()])
 
 
-class _InterruptedError(Exception):
+class _InterruptedError(KeyboardInterrupt):
     pass
+
+
+@contextmanager
+def _on_ctrl_c(handler: Callable[..., object]) -> Iterator[None]:
+    """Only the main thread gets signals, and may say what becomes of them."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, handler))
+        yield
 
 
 PATIENCE = 20  # seconds
@@ -121,19 +142,19 @@ class _Connect(reconnect):
         return exc  # keys go to the address that the user gave, and no other
 
 
-def run_nearby(address: Address, arguments: Sequence[str]) -> int | None:
+def run_nearby(address: Address, arguments: Sequence[str], terminal: Terminal) -> int | None:
     """None where the server that left this address is gone."""
     with ExitStack() as stack:
         try:
             socket = _open(stack, address, direct=True)
         except UNREACHED:
             return None
-        return Client(socket, arguments).run()
+        return Client(socket, arguments, terminal).run()
 
 
-def run_at(url: str, allow_http: bool, arguments: Sequence[str]) -> int:
+def run_at(url: str, allow_http: bool, arguments: Sequence[str], terminal: Terminal) -> int:
     token, parts = os.environ.get("TURNSCORE_TOKEN", "").strip(), _split(url)
-    url, nearby = f"{parts.scheme}://{parts.netloc}", is_loopback(parts.hostname or "")  # any page's address will do
+    url, nearby = origin_of(url), is_loopback(parts.hostname or "")
     if not re.fullmatch(r"[!-~]*", token):
         raise UserError("TURNSCORE_TOKEN holds a character that no token has. Copy it again.")
     if parts.scheme == "http" and not (allow_http or nearby):
@@ -147,7 +168,13 @@ def run_at(url: str, allow_http: bool, arguments: Sequence[str]) -> int:
             if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
                 raise UserError("{url} refused the command. Put a valid token in TURNSCORE_TOKEN.", url=url) from None
             raise UserError("No turnscore server answers at {url}: {cause}", url=url, cause=error) from None
-        return Client(socket, arguments).run()
+        return Client(socket, arguments, terminal).run()
+
+
+def origin_of(url: str) -> str:
+    """The address of any page of the dashboard will do for --server."""
+    parts = _split(url)
+    return f"{parts.scheme}://{parts.netloc}"
 
 
 def _open(stack: ExitStack, address: Address, direct: bool) -> ClientConnection:
@@ -160,7 +187,7 @@ def _open(stack: ExitStack, address: Address, direct: bool) -> ClientConnection:
         open_timeout=PATIENCE,
         ping_interval=None,  # the server pings, and may itself be too busy to answer in time
         close_timeout=1,
-        max_size=2 * wire.PIECE,
+        max_size=wire.LONGEST_MESSAGE,
     )
     socket = stack.enter_context(connection)
     match wire.decode(socket.recv(PATIENCE)):

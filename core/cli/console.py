@@ -15,9 +15,12 @@ from turnscore.core.cli import address
 from turnscore.core.cli.parsing import NeedsAdmin, declared
 from turnscore.core.cli.terminal import CONTROL_CHARACTERS, Terminal
 from turnscore.core.endpoints.keys import Keys, bringing, brought_key
+from turnscore.core.functions.caller import Caller, called_by
+from turnscore.core.store.abandoned import stop_abandoned
 from turnscore.core.store.archive import database_files
 from turnscore.core.store.database import Store, StoreError
 from turnscore.core.values.authors import ForbiddenError, current_person
+from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.records import Scoring, Task
 from turnscore.core.workspace import open_store, shared_store
@@ -28,12 +31,13 @@ class Console:
         """A server gives its store. With none, the command opens the store itself."""
         self._options, self._terminal, self._store = options, terminal, store
         self._json, self._environment = getattr(options, "json", False), terminal.environment()
-        self._cleanup = ExitStack()
+        self._with_text, self._remarks = getattr(options, "with_text", False), list[str]()
+        self._cleanup, self._caller = ExitStack(), Caller(terminal.start_function)
 
     def execute(self) -> int:
         try:
             self._check_flags()
-            with self._cleanup, bringing(self._environment):
+            with self._cleanup, bringing(self._environment), called_by(self._caller):
                 return int(self._options.run(self._options, self))
         except (UserError, StoreError) as error:
             self._terminal.complain(error, self._json)
@@ -50,6 +54,7 @@ class Console:
         if self._store is None:
             self._store = shared_store()
             address.withdraw(self._store.home)  # the store was free, so any address there is a dead server's
+            stop_abandoned(self._store)
         return self._store
 
     @property
@@ -59,6 +64,21 @@ class Console:
     @property
     def keys(self) -> Keys:
         return Keys(brought_key("bot"), brought_key("judge"))
+
+    def function_bot(self, named: str) -> Endpoint:
+        """The argument needs `action=MayNameCode`, as for a check."""
+        function = self._terminal.describe_function(named)
+        self._caller.lend_bot(function, named)
+        return function.bot
+
+    def code_check(self, named: str) -> str:
+        """The check as it is stored."""
+        function = self._terminal.describe_function(named)
+        self._caller.lend_check(function, named)
+        return function.check
+
+    def commit(self) -> tuple[str, bool]:
+        return self._terminal.commit()
 
     def is_file(self, path: str) -> bool:
         return self._terminal.is_file(path)
@@ -73,11 +93,16 @@ class Console:
 
     def show(self, value: object, text: str) -> None:
         """The command's result: `value` with --json, else `text`."""
+        value = [value, "\n".join([*self._remarks, text])] if self._with_text else value
         shown = json.encode(value) if self._json else CONTROL_CHARACTERS.sub("", text).encode()
         self.write(None, [shown, b"\n"])
 
     def note(self, text: str) -> None:
         self._terminal.note(text)
+
+    def remark(self, text: str) -> None:
+        """A note that is no warning. The Python package keeps it with the result, and does not print it."""
+        (self._remarks.append if self._with_text else self.note)(text)
 
     def alert_on(self, task: Task, scoring: Scoring, gates: Mapping[str, Any]) -> None:
         """Of a result that failed its gates."""

@@ -1,6 +1,6 @@
 """Flags that several commands share, and what they resolve to."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
@@ -12,7 +12,8 @@ from turnscore.core.actions.choices import Choices
 from turnscore.core.background.cluster import tried
 from turnscore.core.calls.settings import read_parameters, read_price, tidy_endpoint
 from turnscore.core.cli.console import Console
-from turnscore.core.cli.parsing import NeedsAdmin, ReadsFile, WritesFile
+from turnscore.core.cli.parsing import EachMayNameCode, NeedsAdmin, ReadsFile, WritesFile
+from turnscore.core.functions.naming import NAMED, is_code_check
 from turnscore.core.learning.rule_files import MOST_BYTES, RuleChoice, is_rule_file
 from turnscore.core.store.endpoints import Role
 from turnscore.core.tasks.choosing import JudgeChoice
@@ -26,6 +27,7 @@ F = TypeVar("F", bound=str)
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON value on standard output")
+    parser.add_argument("--with-text", action="store_true", help=SUPPRESS)  # the Python package wants both
 
 
 def add_output(parser: ArgumentParser, meaning: str) -> None:
@@ -64,7 +66,7 @@ def add_judge(parser: ArgumentParser) -> None:
     parser.add_argument("--judge-model", type=filled, metavar="M")
     parser.add_argument("--judge-parameters", metavar="JSON", help="added to each request to a judge given by URL")
     parser.add_argument("--judge-price", metavar="IN,OUT", help="of a million tokens in and out")
-    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for a call to an endpoint given by URL (120)")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for a call to a function or a URL (120)")
     parser.add_argument("--retries", type=count, metavar="N", help="of a failed call to an endpoint given by URL (6)")
 
 
@@ -72,13 +74,15 @@ def add_rule(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--rule", action=ReadsFile, type=filled, metavar="NAME", help="a stored rule, NAME@2, or an exported FILE.toml"
     )
-    parser.add_argument(
-        "--check",
-        action="append",
-        type=filled,
-        metavar="'TYPE: VALUE'",
-        help="on every reply, beside the rule's; repeatable",
-    )
+    add_checks(parser, "on every reply, beside the rule's; repeatable. Yours is 'python: FILE.py:FUNCTION'")
+
+
+def add_checks(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--check", action=EachMayNameCode, type=filled, metavar="'TYPE: VALUE'", help=meaning)
+
+
+def checks_of(console: Console, options: Namespace) -> tuple[str, ...]:
+    return tuple(console.code_check(line) if is_code_check(line) else line for line in options.check or ())
 
 
 def count(text: str) -> int:
@@ -124,7 +128,8 @@ def judge_choice(options: Namespace) -> JudgeChoice:
         return JudgeChoice(endpoint=tidied("judge", endpoint, options), price=price)
     if options.judge_parameters is not None:
         raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag="judge-parameters")
-    if (limits := _limits(options)) and not getattr(options, "bot_url", None):
+    takes_limits = getattr(options, "bot_url", None) or NAMED.fullmatch(getattr(options, "bot", None) or "")
+    if (limits := _limits(options)) and not takes_limits:
         raise UserError("--{flag} is for an endpoint given by URL. A stored one has its own.", flag=next(iter(limits)))
     return JudgeChoice(options.judge, price=price)
 

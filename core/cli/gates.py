@@ -3,7 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
-from turnscore.core.analysis.comparing.baseline import MOST_MEGABYTES, Baseline, FileBaseline, TaskBaseline
+from turnscore.core.analysis.comparing.baseline import (
+    MOST_MEGABYTES,
+    Baseline,
+    FileBaseline,
+    TaskBaseline,
+    previous_run,
+)
 from turnscore.core.analysis.comparing.gate_results import GateResult, UsableGate
 from turnscore.core.analysis.comparing.gates import check_gates, finished_gate, parse_rate
 from turnscore.core.cli.console import Console
@@ -15,6 +21,8 @@ from turnscore.core.values import gates
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import RuleVersion, Scoring, Version
 
+LAST = "last"
+
 
 def add_gates(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("gates for CI")
@@ -23,7 +31,7 @@ def add_gates(parser: ArgumentParser) -> None:
         "--baseline",
         action=ReadsFile,
         metavar="TASK",
-        help="exit 1 if worse than this task, or this exported .jsonl, beyond chance",
+        help="exit 1 if worse beyond chance than this task, this exported .jsonl, or the last run (last)",
     )
     group.add_argument(
         "--max-missing", type=count, default=0, metavar="N", help="exit 1 with more failed or unscored sessions (0)"
@@ -43,7 +51,7 @@ class Gates:
         self._console, self._options, self._usable = console, options, usable
         min_usable = None if options.min_usable is None else parse_rate(options.min_usable)
         self._wanted = gates.Gates(min_usable, options.max_missing, options.max_failed_checks)
-        self._baseline = None if options.baseline is None else _baseline(console, options.baseline)
+        self._baseline = None if options.baseline in (None, LAST) else _baseline(console, options.baseline)
         if options.junit is not None:
             format_of(options.junit, ("xml",))
             # This proves the path, and a run that is killed leaves no earlier, passing report behind.
@@ -55,10 +63,18 @@ class Gates:
             raise mismatch
 
     def check(self, scoring: Scoring) -> dict[str, GateResult]:
-        results = check_gates(self._console.store, scoring, self._wanted, self._baseline, self._usable)
+        baseline = self._last_run(scoring) if self._options.baseline == LAST else self._baseline
+        results = check_gates(self._console.store, scoring, self._wanted, baseline, self._usable)
         if self._options.junit is not None:
             self._write_junit(results, scoring)
         return results
+
+    def _last_run(self, scoring: Scoring) -> Baseline | None:
+        store = self._console.store
+        if last := previous_run(store, get_task(store, scoring.task_id)):
+            return TaskBaseline(store, last)
+        self._console.note("turnscore: warning: this bot has no earlier run on this set, so there is no baseline yet.")
+        return None
 
     def _write_junit(self, results: dict[str, GateResult], scoring: Scoring | None) -> None:
         from turnscore.core.analysis.comparing.junit import junit_report

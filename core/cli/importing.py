@@ -31,7 +31,9 @@ def map_paths(console: Console, paths: Sequence[str], options: Namespace, for_lo
 
 
 def show_report(console: Console, report: Report) -> None:
-    for note in (*report.notes, *report.skipped):
+    for note in report.notes:
+        console.remark(str(note))
+    for note in report.skipped:
         console.note(str(note))
 
 

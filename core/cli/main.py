@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, redirect_stdout, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
@@ -38,19 +38,22 @@ def execute(arguments: Sequence[str], terminal: Terminal, store: "Store | None" 
 
 def main(arguments: Sequence[str]) -> int:
     where, arguments = server_flags().parse_known_args(arguments)
+    terminal = Terminal()
     try:
         if arguments == ["--version"]:
             from importlib.metadata import version
 
-            Terminal().write(None, [f"turnscore {version('turnscore')}\n".encode()])
+            terminal.write(None, [f"turnscore {version('turnscore')}\n".encode()])
             return 0
         arguments = _with_command(arguments)
-        if (code := _through_server(where, arguments)) is not None:
-            return code
-        _load(arguments[0])
-        return execute(arguments, Terminal())
+        # What a user's function prints must stay out of the command's JSON.
+        with nullcontext() if arguments[0] in LOCAL_ONLY else redirect_stdout(sys.stderr):
+            if (code := _through_server(where, arguments, terminal)) is not None:
+                return code
+            _load(arguments[0])
+            return execute(arguments, terminal)
     except UserError as error:
-        Terminal().complain(error, "--json" in arguments)
+        terminal.complain(error, "--json" in arguments)
         return 2
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -64,7 +67,7 @@ def _with_command(arguments: list[str]) -> list[str]:
     return ["serve", *arguments]
 
 
-def _through_server(where: Namespace, arguments: Sequence[str]) -> int | None:
+def _through_server(where: Namespace, arguments: Sequence[str], terminal: Terminal) -> int | None:
     """None where the command is to run here."""
     if arguments[0] in LOCAL_ONLY and where.server is not None:
         raise UserError("“{command}” cannot run through a server.", command=arguments[0])
@@ -73,11 +76,11 @@ def _through_server(where: Namespace, arguments: Sequence[str]) -> int | None:
     if where.server is not None:
         from turnscore.core.cli.client import run_at
 
-        return run_at(where.server, where.allow_http, arguments)
+        return run_at(where.server, where.allow_http, arguments, terminal)
     if nearby := address.find(paths.home()):
         from turnscore.core.cli.client import run_nearby
 
-        return run_nearby(nearby, arguments)
+        return run_nearby(nearby, arguments, terminal)
     return None
 
 

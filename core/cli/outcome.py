@@ -2,18 +2,20 @@
 
 from typing import Any
 
-from turnscore.core.analysis.comparing.gate_results import failed_gates, gates_record
+from turnscore.core.analysis.comparing.changed_cases import changed_lines
+from turnscore.core.analysis.comparing.gate_results import BaselineGate, GateResult, failed_gates, gates_record
 from turnscore.core.analysis.formats import decimal, money, percent, percent_range, percent_within
-from turnscore.core.analysis.summary import task_summary
+from turnscore.core.analysis.summary import task_summary, with_revision
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates
 from turnscore.core.store.tasks import get_task, scoring_to_resume
 from turnscore.core.tasks import control
 from turnscore.core.values.i18n import PluralFormatter
+from turnscore.core.values.records import Scoring, Task
 
 
-def await_tasks(console: Console, *task_ids: int) -> list[dict[str, Any]]:
-    """The summaries of the scorings that ran. Ctrl-C stops the tasks and keeps what they have."""
+def await_tasks(console: Console, *task_ids: int) -> None:
+    """Ctrl-C stops the tasks and keeps what they have."""
     store = console.store
     works = {task_id: work for task_id in task_ids if (work := control.work_on(store, task_id))}
     try:
@@ -25,28 +27,32 @@ def await_tasks(console: Console, *task_ids: int) -> list[dict[str, Any]]:
         console.note("Stopping…")
         for work in works.values():
             work.finished.wait()
-    tasks = [get_task(store, task_id) for task_id in task_ids]
-    return [task_summary(store, task, scoring_to_resume(store, task)) for task in tasks]
 
 
 def finish(console: Console, task_id: int, gates: Gates) -> int:
-    (summary,) = await_tasks(console, task_id)
+    await_tasks(console, task_id)
     task = get_task(console.store, task_id)
     scoring = scoring_to_resume(console.store, task)
-    results = gates.check(scoring)
-    failed = failed_gates(results)
-    console.show(summary | gates_record(results), describe(summary))
+    results = report(console, task, scoring, gates)
+    if failed_gates(results) and scoring.status != "stopped":
+        console.alert_on(task, scoring, results)
+    return 1 if failed_gates(results) else 0
+
+
+def report(console: Console, task: Task, scoring: Scoring, gates: Gates) -> dict[str, GateResult]:
+    summary, results = task_summary(console.store, task, scoring), gates.check(scoring)
+    console.show(summary | gates_record(results), describe(summary | {"name": with_revision(task)}))
     if summary["error"] and scoring.id == task.scoring_id:
         console.note(f"turnscore: the task stopped. {summary['error']}")
     if missing := summary["failed"] + summary["unscored"] + summary["waiting"]:
         note = "{n} of {total} {total:session|sessions} {n:has|have} no score. To retry: turnscore resume {task}"
-        console.note(PluralFormatter().format(note, n=missing, total=summary["total"], task=task_id))
+        console.note(PluralFormatter().format(note, n=missing, total=summary["total"], task=task.id))
     for name, gate in results.items():
         if not gate.passed or name not in ("finished", "max_missing"):
             console.note(f"Gate {name} {'passed' if gate.passed else 'FAILED'}. {gate.message}")
-    if failed and summary["status"] != "stopped":
-        console.alert_on(task, scoring, results)
-    return 1 if failed else 0
+    if isinstance(baseline := results.get("baseline"), BaselineGate) and baseline.changed_cases:
+        console.note("\n".join(["A is the baseline, and B this run.", *changed_lines(baseline.changed_cases)]))
+    return results
 
 
 def describe(summary: dict[str, Any]) -> str:

@@ -19,9 +19,12 @@ class _Declaring(Action):
     """An argument says what it needs by its `action`, and `declared` finds those that were given."""
 
     def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: str | None = None) -> None:
-        setattr(namespace, self.dest, values)
+        setattr(namespace, self.dest, self.kept(getattr(namespace, self.dest), values))
         given = values if isinstance(values, list) else [values]
         vars(namespace).setdefault("declared", []).extend((type(self), flag, value) for value in given)
+
+    def kept(self, before: Any, values: Any) -> object:
+        return values
 
 
 class ReadsFile(_Declaring):
@@ -36,9 +39,20 @@ class NeedsAdmin(_Declaring):
     """It chooses where conversations and keys are sent, or which model a stored key pays for."""
 
 
+class MayNameCode(_Declaring):
+    """A server that runs the command may ask for this function to be called, and for none that is not declared."""
+
+
+class EachMayNameCode(MayNameCode):
+    """For a flag that repeats."""
+
+    def kept(self, before: Any, values: Any) -> object:
+        return [*(before or ()), values]
+
+
 def declared(options: Namespace, need: type[_Declaring]) -> list[tuple[str | None, str]]:
     """The flags, each with its value."""
-    return [(flag, value) for kind, flag, value in getattr(options, "declared", ()) if kind is need]
+    return [(flag, value) for kind, flag, value in getattr(options, "declared", ()) if issubclass(kind, need)]
 
 
 class Parser(ArgumentParser):

@@ -1,17 +1,23 @@
 """The flags that name the bot under test, and those with which a model plays the user."""
 
+import threading
 from argparse import ArgumentParser, Namespace
+
+from msgspec.structs import replace
 
 from turnscore.core.actions.choices import BotChoice
 from turnscore.core.bots import KINDS, platform_of, tidy_bot
 from turnscore.core.calls.settings import read_parameters, read_price
+from turnscore.core.cli.console import Console
 from turnscore.core.cli.flags import about, filled, tidied
-from turnscore.core.cli.parsing import NeedsAdmin
+from turnscore.core.cli.parsing import MayNameCode, NeedsAdmin
+from turnscore.core.functions.naming import NAMED
+from turnscore.core.store.names import tidy_name
 from turnscore.core.values.base import storable
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import DEFAULT_DRAWN, DEFAULT_TURNS, MOST_DRAWN, Business
-from turnscore.core.values.records import TaskType
+from turnscore.core.values.records import Revision, TaskType
 
 # By the name of the platform's field: its flag, what the flag takes, and its help.
 FIELD_FLAGS = {
@@ -37,7 +43,9 @@ FIELD_FLAGS = {
 def add_bot(parser: ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group(required=True)
     which.add_argument("--recorded", action="store_true", help="score the historical replies and call no bot")
-    which.add_argument("--bot", metavar="NAME", help="a stored bot; NAME@2 is its second version")
+    which.add_argument(
+        "--bot", action=MayNameCode, metavar="NAME", help="a stored bot, NAME@2 for a version, or FILE.py:FUNCTION"
+    )
     which.add_argument("--bot-url", action=NeedsAdmin, metavar="URL", help="its key comes from TURNSCORE_BOT_KEY")
     parser.add_argument("--bot-price", metavar="IN,OUT", help="of a million tokens")
     group = parser.add_argument_group("a bot given by URL")
@@ -51,16 +59,39 @@ def add_bot(parser: ArgumentParser) -> None:
         group.add_argument(flag, dest=f"bot_{name}", action="append", metavar=takes, help=words)
 
 
-def bot_choice(options: Namespace) -> BotChoice | None:
+def bot_choice(console: Console, options: Namespace) -> BotChoice | None:
     given = {name: "\n".join(lines) for name in FIELD_FLAGS if (lines := getattr(options, f"bot_{name}"))}
     with about("bot"):
         price = None if options.bot_price is None else read_price(options.bot_price)
     if options.bot_url is not None:
         return BotChoice(options.bot_name, tidied("bot", _endpoint(options, given), options), price)
-    others = _flags_set(options, "bot_name", "bot_kind", "bot_model", "bot_prompt", "bot_parameters", "stream")
+    is_function = bool(options.bot and NAMED.fullmatch(options.bot))
+    others = _flags_set(options, "bot_kind", "bot_model", "bot_prompt", "bot_parameters", "stream")
+    others += [] if is_function else _flags_set(options, "bot_name")
     if stray := others + [FIELD_FLAGS[name][0] for name in given]:
         raise UserError("{flag} goes with --bot-url.", flag=stray[0])
+    if is_function:
+        endpoint = console.function_bot(options.bot)
+        return BotChoice(options.bot_name, _timed(endpoint, options.timeout), price)
     return None if options.bot is None else BotChoice(options.bot, price=price)
+
+
+def _timed(function: Endpoint, seconds: float | None) -> Endpoint:
+    if seconds is not None and not 0 < seconds < threading.TIMEOUT_MAX:
+        raise UserError("--timeout must be above 0.")
+    return replace(function, timeout=seconds or function.timeout)
+
+
+def add_revision(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--label", action="append", type=filled, metavar="TEXT", help="shown beside the git commit; repeatable"
+    )
+    parser.add_argument("--no-trend", action="store_true", help="keep the task off the team's trends")
+
+
+def revision_of(console: Console, options: Namespace) -> Revision:
+    commit, dirty = console.commit()
+    return Revision(commit, dirty, tuple(dict.fromkeys(map(tidy_name, options.label or ()))))
 
 
 def _flags_set(options: Namespace, *names: str) -> list[str]:

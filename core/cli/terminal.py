@@ -8,12 +8,21 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from getpass import getpass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from turnscore.core.calls.notifying import send
 from turnscore.core.files.replacing import overwriting, replacing
 from turnscore.core.values.i18n import UserError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from turnscore.core.functions.answers import Answer, Role
+    from turnscore.core.functions.naming import Function
+    from turnscore.core.functions.running import Functions
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a server's words must not steer the terminal
 VARIABLES = ("TURNSCORE_BOT_KEY", "TURNSCORE_JUDGE_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL")
@@ -23,6 +32,27 @@ LOG_SECONDS = 10
 
 class Terminal:
     """A server reaches these same methods from afar, so they take and give plain values only."""
+
+    def __init__(self) -> None:
+        self._output = sys.stdout
+
+    @cached_property
+    def functions(self) -> "Functions":
+        from turnscore.core.functions.running import Functions
+
+        return Functions()
+
+    def describe_function(self, named: str) -> "Function":
+        return self.functions.describe(named)
+
+    def start_function(self, role: "Role", named: str, given: bytes) -> "Future[Answer]":
+        """Any thread may call it."""
+        return self.functions.start(role, named, given)
+
+    def commit(self) -> tuple[str, bool]:
+        from turnscore.core.cli.git import commit_here
+
+        return commit_here()
 
     def columns(self) -> int:
         return shutil.get_terminal_size().columns
@@ -40,8 +70,8 @@ class Terminal:
     def write(self, path: str | None, chunks: Iterable[bytes]) -> None:
         if path is None:
             with _naming("stdout"):
-                sys.stdout.buffer.writelines(chunks)
-                sys.stdout.flush()
+                self._output.buffer.writelines(chunks)
+                self._output.flush()
             return
         is_backup = path.lower().endswith(".zip")  # it holds password hashes, and may replace the last good one
         with _naming(path), (replacing if is_backup else overwriting)(Path(path)) as file:
@@ -79,7 +109,7 @@ class Terminal:
         """Each step is how many are done, and of how many."""
         (_draw_bar if sys.stderr.isatty() else _log_lines)(CONTROL_CHARACTERS.sub("", title), steps)
 
-    def complain(self, error: Exception, as_json: bool) -> None:
+    def complain(self, error: Exception | str, as_json: bool) -> None:
         self.note(f"turnscore: {error}")
         if as_json:
             with suppress(UserError):  # standard output may be the very trouble

@@ -4,6 +4,9 @@ The server opens with ["hello", VERSION, proof], and the client answers with the
 the methods of the client's `Terminal`, as [name, *arguments], and ends with ["exit", code]. During a call the client
 asks for a stream's items one by one with ["next"] (null ends it, and false breaks it off), and sends a file as binary
 pieces. It ends a call with ["done", result], ["failed", message] or ["interrupted"].
+
+At any time the server may also send ["call", number, role, function, input], for a function that the command named.
+The client answers ["returned", number, answer] whenever that ends.
 """
 
 import json
@@ -11,12 +14,19 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 PATH = "/api/command"
-VERSION = 3
+VERSION = 4
 PIECE = 2**20
+LONGEST_MESSAGE = 64 * PIECE  # a function is given a whole conversation at once
 
 
 def encode(message: object) -> str | bytes:
-    return message if isinstance(message, bytes) else json.dumps(message)
+    return message if isinstance(message, bytes) else json.dumps(message, default=_plain)
+
+
+def _plain(value: object) -> object:
+    from msgspec import to_builtins  # which a client needs only for functions
+
+    return to_builtins(value)
 
 
 def decode(frame: str | bytes) -> Any:

@@ -10,6 +10,7 @@ from turnscore.core.store import endpoints
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import Profile, get_key, set_key, versions_of
 from turnscore.core.store.logs import delete_log
+from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.settings import get_setting, set_setting
 from turnscore.core.values.authors import require_admin
 from turnscore.core.values.base import digest
@@ -126,6 +127,20 @@ def version_for(
             return _next_version(store, profile, endpoint)
         name = endpoints.free_profile_name(store, name) if given_name is None else given_name
         return endpoints.publish(store, _save(store, role, None, name, endpoint, ""))
+
+
+def function_version(store: Store, endpoint: Endpoint, name: str | None) -> Version:
+    """Changed code is the next version. It needs no admin, since nothing is sent anywhere that its caller is not."""
+    name = name or endpoint.model[-LONGEST_NAME:]
+    with store.write():
+        profile = endpoints.find_profile(store, "bot", name)
+        if profile and (profile.draft.url or profile.demo):  # its schedules could not run a function
+            raise UserError("“{name}” is a bot at an address. Give the function another --bot-name.", name=name)
+        bot_id = profile.id if profile else endpoints.save_draft(store, "bot", None, name, Endpoint())
+        for known in versions_of(store, bot_id):
+            if known.endpoint.behaviour == endpoint.behaviour:
+                return replace(known, endpoint=replace(endpoint, price=endpoint.price or known.endpoint.price))
+        return endpoints.publish(store, bot_id, endpoint=endpoint)
 
 
 def _app_name(store: Store, endpoint: Endpoint, name: str) -> str | None:

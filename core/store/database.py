@@ -32,7 +32,7 @@ class StoreError(Exception):
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, wait: bool = True) -> None:
         self.home = home
         self._writer, self._thread = threading.Lock(), threading.local()
         self._unwritten: list[Callable[[], None]] = []
@@ -40,7 +40,7 @@ class Store:
         self._held, self._memory = ExitStack(), MemoryLimit()
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._open(alone=self._held.enter_context(holding(home)))
+            self._open(alone=self._held.enter_context(holding(home, wait)))
         except (OSError, StoreError, duckdb.Error) as error:
             self.close()
             raise UserError("The store in {home} cannot be opened: {cause}", home=home, cause=error) from None

@@ -6,9 +6,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 
 WAIT_SECONDS = 10
+
+
+class StoreInUseError(UserError):
+    pass
 
 
 @contextmanager
@@ -26,6 +30,7 @@ def holding(home: Path, wait: bool = True) -> Iterator[bool]:
 
 
 def in_use(home: Path) -> UserError:
-    return UserError(
+    why = Message(
         "The dashboard or another turnscore command is using the store in {home}. Stop it and try again.", home=home
     )
+    return StoreInUseError("{cause}", cause=why)

@@ -95,6 +95,8 @@ def _add(store: Store, plan: Plan, set_name: str, demo: bool, **source: object) 
         **{name: getattr(plan, name) for name in STORED_FIELDS},
         name=tidy_name(plan.name),
         set_name=set_name,
+        revision=plan.revision,
+        off_trend=plan.off_trend,
         scope="tag" if plan.tag is not None and plan.scope == "all" else plan.scope,
         bot=plan.parties.get("bot"),
         simulator=plan.parties.get("simulator"),

@@ -1,7 +1,7 @@
 """One run of a task: play and score whatever has no result yet. Start, resume, retry and re-score are all this."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,10 @@ from turnscore.core.background.lifecycle import Kind
 from turnscore.core.background.window import POOL, Window
 from turnscore.core.background.work import Work
 from turnscore.core.endpoints.keys import Keys, target_of
+from turnscore.core.functions.caller import Caller, current_caller
+from turnscore.core.functions.naming import functions_of
 from turnscore.core.judging.checks.enforcing import as_judged
+from turnscore.core.judging.code_checks import JudgeWithCode, code_checks
 from turnscore.core.judging.judges import Judge, judge_at, reuse, score
 from turnscore.core.log import log
 from turnscore.core.store import queue
@@ -28,7 +31,7 @@ from turnscore.core.tasks import jobs, rescoring
 from turnscore.core.tasks.costs import Spending, spending_on
 from turnscore.core.tasks.refusals import Refusals
 from turnscore.core.tasks.reusing import EarlierVerdicts, VerdictsOfRun
-from turnscore.core.values.endpoints import Target
+from turnscore.core.values.endpoints import PYTHON, Target
 from turnscore.core.values.failures import Cause, Failure, Party
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, calls_at_once
 from turnscore.core.values.records import Scoring, Status, Task, Version
@@ -44,7 +47,10 @@ BACKLOG = 256  # played sessions that may wait in memory for the judge. Past tha
 def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None = None) -> Callable[[Work], bool]:
     tasks = run_with(store, get_task(store, task_id))
     scorings = [get_scoring(store, task.last_run_scoring_id) for task in tasks]
-    own, judge_version = tasks[-1], scorings[-1].judge
+    own, judge_version, caller = tasks[-1], scorings[-1].judge, current_caller()
+    functions = [name for each in zip(tasks, scorings, strict=True) for name in functions_of(*each)]
+    for task, scoring in zip(tasks, scorings, strict=True):
+        caller.require(task.bot.endpoint if task.bot and scoring.plays else None, scoring.rule.added_checks)
 
     def model(version: Version) -> Target:
         """A command's judge key goes to the judge's address alone."""
@@ -52,6 +58,8 @@ def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None
 
     def bot(version: Version) -> Target:
         """Its bot key goes to the candidate's server alone."""
+        if version.endpoint.kind == PYTHON:
+            return Target(version.endpoint, function=partial(caller.reply, version.endpoint))
         same_server = own.bot and urlsplit(own.bot.endpoint.url)[:2] == urlsplit(version.endpoint.url)[:2]
         return target_of(store, version, keys.bot if same_server else "")
 
@@ -66,12 +74,14 @@ def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None
     judge, address = judge_at(model(judge_version)), get_cluster(store) if cluster is None else cluster
 
     def run(work: Work) -> bool:
+        if functions:
+            caller.when_gone(work.cancel)
         present = [rescoring.up_to_date(store, scoring) for scoring in scorings]
         limit = calls_at_once(judge_version, own.concurrency, own.judge_concurrency)
         verdicts = VerdictsOfRun() if len(tasks) > 1 and judge_version.is_model else None
-        shared = Shared(work, judge, Stage(("judge",), limit, ("scored",)), verdicts)
+        shared = Shared(work, judge, caller, Stage(("judge",), limit, ("scored",)), verdicts)
         shared.runs = [Run(store, shared, *each) for each in zip(tasks, present, participants, strict=True)]
-        return _run_together(store, shared, address)
+        return _run_together(store, shared, "" if functions else address)  # a worker cannot reach the caller
 
     return run
 
@@ -118,6 +128,7 @@ class Shared:
 
     work: Work
     judge: Judge
+    caller: Caller
     judging: Stage
     verdicts: VerdictsOfRun | None  # None with one scoring, or a judge that costs nothing
     runs: list["Run"] = field(default_factory=list)
@@ -164,6 +175,7 @@ class Run:
         self.task, self.scoring = task, scoring
         at_bot = task.concurrency or DEFAULT_CONCURRENCY
         self.playing = Stage(("bot", "simulator"), at_bot, ("to_score", "unscored", "scored"))
+        self._fields: dict[int, Mapping[str, str]] = {}  # for the checks that are code, of the sessions under way
         self.backlog = deque[tuple[int, Transcript, EarlierVerdicts]]()
 
     def begin(self) -> tuple[int, int]:
@@ -202,6 +214,7 @@ class Run:
             batch = numbers[start : start + BATCH]
             earlier = EarlierVerdicts(self._store, self.scoring, batch)
             for session in get_sessions(self._store, self.scoring, batch):
+                self._fields[session.number] = session.case.fields
                 yield session, earlier
 
     def fill(self) -> None:
@@ -244,8 +257,13 @@ class Run:
     def _play_job(self, session: Session) -> Callable[[], tuple[Transcript, Usage]]:
         return partial(jobs.play_session, self._participants, session.case, self.task.max_turns, self._work.stop)
 
-    def _score_job(self, transcript: Transcript) -> Callable[[], Verdict]:
-        return partial(score, self._shared.judge, self.scoring.rule.criteria, transcript, self._work.stop)
+    def _score_job(
+        self, transcript: Transcript, fields: Mapping[str, str], earlier: Verdict | None = None
+    ) -> Callable[[], Verdict]:
+        judge, criteria = self._shared.judge, self.scoring.rule.criteria
+        if code_checks(criteria):
+            judge = JudgeWithCode(judge, self._shared.caller, fields, earlier)
+        return partial(score, judge, criteria, transcript, self._work.stop)
 
     def _play(self, session: Session, earlier: EarlierVerdicts) -> None:
         self._submit(self.playing, self._play_job(session), partial(self._played, session.number, earlier))
@@ -257,6 +275,7 @@ class Run:
             self.recorder.simulator_spent(simulator_spent)
         self._note(self.playing, transcript.failure, {"bot": transcript.usage, "simulator": simulator_spent})
         if transcript.failure:
+            del self._fields[number]
             self._work.done += 1
         else:
             self.backlog.append((number, transcript, earlier))
@@ -272,14 +291,19 @@ class Run:
             self.backlog.append((number, transcript, earlier))
 
         asked = self._shared.verdicts
-        if verdict := earlier.find(number, transcript) or (asked and asked.find(number, transcript)):
+        verdict = earlier.find(number, transcript) or (asked.find(number, transcript) if asked else None)
+        job = self._score_job(transcript, self._fields[number], verdict)
+        if verdict and code_checks(self.scoring.rule.criteria):  # which may be slow, and so is a job
+            self._submit(self._shared.judging, job, partial(self._scored, number, transcript))
+        elif verdict:
             self._scored(number, transcript, reuse(self.scoring.rule.criteria, transcript, verdict))
         elif not asked or asked.is_first(number, transcript, else_then=look_again):
-            self._submit(self._shared.judging, self._score_job(transcript), judged)
+            self._submit(self._shared.judging, job, judged)
 
     def _scored(self, number: int, transcript: Transcript, verdict: Verdict) -> None:
         judged_hash = as_judged(transcript).key if self.scoring.judge.is_model else None
         self.recorder.scored(number, transcript, verdict, judged_hash)
+        del self._fields[number]
         self._work.done += 1
 
     def _note(self, stage: Stage, failure: Failure | None, spent: dict[Party, Usage]) -> None:
@@ -307,7 +331,8 @@ class Run:
         elif stage is self.playing:
             self._submit(stage, self._play_job(passed), lambda result: decide(result[0].failure))
         else:
-            self._submit(stage, self._score_job(passed.transcript), lambda verdict: decide(verdict.failure))
+            job = self._score_job(passed.transcript, passed.case.fields)
+            self._submit(stage, job, lambda verdict: decide(verdict.failure))
 
     def _stopped_it_before(self, refusal: Failure) -> bool:
         """Whoever resumes a run that this refusal stopped has every session tried."""

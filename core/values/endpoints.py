@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from turnscore.core.values.base import Value
 from turnscore.core.values.failures import Cause
-from turnscore.core.values.sessions import Usage
+from turnscore.core.values.sessions import Reply, Usage
 
 USUAL_ROOM = 60_000
+PYTHON = "python"  # the kind of a bot that is a function, and the type of a check that is one
 
 
 def same_address(one: str, other: str) -> bool:
@@ -62,6 +63,7 @@ class Target(Value, frozen=True):
     key: str = ""
     before_request: Callable[[], None] | None = None  # retries too; it may raise to hold the request back
     why_no_key: Cause | None = None  # DELETED or KEY_LOST
+    function: Callable[[list[dict[str, Any]]], Reply] | None = None  # of a Python bot, given the messages
 
     def __repr__(self) -> str:
         return f"Target({self.endpoint!r})"

@@ -32,6 +32,7 @@ class Cause(StrEnum):
     NO_EXPECTED = "no_expected"
     NO_HISTORY = "no_history"
     UNDECIDED = "undecided"
+    RAISED = "raised"
     DELETED = "deleted"
     KEY_LOST = "key_lost"
     NO_DASK = "no_dask"
@@ -67,6 +68,7 @@ CAUSES = {
     Cause.NO_EXPECTED: Message("the case has no expected answer, which the key-content judge needs"),
     Cause.NO_HISTORY: Message("the case has no historical reply"),
     Cause.UNDECIDED: Message("a check could not be decided"),
+    Cause.RAISED: Message("its function raised an exception"),
     Cause.DELETED: Message("it has been deleted, and its API key with it"),
     Cause.KEY_LOST: Message("its API key cannot be read, since secret.key is lost or damaged; enter the key again"),
     Cause.NO_DASK: Message("turnscore's cluster extra is missing; add it with pip install '.[cluster]'"),

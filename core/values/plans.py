@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from turnscore.core.values.base import Value
 from turnscore.core.values.failures import Party
-from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scope, TaskType, Version
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, Revision, RuleVersion, Scope, TaskType, Version
 
 DEFAULT_CONCURRENCY, JUDGE_CONCURRENCY, MOST_CONCURRENCY = 16, 64, 256
 MOST_REPEATS = 20
@@ -62,6 +62,8 @@ class Plan(Value, frozen=True, kw_only=True):
     judge_concurrency: int | None = None
     max_cost: float | None = None
     repeats: int = 1
+    revision: Revision | None = None
+    off_trend: bool = False
     tag: str | None = None  # only the cases that have it
     scope: Scope = "all"
     earlier_scoring_id: int | None = None  # where the scope is the cases that scored below 2 there

@@ -104,6 +104,19 @@ class Scoring(Value, frozen=True):
         return self.rule.criteria == version.with_checks(self.rule.added_checks).criteria
 
 
+class Revision(Value, frozen=True):
+    """What a command said of the code that it tested."""
+
+    commit: str = ""
+    dirty: bool = False  # tracked files differed from the commit
+    labels: tuple[str, ...] = ()
+
+    @property
+    def words(self) -> list[str]:
+        """The commit as `git describe --dirty` writes it, and the labels."""
+        return [self.commit[:7] + "-dirty" * self.dirty] * bool(self.commit) + list(self.labels)
+
+
 class Task(Value, frozen=True):
     """Its status, failure and spending cap are read from its scorings."""
 
@@ -134,6 +147,8 @@ class Task(Value, frozen=True):
     judge_concurrency: int | None = None
     max_cost: float | None = None  # of the scoring that plays
     tag: str | None = None  # it plays only the cases that have it
+    revision: Revision | None = None
+    off_trend: bool = False  # as someone's own test is
 
 
 def method_of(criteria: Criteria, fingerprint: Fingerprint) -> str:

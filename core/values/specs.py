@@ -3,7 +3,7 @@
 from turnscore.core.values.base import Value
 from turnscore.core.values.endpoints import Price
 from turnscore.core.values.plans import DEFAULT_TURNS, Business
-from turnscore.core.values.records import RuleVersion, TaskType, Version
+from turnscore.core.values.records import Revision, RuleVersion, TaskType, Version
 
 
 class Reference(Value, frozen=True):
@@ -44,6 +44,8 @@ class Spec(Value, frozen=True, kw_only=True):
     simulator_model: str | None = None  # another model at the simulator's address
     max_turns: int = DEFAULT_TURNS
     repeats: int = 1
+    revision: Revision | None = None
+    off_trend: bool = False
     concurrency: int | None = None
     judge_concurrency: int | None = None
     max_cost: float | None = None

@@ -7,13 +7,16 @@ from typing import Literal
 from msgspec import DecodeError, Raw, json
 from msgspec.structs import replace
 
+from turnscore.core.analysis.comparing.changed_cases import ChangedCase, changed_cases
 from turnscore.core.analysis.comparing.comparison import Comparison, compare, compare_results
 from turnscore.core.analysis.comparing.sides import standing_scorings
 from turnscore.core.analysis.summary import judge_name, portable_method
+from turnscore.core.analysis.trends import subject_of
 from turnscore.core.judging.judges import fingerprint_of
 from turnscore.core.store.database import Store
 from turnscore.core.store.score_pairs import SessionResult, session_results
 from turnscore.core.store.sessions import iter_sessions
+from turnscore.core.store.tasks import get_scoring, list_tasks
 from turnscore.core.values.base import Value, digest
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import RuleVersion, Scoring, Task, Version
@@ -28,6 +31,7 @@ class BaselineComparison(Value, frozen=True):
     itself: bool = False
     by_name: bool = False  # the file does not say what its rule's criteria were
     judge_changed: bool = False  # the same model, with other settings or in another release of turnscore
+    changed_cases: Sequence[ChangedCase] = ()  # where the baseline is a task
 
 
 class TaskBaseline:
@@ -48,7 +52,11 @@ class TaskBaseline:
         changed = replace(chosen.fingerprint, url="") != replace(scoring.fingerprint, url="")
         comparison = compare(store, chosen, scoring)
         return BaselineComparison(
-            comparison, self.mismatch(*method), itself=chosen.id == scoring.id, judge_changed=changed
+            comparison,
+            self.mismatch(*method),
+            itself=chosen.id == scoring.id,
+            judge_changed=changed,
+            changed_cases=changed_cases(store, chosen, scoring, comparison),
         )
 
     def _alike(self, rule: RuleVersion, judge: Version) -> list[Scoring]:
@@ -129,6 +137,17 @@ class FileBaseline:
 
 
 Baseline = TaskBaseline | FileBaseline
+
+
+def previous_run(store: Store, task: Task) -> Task | None:
+    """The last finished run of that bot on that set, with scores. Someone's own test counts only for another such."""
+
+    def kind(each: Task) -> object:
+        return subject_of(each), each.scope, each.tag, each.log_bot_id
+
+    earlier = (each for each in list_tasks(store) if each.id < task.id and kind(each) == kind(task))
+    finished = (each for each in earlier if each.status == "done" and (task.off_trend or not each.off_trend))
+    return next((each for each in finished if get_scoring(store, each.scoring_id).completed_at), None)
 
 
 def _format_1_methods(rule: RuleVersion, judge: Version) -> list[str]:

@@ -1,11 +1,12 @@
 """What each gate found. The fields are the keys of its JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec.structs import asdict
 
 from turnscore.core.analysis.change import Change
+from turnscore.core.analysis.comparing.changed_cases import ChangedCase
 from turnscore.core.analysis.comparing.comparison import Comparison
 from turnscore.core.analysis.comparing.records import comparison_summary
 from turnscore.core.analysis.formats import percent
@@ -83,6 +84,7 @@ class BaselineGate(GateResult, frozen=True):
     comparable: bool
     comparison: Comparison
     change: Change
+    changed_cases: Sequence[ChangedCase] = ()
 
     @property
     def why_failed(self) -> Message:
@@ -91,7 +93,7 @@ class BaselineGate(GateResult, frozen=True):
     @property
     def record(self) -> dict[str, Any]:
         own = {"passed": self.passed, "message": self.message, "comparable": self.comparable}
-        return own | comparison_summary(self.comparison, self.change)
+        return own | comparison_summary(self.comparison, self.change) | {"changed_cases": self.changed_cases}
 
 
 def failed_gates(results: Mapping[str, GateResult]) -> list[str]:

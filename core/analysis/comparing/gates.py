@@ -159,4 +159,5 @@ def baseline_gate(measured: BaselineComparison) -> BaselineGate:
         said.append("Warning: the judge's settings or turnscore's release have changed, so make a new baseline soon.")
     if measured.by_name:
         said.append("The baseline's rule was checked by its name only.")
-    return BaselineGate(not problem, " ".join(map(str, said)), not measured.mismatch, comparison, change)
+    message = " ".join(map(str, said))
+    return BaselineGate(not problem, message, not measured.mismatch, comparison, change, measured.changed_cases)

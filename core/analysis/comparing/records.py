@@ -10,7 +10,7 @@ from turnscore.core.analysis.comparing.comparison import Comparison, Pair
 from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE, paired_change
 from turnscore.core.analysis.comparing.sides import Side, comparable
 from turnscore.core.analysis.figures import Reading, read_both_ways
-from turnscore.core.analysis.summary import judge_name, task_summary
+from turnscore.core.analysis.summary import judge_name, revision_record, task_summary
 from turnscore.core.store.database import Store
 from turnscore.core.values.i18n import Language
 
@@ -58,6 +58,7 @@ def _side(store: Store, side: Side, reading: Reading) -> dict[str, Any]:
     return {
         "task": str(task.id),
         "name": task.name,
+        **revision_record(task),
         "rule": scoring.rule.label,
         "judge": judge_name(scoring.judge),
         "usable_rate": judged.sessions.usable.value,

@@ -46,7 +46,7 @@ def standing_scorings(store: Store, task: Task) -> list[Scoring]:
 
 def likely_pair(tasks: Sequence[Task], including: Task | None = None) -> tuple[Task, Task] | None:
     """From tasks listed latest first: a whole one and its neighbour in time on the same set, the earlier first."""
-    done = [task for task in tasks if task.status == "done" and task.scope == "all"]
+    done = [task for task in tasks if task.status == "done" and task.scope == "all" and not task.off_trend]
     for task in [including] if including else done:
         others = [other for other in done if other.set_id == task.set_id and other.id != task.id]
         if others:

@@ -8,7 +8,7 @@ from turnscore.core.actions.comparing import TaskComparison
 from turnscore.core.analysis.statistics.intervals import Conclusion
 from turnscore.core.api.common import Model, PathId, TheLanguage, TheStore
 from turnscore.core.api.errors import find_task
-from turnscore.core.api.routes.figures import CheckCount, Range, Timing, Usage
+from turnscore.core.api.routes.figures import CheckCount, Range, Revision, Timing, Usage
 
 router = APIRouter(prefix="/comparisons", tags=["Comparisons"])
 
@@ -28,7 +28,7 @@ class TagDifference(RateDifference):
     paired: int
 
 
-class ComparedTask(Model):
+class ComparedTask(Revision):
     task: str
     name: str
     rule: str
@@ -47,6 +47,22 @@ class ComparedTask(Model):
 class ChangedCheck(Model):
     check: str
     sessions: list[str]
+
+
+class ShownReply(Model):
+    score: int | None
+    reply: str | None
+    reason: str
+
+
+class ChangedCase(Model):
+    """At the turn that changed most."""
+
+    session_id: str
+    turn: int
+    question: str
+    a: ShownReply
+    b: ShownReply
 
 
 class Comparison(Model):
@@ -71,6 +87,7 @@ class Comparison(Model):
     only_in_a: int
     only_in_b: int
     tags: dict[str, TagDifference]
+    changed_cases: list[ChangedCase]
     a: ComparedTask
     b: ComparedTask
 

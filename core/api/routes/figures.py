@@ -55,7 +55,13 @@ class CheckCount(Model):
     failed: int
 
 
-class Figures(Model):
+class Revision(Model):
+    commit: str | None = Field(description="Of the folder in which a command started the task")
+    dirty: bool | None = Field(description="Whether tracked files differed from it")
+    labels: list[str]
+
+
+class Figures(Revision):
     task: str
     name: str
     type: TaskType

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from turnscore.core.bots import conversation_type
+from turnscore.core.bots import Conversation, conversation_type
+from turnscore.core.bots.kit.function import FunctionConversation
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, Field
 from turnscore.core.bots.kit.recorded import RecordedTools, TakesRecordedTools
 from turnscore.core.calls.retrying import ConversationLostError, Retries, reply_without_key, retrying
@@ -69,7 +70,11 @@ class Dialogue:
 
     def _begin(self) -> None:
         endpoint = self._bot.endpoint
-        self._conversation = conversation_type(endpoint.kind)(endpoint, self._bot.key, self._opening)
+        self._conversation: Conversation | FunctionConversation = (
+            FunctionConversation(self._bot, self._opening)
+            if self._bot.function
+            else conversation_type(endpoint.kind)(endpoint, self._bot.key, self._opening)
+        )
         self.turns: list[Turn] = []
 
 

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
 from turnscore.core import demo
+from turnscore.core.analysis.summary import task_summary
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.outcome import await_tasks, describe
-from turnscore.core.store.tasks import list_tasks
+from turnscore.core.store.tasks import get_scoring, get_task, list_tasks
 from turnscore.core.tasks import control
 
 
@@ -13,7 +14,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, console: Console) -> int:
-    summaries = await_tasks(console, *demo.run(console.store))
+    store = console.store
+    await_tasks(console, *(task_ids := demo.run(store)))
+    tasks = [get_task(store, task_id) for task_id in task_ids]
+    summaries = [task_summary(store, task, get_scoring(store, task.scoring_id)) for task in tasks]
     for task in list_tasks(console.store):  # its made-up traffic, which the command's end would interrupt
         if task.demo and (work := control.work_on(console.store, task.id)):
             work.finished.wait()

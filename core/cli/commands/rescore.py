@@ -40,9 +40,9 @@ def run(options: Namespace, console: Console) -> int:
     elif options.accept:
         control.accept_rescore(store, task.id)
     else:
-        current = get_scoring(store, task.scoring_id)
+        current, checks = get_scoring(store, task.scoring_id), flags.checks_of(console, options)
         with applying(store, flags.method_choices(console, options), judge=current.judge) as spec:
-            method = rescoring.Method(spec.rule, spec.judge, options.check)
+            method = rescoring.Method(spec.rule, spec.judge, checks or None)
             gates.check_method(*rescoring.rule_and_judge(store, task.id, method))
             rescoring.rescore(store, task.id, method, keys, flags.limits_of(options), cluster)
     return finish_rescore(console, task.id, gates)

@@ -5,6 +5,7 @@ from turnscore.core.cli import flags
 from turnscore.core.cli.commands.rescore import finish_rescore
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
+from turnscore.core.cli.parsing import MayNameCode
 from turnscore.core.store.tasks import get_task, list_tasks
 from turnscore.core.tasks import control
 from turnscore.core.values.i18n import UserError
@@ -12,6 +13,8 @@ from turnscore.core.values.i18n import UserError
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("task", nargs="?", type=flags.filled, metavar="TASK", help="its ID or name (the latest task)")
+    parser.add_argument("--bot", action=MayNameCode, metavar="FILE.py:FUNCTION", help="the task's bot, if it is one")
+    flags.add_checks(parser, "each of the task's checks that is a function")
     flags.add_running(parser)
     flags.add_cluster(parser)
     add_gates(parser)
@@ -20,6 +23,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, console: Console) -> int:
     gates = Gates(console, options)
+    if options.bot:
+        console.function_bot(options.bot)
+    flags.checks_of(console, options)
     task = get_task(console.store, options.task) if options.task else next(iter(list_tasks(console.store)), None)
     if task is None:
         raise UserError("There is no task to resume.")

@@ -13,7 +13,15 @@ from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.importing import add_mapping, import_files
 from turnscore.core.cli.outcome import finish
 from turnscore.core.cli.parsing import ReadsFile
-from turnscore.core.cli.run_flags import add_bot, add_simulation, bot_choice, business_of, type_of
+from turnscore.core.cli.run_flags import (
+    add_bot,
+    add_revision,
+    add_simulation,
+    bot_choice,
+    business_of,
+    revision_of,
+    type_of,
+)
 from turnscore.core.tasks.costs import estimate
 from turnscore.core.values.plans import DEFAULT_TURNS
 from turnscore.core.values.specs import Spec
@@ -24,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--name", help="the task's name")
     parser.add_argument("--tag", type=flags.filled, help="only the cases that have this tag")
     parser.add_argument("--repeats", type=int, default=1, metavar="K", help="play each case K times (1)")
+    add_revision(parser)
     add_bot(parser)
     add_simulation(parser)
     flags.add_judge(parser)
@@ -41,14 +50,16 @@ def run(options: Namespace, console: Console) -> int:
         type=type_of(options),
         business=business_of(options),
         tag=options.tag,
-        checks=tuple(options.check or ()),
+        checks=flags.checks_of(console, options),
+        revision=revision_of(console, options),
+        off_trend=options.no_trend,
         simulator_model=options.simulator_model,
         max_turns=DEFAULT_TURNS if options.max_turns is None else options.max_turns,
         repeats=options.repeats,
         **flags.limits_of(options),
     )
     cases = None if asked.business else _set_choice(console, options)
-    choices = replace(flags.method_choices(console, options), cases=cases, bot=bot_choice(options))
+    choices = replace(flags.method_choices(console, options), cases=cases, bot=bot_choice(console, options))
     store, keys, cluster = console.store, console.keys, flags.cluster_of(options)
     with applying(store, choices, asked) as spec:
         plan = plan_of(store, spec)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from turnscore.core.values.base import storable
+from turnscore.core.values.endpoints import PYTHON
 from turnscore.core.values.i18n import Message, UserError
 
 LONGEST_CHECK = 2_000
@@ -48,6 +49,10 @@ DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|s)?")
 SLASHED = re.compile(r"/(?P<pattern>.+)/(?P<flags>[gimsu]*)")
 VARIABLE = re.compile(r"\{\{\s*([^{}\"]*[^{}\"\s])\s*\}\}")
 INDIRECT = re.compile(rf"{VARIABLE.pattern}|\{{%.+%\}}|(?<![^\s,\"])file://\S+")
+STORED_CODE = re.compile(rf"{PYTHON}: (.+@[0-9a-f]+)")  # a function's name and hash
+NO_CODE = Message(
+    "A file or a rule cannot name Python code. Give the check when you run: --check “python: FILE.py:FUNCTION”."
+)
 
 
 class Check(NamedTuple):
@@ -69,6 +74,11 @@ class Check(NamedTuple):
         return self.type in ("grounded", "llm-rubric")
 
     @property
+    def is_ruled_on(self) -> bool:
+        """Whether its result comes with the verdict: from the judge, or from the user's function."""
+        return self.by_judge or self.type == PYTHON
+
+    @property
     def items(self) -> list[str]:
         """Separated by commas; an item with a comma in it is quoted."""
         value = self.value if re.search('[,"]', self.value) else re.sub("[，、]", ",", self.value)
@@ -88,8 +98,12 @@ def parse(text: str) -> Check:
     text = storable(text).strip()
     if len(text) > LONGEST_CHECK:
         raise UserError("A check can have at most {most:,} characters.", most=LONGEST_CHECK)
+    if code := STORED_CODE.fullmatch(text):
+        return Check(PYTHON, code[1])
     parts = SYNTAX.fullmatch(text)
     name = ALIASES.get(parts["type"].lower(), parts["type"].lower()) if parts else ""
+    if name == PYTHON:
+        raise UserError("{cause}", cause=NO_CODE)
     if not parts or name not in TYPES:
         raise UserError(
             "“{check}” is not a known check. Write “type: value”, with one of these types: {types}.",
@@ -152,6 +166,8 @@ def pattern(text: str) -> Any:
 def canonical(checks: Iterable[str]) -> tuple[str, ...]:
     """As they are stored: each in its one spelling, once, with blank ones left out."""
     parsed = [parse(check) for check in checks if check.strip()]
+    if any(check.type == PYTHON for check in parsed):
+        raise UserError("{cause}", cause=NO_CODE)
     if doubt := next(filter(None, map(why_unreadable, parsed)), None):
         raise UserError("{cause}", cause=doubt)
     return tuple(dict.fromkeys(map(str, parsed)))
@@ -193,6 +209,8 @@ def is_check(cell: str) -> bool:
 def label(check: str) -> Message:
     """What it requires of a reply, in plain words."""
     parsed = parse(check)
+    if parsed.type == PYTHON:
+        return Message("Passes the Python function {value}", value=parsed.value)
     return labels(parsed.value)[parsed.kind]
 
 

@@ -77,7 +77,7 @@ def undecidable(criteria: Criteria, transcript: Transcript) -> Failure | None:
     shows_grounds = not withheld and (has_results or any(turn.shows_passages for turn in turns))
 
     def unknown(line: str, among: Sequence[Turn]) -> bool:
-        if (check := parse(line)).by_judge or check.type in GROUNDED:
+        if (check := parse(line)).is_ruled_on or check.type in GROUNDED:
             return check.type in GROUNDED and not shows_grounds
         answers = {holds(check, turn) for turn in among}
         return None in answers and True not in answers
@@ -139,7 +139,7 @@ class _Findings:
     def _holds(self, check: Check, reply: int) -> bool | None:
         if check.type == "grounded-numbers":
             return not self._unsupported[reply]
-        return self._rulings[reply, _plain(check)].holds if check.by_judge else holds(check, self._turns[reply])
+        return self._rulings[reply, _plain(check)].holds if check.is_ruled_on else holds(check, self._turns[reply])
 
     @cached_property
     def _unsupported(self) -> list[tuple[str, ...]]:
@@ -149,7 +149,7 @@ class _Findings:
 
     def fault(self, line: str, reply: int) -> Message:
         check = parse(line)
-        why: Message | str = self._rulings[reply, _plain(check)].reason if check.by_judge else ""
+        why: Message | str = self._rulings[reply, _plain(check)].reason if check.is_ruled_on else ""
         if check.type == "latency":
             why = Message("It took {ms:,.0f} ms.", ms=1000 * (self._turns[reply].seconds or 0))
         if check.kind == "grounded-numbers":

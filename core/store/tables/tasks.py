@@ -5,7 +5,7 @@ from sqlalchemy import ARRAY, Column, Double, Integer, String, Table
 from turnscore.core.store.tables.columns import Json, Moment, created, flag, identity, key_part, metadata
 from turnscore.core.values.cases import Case
 from turnscore.core.values.failures import Failure
-from turnscore.core.values.records import Fingerprint, RuleVersion, Version
+from turnscore.core.values.records import Fingerprint, Revision, RuleVersion, Version
 from turnscore.core.values.scores import Verdict
 from turnscore.core.values.sessions import Transcript
 
@@ -39,6 +39,8 @@ tasks = Table(
     Column("log_bot_id", Integer),
     Column("judge_concurrency", Integer),
     Column("tag", String),
+    Column("revision", Json(Revision)),
+    flag("off_trend"),
 )
 
 scorings = Table(

@@ -53,7 +53,7 @@ def run(options: Namespace, console: Console) -> int:
         type="recorded",
         log_id=log.bot_id,
         sample=options.sample,
-        checks=tuple(options.check or ()),
+        checks=flags.checks_of(console, options),
         **flags.limits_of(options),
     )
     with applying(store, flags.method_choices(console, options), asked) as spec:

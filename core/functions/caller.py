@@ -1,0 +1,117 @@
+"""The task's side: asking the process of whoever named the functions to call them."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from msgspec import json
+
+from turnscore.core.calls.stopping import StoppedError
+from turnscore.core.functions.answers import Answer, Role
+from turnscore.core.functions.naming import Function, is_code_check
+from turnscore.core.functions.turns import Messages, Turn
+from turnscore.core.values.endpoints import PYTHON, Endpoint
+from turnscore.core.values.failures import CallError, Cause
+from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.sessions import Reply
+
+CHECK_SECONDS = 120
+Start = Callable[[Role, str, bytes], Future[Answer]]  # its future is cancelled if the caller has gone
+
+
+class Caller:
+    """It lends its functions for as long as its command lasts."""
+
+    def __init__(self, start: Start | None = None) -> None:
+        self._start, self._lock, self._gone = start, threading.Lock(), False
+        self._bots: dict[Function, str] = {}  # the words that name each, as for the checks
+        self._checks: dict[str, str] = {}
+        self._when_gone: list[Callable[[], None]] = []
+
+    def lend_bot(self, function: Function, named: str) -> None:
+        self._bots[function] = named
+
+    def lend_check(self, function: Function, named: str) -> None:
+        self._checks[function.check] = named
+
+    def require(self, bot: Endpoint | None, checks: Iterable[str]) -> None:
+        """Refuses unless every function among them has been lent."""
+        missing = [line for line in checks if is_code_check(line) and line not in self._checks]
+        if bot and bot.kind == PYTHON and not self._bot_named(bot):
+            missing.insert(0, bot.model)
+        if missing:
+            raise UserError("{cause}", cause=needs_code(missing))
+
+    def reply(self, bot: Endpoint, messages: Messages) -> Reply:
+        answer = self._call("bot", self._bot_named(bot), messages, bot.timeout)
+        if answer.reply:
+            return answer.reply
+        if answer.raised:
+            raise CallError(Cause.RAISED, answer.reason)
+        wanted = Message('the function must return a text, or a dict with a "reply": {value}', value=answer.reason)
+        raise CallError(Cause.MALFORMED, wanted)
+
+    def decide(self, line: str, turn: Turn) -> tuple[bool, str]:
+        """Whether the check holds, and why not."""
+        answer = self._call("check", self._checks[line], turn, CHECK_SECONDS)
+        if answer.holds is not None:
+            return answer.holds, answer.reason
+        if answer.raised:
+            raise CallError(Cause.UNDECIDED, Message("“{check}” raised {error}", check=line, error=answer.reason))
+        wanted = Message("“{check}” must return True, False or nothing: {value}", check=line, value=answer.reason)
+        raise CallError(Cause.UNDECIDED, wanted)
+
+    def when_gone(self, stop: Callable[[], None]) -> None:
+        with self._lock:
+            self._when_gone.append(stop)
+            if self._gone:
+                stop()
+
+    def leave(self) -> None:
+        with self._lock:
+            self._gone = True
+            for stop in self._when_gone:
+                stop()
+
+    def _bot_named(self, bot: Endpoint) -> str:
+        """A task may be resumed by its function with other code, as it may by a bot that changed behind its address."""
+        alike = [each for each in self._bots if each.name == bot.model.rpartition(".")[2]]
+        return self._bots[max(alike, key=lambda each: each.code == bot.options["code"])] if alike else ""
+
+    def _call(self, role: Role, named: str, given: object, seconds: float) -> Answer:
+        assert self._start
+        try:
+            return self._start(role, named, json.encode(given)).result(seconds)
+        except TimeoutError:
+            raise CallError(Cause.TIMEOUT) from None
+        except CancelledError:
+            self.leave()
+            raise StoppedError from None
+
+
+def needs_code(names: Iterable[str]) -> Message:
+    return Message(
+        "This needs Python code, which runs only in the process of whoever names it: {names}. Name it in Python, or "
+        "with --bot or --check on the command line.",
+        names=", ".join(names),
+    )
+
+
+_caller: ContextVar[Caller] = ContextVar("caller")
+
+
+def current_caller() -> Caller:
+    """A page, a route or a schedule has none, and so has no functions."""
+    return _caller.get(None) or Caller()
+
+
+@contextmanager
+def called_by(caller: Caller) -> Iterator[None]:
+    before = _caller.set(caller)
+    try:
+        yield
+    finally:
+        _caller.reset(before)
+        caller.leave()

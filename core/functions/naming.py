@@ -1,0 +1,38 @@
+"""How a command names a function, and how a task remembers it."""
+
+import re
+
+from turnscore.core.values.base import Value
+from turnscore.core.values.endpoints import PYTHON, Endpoint
+from turnscore.core.values.records import Scoring, Task
+
+# A file and a name in it. The Python package numbers the functions that it is handed, in place of a file.
+NAMED = re.compile(r"(?:python\s*:\s*)?(?P<file>.+\.py|<\d+>):(?P<name>[\w.]+)", re.IGNORECASE)
+
+
+class Function(Value, frozen=True):
+    """Enough to tell one function from another, and too little to run it."""
+
+    module: str  # empty for a script or a notebook
+    name: str
+    code: str  # a hash
+
+    @property
+    def bot(self) -> Endpoint:
+        """It is never retried: it may have acted, and can retry by itself."""
+        return Endpoint(PYTHON, model=f"{self.module}.{self.name}".lstrip("."), options={"code": self.code}, retries=0)
+
+    @property
+    def check(self) -> str:
+        return f"{PYTHON}: {self.name}@{self.code}"
+
+
+def is_code_check(line: str) -> bool:
+    return line.partition(":")[0].strip().lower() == PYTHON
+
+
+def functions_of(task: Task, scoring: Scoring) -> list[str]:
+    """The names of those that a run of the scoring calls."""
+    bot = task.bot.endpoint if task.bot and scoring.plays else None
+    checks = [line for line in scoring.rule.added_checks if is_code_check(line)]
+    return [bot.model, *checks] if bot and bot.kind == PYTHON else checks
