@@ -13,7 +13,7 @@ from getpass import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from turnscore.core.calls.notifying import send
+from turnscore.core.calls.notifying import send_patiently
 from turnscore.core.files.replacing import overwriting, replacing
 from turnscore.core.values.i18n import UserError
 
@@ -85,11 +85,7 @@ class Terminal:
         for number, address in enumerate(
             re.split(r"[\s,]+(?=[\w+]+://)", os.environ.get("TURNSCORE_NOTIFY", "").strip()), 1
         ):
-            try:
-                error = send(address, title, body) if address else None
-            except UserError as refusal:
-                error = str(refusal)
-            if error:
+            if address and (error := send_patiently(address, title, body)):
                 self.note(f"turnscore: the alert did not reach address {number} of TURNSCORE_NOTIFY. {error}")
 
     def secret(self, prompt: str) -> str:

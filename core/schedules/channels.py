@@ -1,10 +1,10 @@
-"""Where alerts go. A failed delivery is recorded, and fails nothing else."""
+"""Where alerts go. A failed delivery is recorded on its channel, and fails nothing else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlencode, urlsplit
 
-from turnscore.core.calls.notifying import send, understood
+from turnscore.core.calls.notifying import destination_of, send, signed
 from turnscore.core.log import log
 from turnscore.core.store import schedules
 from turnscore.core.store.database import Store, StoreError
@@ -30,14 +30,20 @@ class Alert(Value, frozen=True):
 
 
 def add_channel(
-    store: Store, name: str, address: str, language: Language, weekly: bool, dashboard: str | None = None
+    store: Store,
+    name: str,
+    address: str,
+    language: Language,
+    weekly: bool,
+    dashboard: str | None = None,
+    secret: str = "",
 ) -> int:
     """`dashboard` becomes the address that the links in every alert begin with."""
     require_admin()
+    url, service = signed(address, secret), destination_of(address).service
     with store.write():
         if dashboard is not None:
             set_dashboard_address(store, dashboard)
-        url, service = understood(address)
         return schedules.insert_channel(
             store, name.strip() or service, url, service=service, language=language, weekly=weekly
         )
@@ -68,19 +74,20 @@ def set_dashboard_address(store: Store, address: str) -> None:
 
 
 def send_test(store: Store, channel: Channel) -> None:
+    """It has no word that alerts lack, since a chat may let a message through for a keyword alone."""
     require_admin()
-    deliver(
-        store, Alert(Message("A test from turnscore"), [Message("Alerts will arrive here.")], "schedules"), [channel]
-    )
+    try_channel(store, channel, "✓ turnscore", dashboard_address(store))
 
 
-def deliver(store: Store, alert: Alert, channels: Iterable[Channel]) -> None:
-    for channel in channels:
-        title, body = alert.title.text(channel.language), alert.body(dashboard_address(store), channel.language)
-        address = schedules.address_of(store, channel.id)
-        lost = Message("Its address can no longer be decrypted. Add the channel again.")
-        error = send(address, title, body) if address else lost.text(channel.language)
-        if error:
-            log.warning("An alert did not reach channel %s", channel.id)
-        with suppress(StoreError):  # a full disk is among the things to be told of
-            schedules.update_channel(store, channel.id, tried_at=now(), error=error)
+def try_channel(store: Store, channel: Channel, title: str, body: str) -> bool:
+    """Whether the message arrived."""
+    address = schedules.address_of(store, channel.id)
+    lost = Message("Its address can no longer be decrypted. Add the channel again.")
+    error = send(address, title, body) if address else lost
+    if error:
+        log.warning("An alert did not reach channel %s", channel.id)
+    with suppress(StoreError):
+        schedules.update_channel(
+            store, channel.id, tried_at=now(), error=error.text(channel.language) if error else None
+        )
+    return not error

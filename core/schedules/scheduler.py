@@ -12,8 +12,9 @@ from turnscore.core.analysis.trends import Point
 from turnscore.core.log import log, where
 from turnscore.core.logs.gates import usable_gate
 from turnscore.core.logs.silence import Silence, last_due, silence_in
+from turnscore.core.schedules import outbox
 from turnscore.core.schedules.alerts import TITLES, alert_on, fall_of, fall_of_log, title_of, weekly_summary
-from turnscore.core.schedules.channels import Alert, deliver
+from turnscore.core.schedules.channels import Alert
 from turnscore.core.schedules.editing import schedule_of
 from turnscore.core.schedules.timing import next_run, runs_a_month
 from turnscore.core.store import schedules
@@ -57,7 +58,7 @@ def run_now(store: Store, schedule_id: int, moment: datetime | None = None, **ch
         traffic = get_log(store, schedule.plan.log_id)
     if traffic and (silence := _silence(store, traffic, moment)):
         alert = Alert(title_of(schedule.name, silence.kind), [silence.message], "logs", {"bot": traffic.bot_id})
-        _note(store, schedule, silence.kind, alert)  # outside the write, which a slow channel would hold up
+        _note(store, schedule, silence.kind, alert)
     else:
         _note(store, schedule, "nothing_new", Alert(NOTHING_NEW, [NOTHING_NEW]))
     return None
@@ -103,6 +104,8 @@ def tick(store: Store, moment: datetime) -> None:
             with _contained(), acting_as(Person(schedule.author, admin=False)):
                 _attend(store, schedule, moment)
         _summarise(store, moment)
+    with _contained():
+        outbox.send_due(store, moment)
 
 
 def _follow_zone(store: Store, moment: datetime) -> None:
@@ -175,9 +178,9 @@ def _new_days(store: Store, schedule: Schedule, traffic: Log) -> Selection:
 
 
 def _note(store: Store, schedule: Schedule, result: Result, alert: Alert) -> None:
-    """Sent before it is recorded: after a crash in between, an alert twice is better than none."""
+    """Posted before it is recorded: after a crash in between, an alert twice is better than none."""
     if result in TITLES and not (result in LASTING and result == schedule.result):
-        deliver(store, alert, schedules.list_channels(store))
+        outbox.post(store, alert, schedules.list_channels(store))
     outcome = {language: alert.body("", language) for language in LANGUAGES}
     changes = {"awaited_task_id": None, "result": result, "outcome": outcome}
     store.write_or_keep(partial(schedules.update_schedule, store, schedule.id, **changes))
@@ -192,7 +195,7 @@ def _summarise(store: Store, moment: datetime) -> None:
     if told != str(monday):
         store.write_or_keep(partial(set_setting, store, "summarised", str(monday)))
         if told:  # the first one comes on the Monday after it is asked for
-            deliver(store, weekly_summary(store, datetime.combine(monday, time(), zone)), wanting)
+            outbox.post(store, weekly_summary(store, datetime.combine(monday, time(), zone)), wanting)
 
 
 @contextmanager

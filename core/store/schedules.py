@@ -5,7 +5,7 @@ from sqlalchemy import select
 from turnscore.core.store.database import Store
 from turnscore.core.store.keys import seal, unseal
 from turnscore.core.store.names import named, unique_name
-from turnscore.core.store.tables.schedules import channels, scheduled_tasks, schedules
+from turnscore.core.store.tables.schedules import channels, deliveries, scheduled_tasks, schedules
 from turnscore.core.values.schedules import Channel, Schedule
 
 
@@ -68,4 +68,7 @@ def update_channel(store: Store, channel_id: int, **changes: object) -> None:
 
 
 def delete_channel(store: Store, channel_id: int) -> None:
-    store.erase(channels.delete().where(channels.c.id == channel_id))
+    store.erase(
+        deliveries.delete().where(deliveries.c.channel_id == channel_id),
+        channels.delete().where(channels.c.id == channel_id),
+    )

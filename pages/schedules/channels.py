@@ -6,6 +6,7 @@ import streamlit as st
 
 from turnscore.core.schedules import channels
 from turnscore.core.store.database import Store
+from turnscore.core.store.deliveries import list_deliveries
 from turnscore.core.store.schedules import list_channels
 from turnscore.core.values.authors import current_person
 from turnscore.core.values.schedules import Channel
@@ -40,6 +41,11 @@ def _card(store: Store, channel: Channel) -> None:
     if channel.error:
         cause = channel.error if current_person().admin else ""  # it can name the address's host
         st.error(t("The delivery at {time} failed. {cause}", time=when(channel.tried_at), cause=cause))
+    if retries := [each.due_at for each in list_deliveries(store) if each.channel_id == channel.id and each.due_at]:
+        waiting = t(
+            "Alerts that have not arrived: {n:,}. The next try is at {time}.", n=len(retries), time=when(min(retries))
+        )
+        st.caption(waiting)
 
 
 def _actions(store: Store, channel: Channel) -> None:
@@ -64,6 +70,14 @@ def _form(store: Store) -> None:
             autocomplete="off",
             help=hint,
         )
+        secret = st.text_input(
+            t("Signing secret"),
+            key=f"{FORM}-secret-{st.session_state.get('channels', 0)}",
+            type="password",
+            autocomplete="off",
+            placeholder=t_plain("Only for a Feishu, Lark or DingTalk robot that checks signatures"),
+        )
+        st.caption(t("If the robot asks for a keyword, set it to “turnscore”, which every message has."))
         name = st.text_input(t("Name"), placeholder=t_plain("By default, the service's"))
         here = "/".join((st.context.url or "").split("/")[:3])
         dashboard = st.text_input(
@@ -73,7 +87,7 @@ def _form(store: Store) -> None:
         pressed = st.form_submit_button(t("Add"))
 
     if pressed:
-        once(channels.add_channel, store, name, address, language(), weekly, dashboard)
+        once(channels.add_channel, store, name, address, language(), weekly, dashboard, secret)
         st.session_state.channels = st.session_state.get("channels", 0) + 1  # a new field is an empty one
         notify(t("Added. Send a test to see that it arrives."))
         st.rerun()

@@ -14,7 +14,7 @@ from turnscore.core.endpoints.profiles import remove_profile
 from turnscore.core.logs.changes import change_between
 from turnscore.core.logs.intake import add_conversations
 from turnscore.core.logs.trend import Period
-from turnscore.core.schedules import channels
+from turnscore.core.schedules import channels, outbox
 from turnscore.core.schedules.alerts import fall_in, weekly_summary
 from turnscore.core.schedules.scheduler import run_now, tick
 from turnscore.core.store.log_scores import log_scorings
@@ -40,6 +40,7 @@ def night_after(store, serve):
             if work := control.work_on(store, task_ids_of(store, own)[0]):
                 work.finished.wait()
             tick(store, at(night))
+            outbox.wait_until_tried(store)
         return get_schedule(store, own), [request.body["message"] for request in hook.requests]
 
     return run

@@ -9,11 +9,11 @@ import pytest
 from benchmarks.false_alarms import months_with_a_false_alarm
 from tests.schedules.support import nightly_from
 from tests.support import Response, error, make_task, run_task
-from turnscore.core.calls.notifying import understood
+from turnscore.core.calls.notifying import destination_of
 from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
 from turnscore.core.endpoints.profiles import publish_bot, remove_profile
-from turnscore.core.schedules import channels
+from turnscore.core.schedules import channels, outbox
 from turnscore.core.schedules.scheduler import run_now, tick
 from turnscore.core.schedules.timing import next_run, tidy_cron
 from turnscore.core.store.schedules import get_schedule, list_channels, task_ids_of
@@ -46,6 +46,7 @@ class Nightly:
         if work := control.work_on(self.store, self.tasks[0]):
             work.finished.wait()
         tick(self.store, self.now)
+        outbox.wait_until_tried(self.store)
 
     @property
     def tasks(self):
@@ -152,7 +153,7 @@ def test_an_address_is_a_secret_of_the_admins(store, tab):
     with acting_as(Person("member", admin=False)), pytest.raises(ForbiddenError):
         channels.add_channel(store, "Mine", "json://127.0.0.1:1", "en", False)
     with pytest.raises(UserError, match="no address for alerts"):
-        understood("our group chat")
+        destination_of("our group chat")
 
 
 def test_a_command_alerts_its_own_addresses_and_a_failed_delivery_changes_nothing(store, serve, monkeypatch, capsys):

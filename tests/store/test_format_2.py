@@ -16,7 +16,7 @@ from turnscore.core.access.logins import log_in
 from turnscore.core.analysis.audit import corrected_rates
 from turnscore.core.background.lifecycle import resume_all
 from turnscore.core.learning import control as optimising
-from turnscore.core.schedules import channels
+from turnscore.core.schedules import channels, outbox
 from turnscore.core.schedules.scheduler import run_now, tick
 from turnscore.core.store import endpoints, schedules
 from turnscore.core.store.opinions import list_opinions
@@ -126,6 +126,7 @@ def test_schedules_go_on_with_their_plans_and_gates(live, serve, command):
     sampled = run_now(live, SCHEDULES["Live nightly"]["id"], night)
     settle(live)
     tick(live, night)
+    outbox.wait_until_tried(live)
     with RELEASE.api(live) as get:
         for name, task_id in started.items():
             new, earlier = get(f"/tasks/{task_id}/figures"), API[f"/tasks/{SCHEDULES[name]['tasks'][0]}/figures"]

@@ -2,13 +2,14 @@
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
 from turnscore.core.analysis.comparing.gates import parse_rate
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.outcome import await_tasks
-from turnscore.core.schedules import editing, scheduler
+from turnscore.core.schedules import editing, outbox, scheduler
 from turnscore.core.schedules.settings import add_with, edit_with, settings_of
 from turnscore.core.schedules.wording import RESULTS, plan_terms, times_of
 from turnscore.core.store.database import Store
@@ -120,6 +121,8 @@ def _run(options: Namespace, console: Console) -> int:
     if task_id := scheduler.run_now(store, schedule_id):
         await_tasks(console, task_id)
         scheduler.settle(store, schedule_id)
+    outbox.send_due(store, datetime.now(UTC))
+    outbox.wait_until_tried(store)
     _show(console, schedule := editing.schedule_of(store, schedule_id))
     return 0 if schedule.result in ("passed", "nothing_new") else 1
 

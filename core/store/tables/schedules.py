@@ -34,3 +34,13 @@ channels = Table(
     flag("weekly"),
     Column("tried_at", Moment),
 )
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("key", String),
+    Column("channel_id", Integer),
+    *(Column(name, String) for name in ("title", "body")),
+    *(Column(name, Moment) for name in ("created_at", "due_at")),
+    Column("tries", Integer),
+)
