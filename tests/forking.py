@@ -6,8 +6,11 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from tempfile import NamedTemporaryFile
+from types import ModuleType
 
-LOADED = ["_pytest.config", "tests.forking", "turnscore.core.cli.commands.run", "turnscore.core.cli.client"]
+import pytest
+
+LOADED = ["tests.forking", "turnscore.core.cli.commands.run", "turnscore.core.cli.client"]
 
 context = multiprocessing.get_context("forkserver")
 context.set_forkserver_preload(LOADED)
@@ -18,7 +21,9 @@ def run_forked(arguments, folder, environment):
     with ExitStack() as stack:
         files = [stack.enter_context(NamedTemporaryFile("r", encoding="utf-8")) for _ in ("stdout", "stderr")]
         process = context.Process(target=_run, args=(arguments, folder, environment, [file.name for file in files]))
-        process.start()
+        with pytest.MonkeyPatch.context() as patch:  # the child would run `__main__`, which may be an AppTest's script
+            patch.setitem(sys.modules, "__main__", ModuleType("__main__"))
+            process.start()
         stack.callback(process.kill)
         process.join(180)
         return subprocess.CompletedProcess(arguments, process.exitcode, *(file.read() for file in files))

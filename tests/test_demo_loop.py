@@ -20,6 +20,8 @@ from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.records import KEY_CONTENT_JUDGE
 from turnscore.core.values.specs import Spec, pinned
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("partial", "zh_task", "en_task"), [(0, 1, 5), (2, 2, 4)])
 def test_a_strict_or_lenient_analyst_gets_a_proven_gain(store, partial, zh_task, en_task):
@@ -55,7 +57,7 @@ def test_removing_the_demo_keeps_what_people_have_worked_on(store):
 
 
 def test_a_demo_set_keeps_its_bot_and_stays_once_linked_to_ones_own(store, monkeypatch):
-    monkeypatch.setattr(control, "start", lambda *_: None)
+    monkeypatch.setattr(control, "start", lambda *_, **__: None)
     first = get_task(store, demo.run(store)[0])
     save_draft(store, "bot", first.bot.endpoint_id, "Once called otherwise", first.bot.endpoint)
     assert get_task(store, demo.run(store)[0]).bot.endpoint_id == first.bot.endpoint_id

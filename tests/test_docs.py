@@ -80,6 +80,7 @@ def test_the_commands_work(page, store, url, turnscore, monkeypatch):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="the example uses curl")
+@pytest.mark.slow
 def test_the_api_example_works(store, url, tmp_path):
     for _ in range(6):  # so that the new set and task are number 7
         run_task(store, make_task(store, scripts(1), url, set_id=1, judge=False))

@@ -8,6 +8,8 @@ from sqlalchemy import text
 from benchmarks.drills import endpoints, kills, limits, upgrades
 from turnscore.core.store.tables.schedules import scheduled_tasks
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_killed_run_goes_on_with_nothing_lost_or_paid_for_twice(turnscore):
     kills.kill_a_run(turnscore, random.Random(0), count=100)

@@ -7,11 +7,13 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from turnscore.core.paths import ROOT
 
 
+@pytest.mark.slow
 def test_the_wheel_is_one_package_that_runs_the_demo(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:

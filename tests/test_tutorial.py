@@ -14,6 +14,8 @@ from turnscore.core.store.tasks import list_tasks
 from turnscore.core.store.verifications import verify
 from turnscore.core.values.cases import Marks
 
+pytestmark = pytest.mark.slow
+
 OTHER_FAULTS = ("tool: get_order", "grounded", "latency: 3000")
 
 

@@ -24,6 +24,8 @@ from turnscore.core.paths import ROOT
 from turnscore.core.store.settings import set_setting
 from turnscore.pages.routes import VIEWS
 
+pytestmark = pytest.mark.slow
+
 LEAD = {"name": "lead", "password": "a long password", "again": "a long password"}
 PAGE = {"Accept": "text/html"}
 FOREIGN = "elsewhere.test"

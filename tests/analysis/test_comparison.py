@@ -165,6 +165,7 @@ def test_better_stands_whatever_the_missing_scores_were(rows, gains, chance):
 
 
 @pytest.mark.parametrize("size", [30, 100, 1000])
+@pytest.mark.slow
 def test_two_runs_of_one_noisy_bot_are_rarely_called_different(size):
     chance, trials = random.Random(size), 150
     ease = [chance.betavariate(2, 1) for _ in range(size)]

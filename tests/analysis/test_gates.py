@@ -62,6 +62,7 @@ def test_a_flaky_case_without_a_score_cannot_lower_the_rate(store):
     assert [usable_gate(figures.sessions.usable, "", limit).passed for limit in (0.5, 0.51)] == [True, False]
 
 
+@pytest.mark.slow
 def test_a_task_its_export_and_the_contracts_keys_give_one_answer(store, serve):
     runs = {
         (2,) * 12: True,

@@ -128,6 +128,7 @@ def test_cases_that_one_version_learned_from_leave_the_agreement_of_both(store, 
         assert (found.closer.verdict, found.first.quality.scored) == ("unclear", 8)
 
 
+@pytest.mark.slow
 def test_repeating_a_task_adds_no_certainty(store, versions, scored):
     scored([0, 0, 2, 2], [2, 2, 2, 2], people=[2, 2, 2, 2])
     once = compared(store, *versions[:2])

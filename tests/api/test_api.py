@@ -48,6 +48,7 @@ def recorded_task(api, name="Log"):
     return task
 
 
+@pytest.mark.slow
 def test_from_a_file_to_figures_exports_and_a_comparison(api, store):
     a, b = recorded_task(api), recorded_task(api, "Again")
     figures = ended(api, a)
@@ -97,6 +98,7 @@ def test_an_import_takes_a_mapping(api):
     assert api(200, "POST", "/sets/1/import", files=file, data=form)["added"] == 1
 
 
+@pytest.mark.slow
 def test_a_stale_verification_is_a_conflict_and_each_bears_its_author(api, store):
     path = f"/tasks/{recorded_task(api)}/sessions/2"
     token_of(store, "admin")

@@ -165,6 +165,7 @@ def test_what_naming_a_cluster_takes(monkeypatch):
         tried(f"127.0.0.1:{port}")
 
 
+@pytest.mark.slow
 def test_a_run_imports_neither_dask_nor_the_models_sdk_unless_it_needs_them(serve, tmp_path):
     (tmp_path / "set.csv").write_text("question,ground_truth\nHello,Hello\n")
     imported = Command(tmp_path)("run", "set.csv", "--bot-url", serve().url, PYTHONPROFILEIMPORTTIME="1").stderr

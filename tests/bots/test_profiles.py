@@ -19,6 +19,7 @@ from turnscore.core.values.failures import Cause
 HERE = Endpoint(url="http://127.0.0.1:1/v1", model="m")  # never called
 
 
+@pytest.mark.slow
 def test_changed_flags_make_the_bot_s_next_version(store, serve, tmp_path, capsys):
     (tmp_path / "set.csv").write_text("question,ground_truth\nDays?,7 days\n")
     url = serve(lambda _: Response(200, {"answer": "7 days", "docs": ["7 days"], "used": {"input_tokens": 5}})).url

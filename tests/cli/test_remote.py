@@ -20,6 +20,8 @@ from turnscore.core.store.tasks import get_task, list_tasks
 from turnscore.core.tasks import control
 from turnscore.core.values.i18n import UserError
 
+pytestmark = pytest.mark.slow
+
 LOG = "question,ground_truth,historical_reply\n退货几天？,7 天,7 天\nPrice?,20 euros,No idea\n"
 
 

@@ -53,6 +53,7 @@ def test_counts_come_from_the_sessions_and_follow_verification(store, serve):
     assert b"Gives up &lt;b&gt;" in task_report(store, get_task(store, scoring.task_id), scoring)
 
 
+@pytest.mark.slow
 def test_a_large_task_is_sampled_within_the_budget_and_the_context(store, serve, monkeypatch):
     scoring, server = scored(store, *[(replace(SORRY, question="Days? " * 99),)] * 300), serve(group_by_reply)
     group(store, scoring, server, context_chars=4000).finished.wait()

@@ -108,6 +108,7 @@ def test_near_duplicates(old, new, admitted):
     assert novelty.admit(Case((ScriptTurn(*new),), source=Source("a.md", "a quote"))) is admitted
 
 
+@pytest.mark.slow
 def test_cases_are_spread_over_files_and_their_length_and_a_second_run_moves_on(store, serve):
     server, files = serve(write_cases), {f"{name}.txt": manual(name, 400) for name in ("tent", "stove", "lamp")}
     generation, results = finish(store, plan(store, server, files, 15))
@@ -172,6 +173,7 @@ def test_a_wrong_key_costs_one_call(store, serve):
     assert (results[0].state, results[0].error) == ("unused", None)
 
 
+@pytest.mark.slow
 def test_it_survives_a_restart_and_its_files_deletion_and_the_next_waits(store, serve, monkeypatch):
     monkeypatch.setattr("turnscore.core.background.window.GRACE_SECONDS", 0)
     server, gate = held(serve, 4)

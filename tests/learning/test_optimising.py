@@ -26,6 +26,8 @@ from turnscore.core.values.scores import Thresholds, VerifiedExample
 from turnscore.core.values.sessions import Turn
 from turnscore.core.workspace import default_rule, open_store
 
+pytestmark = pytest.mark.slow
+
 FAULTS = ("rude", "invented")
 
 

@@ -58,6 +58,7 @@ def test_a_bad_file_names_its_fault(store, text, cause):
         import_rule(store, "team.toml", text.encode())
 
 
+@pytest.mark.slow
 def test_optimise_adopt_export_and_run_by_the_file(store, serve, tmp_path, capsys):
     def command(*arguments, exits=0):
         assert execute(list(map(str, arguments)), Terminal(), store) == exits

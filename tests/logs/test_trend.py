@@ -178,6 +178,7 @@ def test_commands_say_what_a_rate_leaves_out(store, capsys, tmp_path):
     assert "Only the checks were tested in 2 conversations" in (tmp_path / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_gate_does_not_pass_on_old_scores_while_the_log_is_silent(store, capsys):
     def status(*flags):
         return execute(["logs", "score", "--bot", "Shop", "--min-usable", "0.9", *flags], Terminal(), store)

@@ -27,6 +27,7 @@ def server(store, serve):
     return server
 
 
+@pytest.mark.slow
 def test_choices_outlast_changes_here_and_elsewhere(store, server, tab):
     other_rule = rules.list_rules(store)[1]
     page = tab("new_task").choose("Bot version", "A v1").choose("Rule", other_rule.label)
@@ -93,6 +94,7 @@ def test_run_again_keeps_a_description_that_was_never_drawn_up(store, serve, tab
     assert (page.field("The bot's business").value, page.field("Number of sessions").value) == ("Kettles", 7)
 
 
+@pytest.mark.slow
 def test_the_cost_is_estimated_and_a_cap_can_be_raised(store, serve, tab):
     url = serve().url
     for role in ("bot", "judge"):
@@ -106,6 +108,7 @@ def test_the_cost_is_estimated_and_a_cap_can_be_raised(store, serve, tab):
     assert tab("task", id=1).click("Resume").field("Spending cap").value == 6
 
 
+@pytest.mark.slow
 def test_each_task_keeps_its_judge_and_a_failed_rescore_shows(store, serve, tab):
     server = serve()
     for name, judge in (("By model", True), ("By key content", False)):

@@ -1,5 +1,7 @@
 """A scoring for a comparison replaces nothing, and the live history changes only after a warning."""
 
+import pytest
+
 from tests.logs.support import log_with, score, traffic
 from tests.support import make_task, run_task, scoring_of, scripts, serve_verdict, until
 from turnscore.core.store.tasks import get_task, scorings_of
@@ -10,6 +12,7 @@ from turnscore.pages.widgets.task_actions import offer_rescore
 WARNING = "rewrites the live history of “Shop”"
 
 
+@pytest.mark.slow
 def test_a_scoring_made_from_compare_is_compared_and_replaces_nothing(store, serve, tab):
     server = serve(lambda request: "A reply" if request.model == "bot" else serve_verdict(request, 2))
     for judge in (True, False):

@@ -58,6 +58,7 @@ def test_an_audit_adds_the_corrected_rate(store, serve):
     assert re.search(r"random audit of 4\.\s*Usable rate\s*75\.0%", report(store, task).text)
 
 
+@pytest.mark.slow
 def test_each_task_is_set_against_the_first(store, serve):
     tasks = scored_tasks(store, serve, [0] * 25 + [2] * 8, [2] * 32 + [None], [0] * 33)
     page = comparison(store, *tasks)

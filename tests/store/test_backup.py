@@ -26,6 +26,7 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
+@pytest.mark.slow
 def test_a_backup_taken_mid_task_restores_and_resumes(store, serve, tmp_path):
     calls = threading.Semaphore(30)
     server = serve(lambda request: (request.model == "bot" or calls.acquire()) and tagged(request))

@@ -92,6 +92,7 @@ def test_a_first_start_on_a_full_disk_leaves_nothing_broken(tmp_path):
     open_store(tmp_path / "home").close()
 
 
+@pytest.mark.slow
 def test_the_server_starts_on_a_full_disk(store, tmp_path):
     store.close()
     limited = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (0, 0));"

@@ -32,6 +32,8 @@ from turnscore.core.store.sets import find_set
 from turnscore.core.store.tasks import get_task, scorings_of
 from turnscore.core.workspace import open_store
 
+pytestmark = pytest.mark.slow
+
 RELEASE = Release(1)
 FOLDER, BACKUP, EXPECTED = RELEASE.folder, RELEASE.backup, RELEASE.expected
 GIVEN, API = EXPECTED["given"], EXPECTED["api"]

@@ -23,6 +23,8 @@ from turnscore.core.store.opinions import list_opinions
 from turnscore.core.store.tasks import scorings_of
 from turnscore.core.workspace import open_store
 
+pytestmark = pytest.mark.slow
+
 RELEASE = Release(2)
 FOLDER, EXPECTED, GIVEN = RELEASE.folder, RELEASE.expected, RELEASE.given
 API, SCHEDULES = EXPECTED["api"], EXPECTED["schedules"]

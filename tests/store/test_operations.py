@@ -30,6 +30,8 @@ from turnscore.core.testsets.appending import ensure_set
 from turnscore.core.values.cases import Case, Marks, ScriptTurn
 from turnscore.core.values.failures import Cause
 
+pytestmark = pytest.mark.slow
+
 resource = pytest.importorskip("resource")
 
 

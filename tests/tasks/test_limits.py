@@ -111,6 +111,7 @@ def test_quick_refusals_wait_for_the_slow_answers_beside_them(store, serve):
     assert get_task(store, 1).status == "done"
 
 
+@pytest.mark.slow
 def test_the_cap_stops_a_task_and_a_higher_one_lets_it_finish(store, serve, command, tmp_path):
     server = serve()
     (tmp_path / "set.csv").write_text("question\n" + "".join(f"Question {n}\n" for n in range(20)))

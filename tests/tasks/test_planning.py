@@ -30,6 +30,7 @@ def server(serve, command, tmp_path):
     return server
 
 
+@pytest.mark.slow
 def test_a_run_repeats_one_tag_and_its_checks_outlast_a_rescore(store, server, command):
     assert [(s.session_id, s.attempt) for s in sessions_of(store, 1)] == [("a", 1), ("c", 1), ("a", 2), ("c", 2)]
     assert [request.body["seed"] for request in server.calls("judge")] == [7] * 4
@@ -70,6 +71,7 @@ def test_a_long_name_keeps_its_version():
     assert (len(name) <= LONGEST_NAME, name[-5:]) == (True, "… v12")
 
 
+@pytest.mark.slow
 def test_the_api_plans_estimates_and_discards(store, serve):
     server = serve()
     run_task(store, make_task(store, scripts(2, tags=("x",)), server.url))

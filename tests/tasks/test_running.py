@@ -89,6 +89,7 @@ def test_failures_are_no_scores_and_a_retry_repeats_only_them(store, serve):
 
 
 @pytest.mark.parametrize("party", ["bot", "judge"])
+@pytest.mark.slow
 def test_a_wrong_key_stops_the_task_and_a_new_key_lets_it_finish(store, serve, party):
     def guarded(request):
         refused = request.model == party and request.headers["Authorization"] != "Bearer right"
@@ -295,6 +296,7 @@ def test_the_openai_key_goes_only_to_its_own_address(store, monkeypatch, base, u
     assert target_for(store, None, Endpoint(url=url)).key == "sk-1" * sent
 
 
+@pytest.mark.slow
 def test_the_demo_runs_improves_by_version_and_leaves_nothing_behind(store, serve):
     starters = rules.list_rules(store)
     demo.add_to_new_store(store)

@@ -51,6 +51,7 @@ def write_cases(cases, format):
 @pytest.mark.parametrize("format", ["csv", "xlsx", "jsonl"])
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(scripts | scenarios, min_size=1, max_size=4))
+@pytest.mark.slow
 def test_an_export_imports_as_the_same_cases(format, cases):
     assert read_cases([(f"set.{format}", write_cases(cases, format))]).cases == cases
 
