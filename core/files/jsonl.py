@@ -8,44 +8,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from turnscore.core.files.fields import Field, field_of, plain
-from turnscore.core.files.records import (
-    DECODER,
-    ENVELOPES,
-    TURN_LISTS,
-    Record,
-    check_text,
-    held_text,
-    is_messages,
-    json_text,
-    key_of,
-    python_list,
-    rows_of,
-    unwrap,
-)
-from turnscore.core.files.sheet import MAX_CELLS, MAX_ROWS, Row, Sheet, filled, mark, refusal, too_large, unmark
+from turnscore.core.files.fields import Field, field_of
+from turnscore.core.files.records import DECODER, Record, check_text, json_text, key_of, rows_of, texts_in
+from turnscore.core.files.sheet import MAX_CELLS, MAX_ROWS, Row, Sheet, filled, mark, refusal, too_large
 from turnscore.core.values.base import storable
-from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.i18n import Message
 
 Numbered = list[tuple[int, Record]]
 _GAP = re.compile(r"(?:[\s,\ufeff]|(?://|#|```).*)*+")
-
-
-def read_jsonl(name: str, text: str) -> list[Sheet]:
-    records = list(_records(name, text))
-    return _sheets(name, _decoded(records) or records)
-
-
-def unfold(sheet: Sheet) -> list[Sheet]:
-    """A table that a tool has exported with JSON in its cells reads as that tool's JSON does."""
-    (_, header), *rows = sheet.rows
-    names = set(map(plain, header))
-    if names.isdisjoint((*ENVELOPES, *TURN_LISTS)) or any(len(cells) != len(header) for _, cells in rows):
-        return [sheet]
-    records = [(number, dict(zip(header, map(unmark, cells), strict=True))) for number, cells in rows]
-    decoded = _decoded(records) or (records if {"instruction", "output"} <= set(header) else [])
-    found = _sheets(sheet.file, decoded)
-    return [replace(each, name=f"{sheet.name} {each.name}".strip(), remark=sheet.remark) for each in found] or [sheet]
 
 
 def with_path(sheet: Sheet, header_row: int, path: str) -> Sheet:
@@ -76,57 +46,35 @@ def with_path(sheet: Sheet, header_row: int, path: str) -> Sheet:
     return replace(sheet, rows=rows)
 
 
-def _records(name: str, text: str) -> Iterator[tuple[int, Record]]:
-    """Each object with its line. It may run over several lines, and a list counts its items instead."""
-    line, counted, position, count = 1, 0, 0, 0
-    while (gap := _GAP.match(text, position)) and (start := gap.end()) < len(text):
+def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each with its line. It may run over several lines."""
+    line, counted, position = 1, 0, 0
+    for _ in range(MAX_ROWS + 1):
+        if not (gap := _GAP.match(text, position)) or (start := gap.end()) == len(text):
+            return
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, position = DECODER.raw_decode(text, start)
-            if is_messages(value) and ("role" in value[0] or "type" in value[0]):
-                value = {"messages": value}
-            if isinstance(value, dict) and (inner := unwrap(value)) != [value]:
-                value = inner
         except (json.JSONDecodeError, RecursionError):
             raise refusal(name, line, Message("it is not valid JSON")) from None
-        except UserError as error:
-            raise refusal(name, line, error.message) from None
+        yield line, value
+    raise too_large(name)
+
+
+def numbered(name: str, values: Iterable[tuple[int, Any]]) -> Numbered:
+    """Each object with its line. A list counts its items instead."""
+    records: Numbered = []
+    for line, value in values:
         for number, record in enumerate(value, 1) if isinstance(value, list) else [(line, value)]:
             if not isinstance(record, dict):
                 raise refusal(name, number, Message("it is not a JSON object"))
-            if (count := count + 1) > MAX_ROWS:
+            if len(records) == MAX_ROWS:
                 raise too_large(name)
-            yield number, record
+            records.append((number, record))
+    return records
 
 
-def _decoded(records: Numbered) -> Numbered:
-    """With the columns parsed in which a tool has stored JSON as text. Empty if there are none.
-
-    Such a column is JSON throughout, and holds messages or a question or answer by its name. Other text stays as typed.
-    """
-    keys = {key for _, record in records for key in record}
-    parsed = {key: _parsed(key, records) for key in keys if plain(key) in (*ENVELOPES, *TURN_LISTS)}
-    parsed = {key: values for key, values in parsed.items() if values}
-    # With no sign of a tracing tool, JSON beside a plain question is what the bot says, or should say.
-    if not any(field_of(key) in (None, Field.QUESTION) for key in parsed) and not {"id", "metadata"} <= keys:
-        return []
-    return [(n, record | {key: each[i] for key, each in parsed.items()}) for i, (n, record) in enumerate(records)]
-
-
-def _parsed(key: str, records: Numbered) -> list[Any]:
-    values = []
-    for _, record in records:
-        text = record.get(key)
-        try:
-            values.append(DECODER.decode(text) if text and isinstance(text, str) else text)
-        except (ValueError, RecursionError):
-            if (messages := python_list(text)) is None:
-                return []
-            values.append(messages)
-    return values if any(is_messages(value) or held_text(key, value) is not None for value in values) else []
-
-
-def _sheets(name: str, records: Iterable[tuple[int, Record]]) -> list[Sheet]:
+def sheets_of(name: str, records: Iterable[tuple[int, Record]]) -> list[Sheet]:
     """A row for each flat object, turn or message. Messages need their own mapping, and so get their own sheet."""
     tables: dict[str, Numbered] = {"turns": [], "messages": []}
     count = 0
@@ -173,15 +121,7 @@ def _cell(key: str, value: Any) -> str:
         return storable("\n".join(map(check_text, value)))
     if isinstance(value, list) and field not in (Field.TAGS, Field.PASSAGES, Field.TOOL_CALLS):
         # Any one of several expected answers is right. Of a message's parts, only the text can be replayed.
-        texts = [text for part in value if isinstance(text := _text_of(part), str)]
+        texts = texts_in(value)
         if (texts if field is Field.EXPECTED else field) or all(isinstance(part, str) for part in value):
             return _cell(key, (" | " if field is Field.EXPECTED else "\n").join(texts) or None)
     return storable(json_text(value))
-
-
-def _text_of(part: Any) -> Any:
-    if not isinstance(part, dict):
-        return part
-    if "text" not in str(part.get("type", "text")) or part.get("thought"):
-        return None
-    return next((part[key] for key in ("text", "value", "content") if key in part), None)

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from turnscore.core.files.delimited import read_delimited
-from turnscore.core.files.jsonl import read_jsonl, unfold
+from turnscore.core.files.recognising import read_exported, read_json
 from turnscore.core.files.sheet import (
     MAX_CELLS,
     MAX_COLUMNS,
@@ -31,11 +31,11 @@ ASCII_LINES = re.compile(rb"^(?:[\0-\x7f]*\n|(?:[\0-\x7f]{1000})++)", re.MULTILI
 NO_TABLE = re.compile(r"\s*(?:%PDF|<(?:\?xml|!doctype|html|table))", re.IGNORECASE)  # often named .xls
 
 
-def read_file(name: str, data: bytes) -> list[Sheet]:
+def read_file(name: str, data: bytes, as_table: bool = False) -> list[Sheet]:
     """Every sheet that holds anything. The content decides the format, since exports are often misnamed."""
     if len(data) > MAX_MEGABYTES * 2**20:
         raise refusal(name, None, Message("it is larger than {limit} MB; split it", limit=MAX_MEGABYTES))
-    sheets = read_workbook(name, data) if data.startswith((ZIP, OLE)) else _read_text(name, data)
+    sheets = read_workbook(name, data) if data.startswith((ZIP, OLE)) else _read_text(name, data, as_table)
     sheets = [sheet for sheet in sheets if sheet.rows]
     if not sheets:
         raise refusal(name, None, Message("it is empty"))
@@ -54,8 +54,8 @@ def read_file(name: str, data: bytes) -> list[Sheet]:
 
 
 def read_tables(name: str, data: bytes) -> list[Sheet]:
-    """As `read_file`, for cases: JSON that a tool has put into cells is unfolded."""
-    return [each for sheet in read_file(name, data) for each in ([sheet] if sheet.keyed else unfold(sheet))]
+    """As `read_file`, for cases: a table that a known tool has exported goes to that tool's reader too."""
+    return [each for sheet in read_file(name, data) for each in ([sheet] if sheet.keyed else read_exported(sheet))]
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -70,7 +70,7 @@ def decode(data: bytes) -> tuple[str, str]:
     return data.decode(encoding), encoding
 
 
-def _read_text(name: str, data: bytes) -> list[Sheet]:
+def _read_text(name: str, data: bytes, as_table: bool) -> list[Sheet]:
     no_table = refusal(name, None, Message("it cannot be read as a table; save it as XLSX or as CSV in UTF-8"))
     try:
         text, encoding = decode(data)
@@ -80,7 +80,7 @@ def _read_text(name: str, data: bytes) -> list[Sheet]:
         raise no_table
     text = text.lstrip("\ufeff").replace("\0", "\ufffd")  # `storable` would copy it twice, and it has no surrogates
     is_json = "json" in PurePath(name).suffix.lower() or re.match(r'\s*(?:\[\s*)?\{\s*"', text)
-    sheets = read_jsonl(name, text) if is_json else [read_delimited(name, text)]
+    sheets = read_json(name, text, as_table) if is_json else [read_delimited(name, text)]
     if guessed := GUESSED.get(encoding):
         remark = Message(
             "read as {encoding}; if its text looks garbled, save it as XLSX or as CSV in UTF-8", encoding=guessed

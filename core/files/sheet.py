@@ -29,6 +29,7 @@ class Sheet(Value, frozen=True):
     keyed: bool = False  # from JSON: the keys are the header, as row 0
     spans: dict[int, range] = field(default_factory=dict)  # by row: the columns that a merged cell covers
     remark: Message | None = None  # what its reader should know of how it was read
+    format: str = ""  # the tools whose readers recognised it
 
     def place(self, row: int | None = None) -> Message:
         place = Message("{file}", file=self.file)

@@ -10,7 +10,8 @@ from turnscore.core.values.base import Value
 from turnscore.core.values.logs import Log
 
 FEWEST_RATINGS = 10  # from which one of them can be told to be a stray
-NAMES = """rating userrating csat satisfaction stars thumbs thumb vote feedback userfeedback liked 评分 評分 用户评分
+NAMES = """rating userrating csat satisfaction stars thumbs thumb vote feedback userfeedback userscore
+    liked 评分 評分 用户评分
     用戶評分 使用者評分 满意度 滿意度 用户满意度 评价 評價 用户评价 用戶評價 星级 星級 反馈 回饋 点赞 按讚"""
 PLEASED = """up thumbsup like liked good great excellent positive yes true helpful satisfied 👍 满意 滿意 好 好评 好評
     赞 讚 点赞 點讚 按讚 有用 有帮助 有幫助 是"""

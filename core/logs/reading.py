@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from turnscore.core.calls.completions import without_thinking
+from turnscore.core.files.fields import plain
 from turnscore.core.testsets import importing
 from turnscore.core.testsets.importing import NAME_CHARS
+from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.logs import TAG, Conversation, Log, LogTurn, Selection
-from turnscore.core.values.times import TIME_OF_DAY, day_first_in, read_time
+from turnscore.core.values.times import TIME_OF_DAY, day_first_in, read_time, read_zone
 
+ZONE_COLUMNS = ("timezone", "tz", "时区", "時區")
 _DAY_COLUMN = re.compile(
     r"^(?:(?:chat|conversation|session|created|start)[ _]?)?(?:date|day)$|^(?:[会會对對][话話]|[创創]建)?日期$", re.I
 )
@@ -33,34 +37,57 @@ def dated(
     day_first: bool | None = None,
     day: date | None = None,
     live: bool = False,
+    named_zone: tzinfo | None = None,
 ) -> list[Conversation]:
-    """`day` is for those without a time. A `live` one needs none, since it is dated by its arrival."""
+    """`day` is for those without a time. A `live` one needs none, since it is dated by its arrival.
+
+    A time that names no zone is in `named_zone`, or else in the one that its file names, or else in the team's `zone`.
+    """
     rows = list(map(_with_day, rows))
     texts = [text for row in rows for text in (row.time, *row.times) if text]
     if day_first is None and (day_first := day_first_in(texts)) is None:
         example = next(text for text in texts if day_first_in([text]) is None)
         raise DateOrderError("{cause}", cause=Message("“{text}” could be day-first or month-first.", text=example[:40]))
-    read = cache(lambda text: read_time(text, zone, day_first))
-    otherwise = datetime.combine(day, time(), zone) if day else None
+    read = cache(lambda text, where: read_time(text, where, day_first))
 
     def conversation(row: importing.Conversation) -> Conversation:
-        if unread := next((text for text in (row.time, *row.times) if text and not read(text)), None):
+        where = named_zone or _zone_of(row) or zone
+        times = {text: read(text, where) for text in (row.time, *row.times) if text}
+        if unread := next((text for text, moment in times.items() if moment is None), None):
             raise UserError(
                 "{place}: “{text}” is not a time. Write it like 2026-12-21 14:05.", place=row.place, text=unread[:40]
             )
         if row.case.scenario:
             raise UserError("{place}: a scenario is no conversation.", place=row.place)
-        began = min(filter(None, map(read, filter(None, (row.time, *row.times)))), default=otherwise)
+        began = min(filter(None, times.values()), default=datetime.combine(day, time(), zone) if day else None)
         if began is None and not live:
             raise NoTimeError("{cause}", cause=Message("{place}: the conversation has no time.", place=row.place))
+        otherwise = None if any(row.times) else began  # a logged call tells the time of its own turn alone
         turns = (
-            LogTurn(said, read(text) if text else began, number)
+            LogTurn(_as_seen(said), times[text] if text else otherwise, number)
             for said, text, number in zip(row.case.turns, row.times, row.numbers, strict=True)
         )
         case, came = row.case, (row.uid, None if live else row.sheet)
         return Conversation(case.session_id or "", began, tuple(turns), case.fields, case.tags, case.marks, *came)
 
     return [conversation(row) for row in rows]
+
+
+def zone_named(text: str) -> tzinfo:
+    if (zone := read_zone(text)) is None:
+        raise UserError("There is no time zone “{name}”. Write it like Asia/Shanghai.", name=text[:NAME_CHARS])
+    return zone
+
+
+def _zone_of(row: importing.Conversation) -> tzinfo | None:
+    names = row.zone, *(value for name, value in row.case.fields.items() if plain(name) in ZONE_COLUMNS)
+    return next((zone for name in names if name and (zone := read_zone(name))), None)
+
+
+def _as_seen(turn: ScriptTurn) -> ScriptTurn:
+    """The user never saw the model's thinking."""
+    reply = turn.historical_reply
+    return replace(turn, historical_reply=without_thinking(reply)) if reply and "<" in reply else turn
 
 
 def _with_day(row: importing.Conversation) -> importing.Conversation:

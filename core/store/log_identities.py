@@ -44,6 +44,10 @@ def erased_keys(store: Store, keys: Collection[int]) -> set[int]:
     )
 
 
+def any_erased(store: Store, log: Log) -> bool:
+    return bool(store.rows(select(log_erased.c.key).where(log_erased.c.bot_id == log.bot_id).limit(1)))
+
+
 def with_ids(store: Store, id_keys: Collection[int]) -> list[Identity]:
     """Those that have one of these IDs, the earliest first."""
     queries = (_identities(t).where(among(func.coalesce(t.c.id_key, t.c.key), id_keys)) for t in TABLES if id_keys)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from turnscore.core.files.fields import Field, field_of, plain
-from turnscore.core.files.reading import read_tables
+from turnscore.core.files.reading import read_file, read_tables
 from turnscore.core.files.results import result_columns
 from turnscore.core.files.sheet import MAX_CELL_CHARS, Sheet, unmark
 from turnscore.core.testsets.mapping.assembling import FILLED_DOWN, AssembledCase, Assembly
 from turnscore.core.testsets.mapping.choices import Choices as Choices
 from turnscore.core.testsets.mapping.choices import choose, with_paths
 from turnscore.core.testsets.mapping.columns import (
+    Guess,
     Mapping,
     body,
     cell_at,
@@ -32,6 +33,12 @@ from turnscore.core.values.logs import TAG
 ROWS_NAMED = 10
 NAME_CHARS = 60  # of a field
 UID = re.compile("(?:case|log)-[0-9a-f]{16}")
+ADVICE = Message(
+    "Name its columns with --map FIELD=COLUMN: question with expected or reply, or, where a row is a message, speaker "
+    "and text with --bot-speaker NAME. If no column holds those, rewrite it as a table of session_id, time, question "
+    "and reply."
+)
+ABOUT_HEADERS = Message("If the header is missed, add --header-row N or --no-header.")
 MARKS = (Field.ENABLED, Field.FLAKY, Field.MUST_PASS)
 
 
@@ -41,6 +48,7 @@ class Report(Value, frozen=True):
     skipped_rows: int
     repeats: int  # cases equal to an earlier one of this import; they are kept
     notes: list[Message]  # on whole sheets: the columns kept as fields, a guessed encoding, a hidden sheet
+    readings: list[Message]  # for each sheet, its format or else its mapping
 
 
 class Imported(Value, frozen=True):
@@ -62,6 +70,7 @@ class Conversation(Value, frozen=True):
     numbers: tuple[int | None, ...]
     uid: str | None
     sheet: int  # which of the import's
+    zone: str  # what the header of the times says in brackets, as in "Time (UTC)"
 
 
 ANYONES_ANSWER = {"answer", "answers", "a", "output", "outputs", "答案", "回答", "答"}  # the right one, or the bot's
@@ -76,19 +85,21 @@ def map_files(files: Sequence[tuple[str, bytes]], choices: Choices = Choices()) 
     """For commands and the API, which refuse where a page would ask."""
     mapped: list[tuple[Sheet, Mapping | None]] = []
     for name, data in files:
-        sheets = [with_paths(sheet, choices) for sheet in read_tables(name, data)]
-        guesses = [(sheet, choose(sheet, choices)) for sheet in sheets]
+        guesses = _guesses(read_tables(name, data), choices)
+        if choices.columns and any(sheet.format and guess.doubt for sheet, guess in guesses):
+            guesses = _guesses(read_file(name, data, as_table=True), choices)  # they are the file's own columns
         any_sure = any(guess.sure for _, guess in guesses)
         for sheet, guess in guesses:
             # Beside a sheet of cases, one with no header at all is taken for notes, and reported.
             if guess.doubt and not (any_sure and find_header(sheet) is None):
-                raise UserError(
-                    "{problem}. Say how to read it with --map FIELD=COLUMN, --header-row N, --no-header or "
-                    "--bot-speaker NAME.",
-                    problem=sheet.note(None, guess.doubt),
-                )
+                advice = ADVICE if sheet.keyed else Message("{advice} {more}", advice=ADVICE, more=ABOUT_HEADERS)
+                raise UserError("{problem}. {advice}", problem=sheet.note(None, guess.doubt), advice=advice)
             mapped.append((sheet, guess.mapping if guess.sure else None))
     return mapped
+
+
+def _guesses(sheets: list[Sheet], choices: Choices) -> list[tuple[Sheet, Guess]]:
+    return [(sheet, choose(sheet, choices)) for sheet in (with_paths(each, choices) for each in sheets)]
 
 
 def assemble(mapped: Mapped) -> Imported:
@@ -108,12 +119,16 @@ def conversations(mapped: Mapped) -> tuple[list[Conversation], Report]:
     found = []
     for index, each in enumerate(assemblies):
         others = _unmapped(each.sheet, each.mapping)
+        title = cell_at(header(each.sheet, each.mapping.header_row), each.mapping.columns.get(Field.TIME, 0))
+        zone = "".join(re.findall(r"[(（\[](.+)[)）\]]", title))
         for session in each.sessions:
             _, rows, turns = session
             time = next((row.time for row in rows if row.time), None)
             times, numbers = tuple(turn.time for turn in turns), tuple(turn.turn for turn in turns)
             place = each.sheet.place(rows[0].row)
-            found.append(Conversation(_with_fields(session, others), place, time, times, numbers, _uid(session), index))
+            found.append(
+                Conversation(_with_fields(session, others), place, time, times, numbers, _uid(session), index, zone)
+            )
     return found, report
 
 
@@ -173,7 +188,17 @@ def _assemble(mapped: Mapped) -> tuple[list[Assembly], Report]:
         files = ", ".join(dict.fromkeys(sheet.file for sheet, _ in mapped))
         raise UserError("{files}: no row holds a question or a scenario", files=files)
     repeats = len(cases) - len(set(map(content_of, cases)))
-    return assemblies, Report(sum(each.rows for each in assemblies), skipped, skipped_rows, repeats, notes)
+    rows, readings = sum(each.rows for each in assemblies), [_reading(e.sheet, e.mapping) for e in assemblies]
+    return assemblies, Report(rows, skipped, skipped_rows, repeats, notes, readings)
+
+
+def _reading(sheet: Sheet, mapping: Mapping) -> Message:
+    if sheet.format:
+        return sheet.note(None, Message("read in the format of {tool}", tool=sheet.format))
+    names, titles = column_names(sheet, mapping.header_row), header(sheet, mapping.header_row)
+    read = {field: at for field, at in mapping.columns.items() if not (sheet.keyed and field is Field.CASE)}
+    pairs = ", ".join(f"{field}={cell_at(titles, at).strip() or names[at]}" for field, at in read.items())
+    return sheet.note(None, Message("read as a table, with {columns}", columns=pairs))
 
 
 def _summed(sheet: Sheet, cause: Message, rows: list[int]) -> Message:

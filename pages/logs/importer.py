@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import date
-from zoneinfo import ZoneInfo
+from functools import partial
+from zoneinfo import ZoneInfo, available_timezones
 
 import streamlit as st
 
 from turnscore.core.files.reading import EXTENSIONS
 from turnscore.core.files.sheet import MAX_MEGABYTES
 from turnscore.core.logs.intake import Intake, add_to_log
+from turnscore.core.logs.preview import as_shown
 from turnscore.core.logs.reading import DateOrderError, NoTimeError, dated
 from turnscore.core.store.endpoints import list_profiles
+from turnscore.core.store.log_identities import any_erased
 from turnscore.core.store.logs import bot_id_named
 from turnscore.core.testsets import importing
 from turnscore.core.values.logs import Conversation, Log
@@ -18,10 +21,11 @@ from turnscore.core.workspace import shared_store, team_zone
 from turnscore.pages import routes
 from turnscore.pages.logs.actions import ANY_DAY
 from turnscore.pages.sets.importer import ask_mappings, forget_files, kept, show_report
-from turnscore.pages.sets.tables import STYLE
+from turnscore.pages.sets.tables import STYLE, show_case
 from turnscore.pages.widgets import fields
 from turnscore.pages.widgets.layout import explained, heading, notify
 from turnscore.pages.widgets.once import once
+from turnscore.pages.widgets.pickers import pick
 from turnscore.pages.widgets.text import say, t, t_plain
 
 
@@ -51,27 +55,39 @@ def show(log: Log | None) -> None:
         mapped, settled, inputs = ask_mappings(files, for_log=True)
         rows, report = kept("log-rows", inputs, lambda: importing.conversations(mapped))
         show_report(report)
-        incoming = _dated(rows, inputs, team_zone(store))
+        incoming = _dated(rows, inputs, team_zone(store), _ask_zone())
         if not (settled and incoming):
             st.info(t("Answer the question above to go on."))
             return
         _describe(incoming, team_zone(store))
+        st.caption(t("The first conversation, as it was read"))
+        show_case(as_shown(incoming[0], mask).case)
+        label = t("Also add conversations that were deleted by a field")
+        with_erased = bool(log and any_erased(store, log)) and fields.kept(st.checkbox, label, False, "log-add-erased")
         label = t("Add {n:,} {n:conversation|conversations}", n=len(incoming))
         if st.button(label, key="log-add", type="primary"):
-            notify(_outcome(once(add_to_log, store, name or "", incoming, mask)))
+            notify(_outcome(once(add_to_log, store, name or "", incoming, mask, with_erased)))
             forget_files()
             fields.forget("log-add")
             routes.go("logs", bot=bot_id_named(store, name or ""))
 
 
-def _dated(rows: list[importing.Conversation], inputs: str, zone: ZoneInfo) -> list[Conversation] | None:
+def _ask_zone() -> ZoneInfo | None:
+    names = {"": t_plain("As they say, or else the team's")} | {name: name for name in sorted(available_timezones())}
+    name = pick(t("Time zone of the files"), list(names), names.__getitem__, "", "log-add-zone", width=360)
+    return ZoneInfo(name) if name else None
+
+
+def _dated(
+    rows: list[importing.Conversation], inputs: str, zone: ZoneInfo, named: ZoneInfo | None
+) -> list[Conversation] | None:
     """None while a question about the times is open."""
     day_first: bool | None = None
     day: date | None = None
     while True:
         try:
             slot = "log-dated", day_first, day is None
-            return kept(slot, (inputs, day, zone), lambda: dated(rows, zone, day_first, day))  # noqa: B023
+            return kept(slot, (inputs, day, zone, named), partial(dated, rows, zone, day_first, day, named_zone=named))
         except DateOrderError as error:
             orders = {True: t("Day first: 03/04 is 3 April"), False: t("Month first: 03/04 is 4 March")}
             day_first = st.radio(say(error.message), list(orders), None, orders.__getitem__, f"log-order-{inputs}")
@@ -95,9 +111,11 @@ def _describe(incoming: Sequence[Conversation], zone: ZoneInfo) -> None:
 
 
 def _outcome(taken: Intake) -> str:
-    return t(
+    counts = t(
         "Added: {added:,}. Given new turns or fields: {extended:,}. Already in the log: {unchanged:,}.",
         added=taken.added,
         extended=taken.extended,
         unchanged=taken.unchanged,
     )
+    erased = t("Left out, as they were deleted by a field before: {n:,}.", n=taken.erased)
+    return f"{counts} {erased}" if taken.erased else counts

@@ -61,6 +61,8 @@ def _ask_if_cases(sheet: Sheet, key: str) -> bool | None:
 
 def _ask(sheet: Sheet, key: str, remember: Remember, for_log: bool) -> Answer:
     first = remember(columns.guess)
+    if sheet.format:
+        st.caption(t("Recognised as a file of {tool}.", tool=sheet.format))
     header_row = 0 if sheet.keyed else _header_row(sheet, first.mapping.header_row, key)
     best = first if header_row == first.mapping.header_row else remember(columns.guess_under, header_row)
     _raw_rows(sheet, header_row)

@@ -211,3 +211,27 @@ def test_the_same_flags_are_not_refused_on_a_quiet_night(store, capsys):
     assert execute([*nightly[:-1], other.name], Terminal(), store) == 2
     assert execute(["rescore", "1", "--rule", other.name], Terminal(), store) == 0
     assert execute(nightly, Terminal(), store) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("time,question,reply\n2026-12-21 06:05,Hi,Hello", ["--zone", "UTC"]),
+        ("Time (UTC+1),question,reply\n2026-12-21 07:05,Hi,Hello", []),
+        ("time,timezone,question,reply\n2026-12-21 01:05,America/New_York,Hi,Hello", []),
+        ("time,question,reply\n2026-12-21T06:05Z,Hi,Hello", ["--zone", "Asia/Tokyo"]),
+    ],
+)
+def test_a_file_can_name_its_zone(command, text, flags):
+    Path("log.csv").write_text(text)
+    assert "no time zone “../Mars”" in command("import", "log.csv", "--zone", "../Mars", exits=2)["error"]
+    command("import", "log.csv", *flags)
+    assert json.loads(command("export"))["time"] == "2026-12-21T14:05:00+08:00"
+
+
+def test_a_dry_run_shows_the_mapping_and_the_first_conversation_and_stores_nothing(command, store, capsys):
+    Path("log.csv").write_text(LOG)
+    assert execute(["logs", "import", "log.csv", "--bot", "Shop", "--dry-run"], Terminal(), store) == 0
+    out, err = capsys.readouterr()
+    assert "ID a, 2026-12-20 23:50\n  User: Days? [PHONE]\n  Bot: 7 days\n  Fields: 渠道=web" in out
+    assert "question=问题" in err and not list_profiles(store, "bot")

@@ -12,7 +12,7 @@ from turnscore.core.api.errors import StatusError, refusing
 from turnscore.core.api.routes.traces import TheBody
 from turnscore.core.logs import intake
 from turnscore.core.logs.exporting import records
-from turnscore.core.logs.reading import DateOrderError, dated, days_between, label_of
+from turnscore.core.logs.reading import DateOrderError, dated, days_between, label_of, zone_named
 from turnscore.core.logs.trend import By, trend
 from turnscore.core.store import logs
 from turnscore.core.store.log_scores import listed
@@ -103,6 +103,7 @@ def add_conversations(
     language: TheLanguage,
     mask: bool = True,
     day_first: bool | None = None,
+    zone: Annotated[str | None, Query(description="of the times that name none, such as Asia/Shanghai")] = None,
     map: Annotated[list[str] | None, Query(description="FIELD=KEY, as --map")] = None,
 ) -> Any:
     """Adds conversations, all or none, in any JSON shape that `turnscore logs import` reads. It can be repeated."""
@@ -113,7 +114,7 @@ def add_conversations(
         why = UserError("The request has more than {most:,} conversations. Split it.", most=MOST_CONVERSATIONS)
         raise StatusError(413, why)
     try:
-        incoming = dated(rows, team_zone(store), day_first, live=True)
+        incoming = dated(rows, team_zone(store), day_first, live=True, named_zone=zone_named(zone) if zone else None)
     except DateOrderError as error:
         raise UserError("{cause} Add ?day_first=true or ?day_first=false.", cause=error.message) from None
     taken = intake.add_to_log(store, name, incoming, mask)

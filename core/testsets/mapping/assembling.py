@@ -10,7 +10,7 @@ from turnscore.core.files.fields import CALLS, RESULTS, SILENT, Field, plain
 from turnscore.core.files.sheet import MAX_CELL_CHARS, MAX_TURNS, Sheet, too_long
 from turnscore.core.testsets.mapping.columns import Mapping, complete, is_call_log
 from turnscore.core.testsets.mapping.entries import Entry, read_entries
-from turnscore.core.testsets.mapping.ordering import in_order_of_time, joined_traces
+from turnscore.core.testsets.mapping.ordering import in_order_of_time
 from turnscore.core.values.cases import Case, Marks, Scenario, ScriptTurn, Source
 from turnscore.core.values.evidence import Evidence, read_tools
 from turnscore.core.values.i18n import Message
@@ -49,8 +49,6 @@ class Assembly:
         sessions = self._group(entries)
         if Field.TIME in mapping.columns:
             sessions = in_order_of_time(sessions)
-            if self.call_log and Field.CASE in mapping.columns:
-                sessions = joined_traces(sessions)
         self.sessions = [found for entries in sessions if (found := self._case(entries))]
 
     @property
@@ -191,7 +189,7 @@ class Assembly:
         elif speaker not in self.bots and not (entry.tool_calls if by_bot else (entry.text or "").strip()):
             self._skip(entry.row, NO_TEXT)
         elif not entry.speaker:
-            raise self.sheet.refusal(entry.row, Message("the message has no speaker"))
+            self._skip(entry.row, Message("the message has no speaker"))
         elif len(text := entry.text or "") > MAX_CELL_CHARS:
             raise self.sheet.refusal(entry.row, too_long(MAX_CELL_CHARS))
         else:

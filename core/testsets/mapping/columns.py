@@ -68,7 +68,7 @@ def guess_under(
     for field, indexes in found.items():
         if field is Field.QUESTION and names[indexes[0]] in USERS:  # what the user said, or only who they are
             answered = columns.keys() & {Field.EXPECTED, Field.HISTORICAL_REPLY}
-            indexes += [at for at in unread if not answered or MESSAGE.fullmatch(names[at])]
+            indexes += [at for at in unread if not answered or MESSAGE.fullmatch(names[at]) or "." in titles[at]]
         if len(indexes) > 1 and columns.get(field) == indexes[0]:
             letters = ", ".join(map(column_letters, indexes))
             doubt = Message("columns {columns} could each be “{field}”", columns=letters, field=field.label)

@@ -11,7 +11,7 @@ from turnscore.core.files.fields import ASSERTIONS, CASE_HEADER, FLAGS, KNOWN, F
 from turnscore.core.files.records import check_text, python_list
 from turnscore.core.files.sheet import MAX_CELL_CHARS, Row, Sheet, filled, too_long, unmark
 from turnscore.core.files.writing import CUT
-from turnscore.core.judging.checks import canonical, is_check
+from turnscore.core.judging.checks import canonical, is_check, with_variables
 from turnscore.core.testsets.mapping.columns import Mapping, body, cell_at, header, width
 from turnscore.core.values.base import storable
 from turnscore.core.values.evidence import Passage, ToolCall, read_passages, read_tools
@@ -70,7 +70,7 @@ def read_entries(sheet: Sheet, mapping: Mapping, skip: Callable[[int, Message], 
     parsers = PARSERS | ({Field.EXPECTED: _alternatives} if _lists_answers(sheet, mapping) else {})
     readers = [(field.value, index, parsers.get(field), field in EVIDENCE) for field, index in mapping.columns.items()]
     assertions, holds_checks = assertion_columns(sheet, mapping), _has_checks_for_answers(sheet, mapping)
-    size = width(sheet, mapping.header_row)
+    size, titles = width(sheet, mapping.header_row), header(sheet, mapping.header_row)
     for number, cells in _data_rows(sheet, mapping, skip):
         entry = Entry(number, cells)
         try:
@@ -80,11 +80,13 @@ def read_entries(sheet: Sheet, mapping: Mapping, skip: Callable[[int, Message], 
                 if index < len(cells) and (text := unmark(cells[index])) is not None:
                     if len(text) > MAX_CELL_CHARS and not may_be_long:
                         raise UserError("{cause}", cause=too_long(MAX_CELL_CHARS))
+                    if parse is _checks:
+                        text = _filled_in(text, titles, cells)
                     setattr(entry, name, parse(text) if parse else text)
             if holds_checks and not entry.case and (answer := entry.expected) and is_check(answer):
                 entry.expected, entry.checks = None, canonical([*entry.checks, answer])
             for index in assertions:
-                _assert(entry, unmark(cell_at(cells, index)) or "")
+                _assert(entry, _filled_in(unmark(cell_at(cells, index)) or "", titles, cells))
         except UserError as error:
             raise sheet.refusal(number, error.message) from None
         yield entry
@@ -94,6 +96,11 @@ def assertion_columns(sheet: Sheet, mapping: Mapping) -> list[int]:
     """promptfoo has a column for each of a test's checks."""
     titles = enumerate(header(sheet, mapping.header_row))
     return [index for index, title in titles if ASSERTIONS.fullmatch(title) and index not in mapping.columns.values()]
+
+
+def _filled_in(check: str, titles: list[str], cells: list[str]) -> str:
+    """As in promptfoo, {{city}} stands for the row's cell under "city"."""
+    return with_variables(check, dict(zip(map(str.strip, titles), cells, strict=False))) if "{{" in check else check
 
 
 def _assert(entry: Entry, text: str) -> None:

@@ -20,6 +20,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, console: Console) -> int:
     name = tidy_name(options.name)
     imported = import_files(console, options.files, options)
+    for reading in imported.report.readings:
+        console.note(str(reading))
     set_id, addition = import_cases(console.store, name, imported.incoming)
     report = imported.report
     result = {
