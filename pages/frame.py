@@ -11,7 +11,7 @@ from turnscore.core.store.database import StoreError
 from turnscore.core.values.authors import current_person
 from turnscore.core.values.failures import Cause, Failure
 from turnscore.core.values.i18n import LANGUAGES, UserError
-from turnscore.core.workspace import shared_store
+from turnscore.core.workspace import shared_store, team_zone
 from turnscore.pages import routes
 from turnscore.pages.admin.badge import forget_another_person, show_badge
 from turnscore.pages.widgets.layout import explained, notify
@@ -27,6 +27,7 @@ def show() -> None:
     st.set_page_config(page_icon=str(Path(__file__).with_name("logo.svg")), layout="wide", initial_sidebar_state=220)
     forget_another_person()
     _keep_language()
+    st.session_state.zone = team_zone(shared_store())
     st.html(STYLE)
     st.html(EVIDENCE_STYLE)
     translate_stock_words()
@@ -37,6 +38,7 @@ def show() -> None:
         st.selectbox(
             t("Language"), list(LANGUAGES), format_func=LANGUAGES.__getitem__, key="language_switch", on_change=_switch
         )
+        st.caption(t("Times are in {zone}", zone=st.session_state.zone.key))
         show_badge()
         _demo_notice()
     routes.enter(view.url_path)

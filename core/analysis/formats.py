@@ -62,3 +62,8 @@ def one_line(text: str) -> str:
     """The start of something that was said, for a list of cases."""
     line = " ".join(text.split())
     return line if len(line) <= LINE_CHARS else f"{line[:LINE_CHARS].rstrip()}…"
+
+
+def exact_percent(share: float) -> str:
+    """For a setting, which reads as it was typed."""
+    return f"{100 * share:g}%"

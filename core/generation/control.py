@@ -1,6 +1,7 @@
 """What people ask a model to write. Each function starts the work and returns its generation, or stores nothing."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.generation import runner
@@ -8,7 +9,7 @@ from turnscore.core.generation.plans import plan_cases, plan_drafts, plan_phrasi
 from turnscore.core.knowledge.extracting import prepare
 from turnscore.core.store.database import Store
 from turnscore.core.store.generations import Generation, Kind, generations_of
-from turnscore.core.store.knowledge import Base, add_document, ensure_base, get_documents, list_bases
+from turnscore.core.store.knowledge import Document, add_document, ensure_base, get_documents
 from turnscore.core.store.sets import CaseSet
 from turnscore.core.tasks.choosing import JudgeChoice, chosen_judge
 from turnscore.core.testsets.appending import ensure_set
@@ -51,14 +52,17 @@ def rephrase_cases(
         return _start(store, plan_phrasings(store, set_id, model, case_ids, styles))
 
 
-def usual_bases(store: Store, case_set: CaseSet | None) -> list[Base]:
-    """Of those with text: the ones that the set was last written from, else its namesake, else the newest."""
-    bases = [base for base in list_bases(store) if base.processed]
+class LastChoice(NamedTuple):
+    """What a set was last written from, and by. A form starts there, so that a file that was left out stays out."""
+
+    model: Version | None
+    documents: list[Document]
+
+
+def last_choice(store: Store, case_set: CaseSet | None) -> LastChoice:
     earlier = generations_of(store, case_set.id) if case_set else []
     files = next((generation.files for generation in earlier if generation.files), ())
-    used = {document.base_id for document in get_documents(store, [file.document_id for file in files])}
-    namesakes = [base for base in bases if case_set and base.name == case_set.name]
-    return [base for base in bases if base.id in used] or namesakes or bases[:1]
+    return LastChoice(earlier[0].model if earlier else None, get_documents(store, [each.document_id for each in files]))
 
 
 def _start(store: Store, generation_id: int, key: str = "") -> Generation:

@@ -7,24 +7,26 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from turnscore.core.background.lifecycle import stop_group
+from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.logs.identity import remember_erased
 from turnscore.core.logs.intake import in_team_zone
 from turnscore.core.logs.masking import masked, secrets_in
 from turnscore.core.store import logs
 from turnscore.core.store.database import Store
+from turnscore.core.store.endpoints import get_profile
 from turnscore.core.store.log_scores import day_range, listed, log_scorings, record_draw, to_score
 from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.rules import versions_of
 from turnscore.core.store.sessions import BATCH
 from turnscore.core.store.tasks import delete_task, hash_cases, update_task
 from turnscore.core.tasks import control
-from turnscore.core.tasks.planning import create_log_task
+from turnscore.core.tasks.planning import create_log_task, model_to_reuse
 from turnscore.core.values.cases import Case
 from turnscore.core.values.i18n import Message, UserError
-from turnscore.core.values.language import language_of
+from turnscore.core.values.language import language_of_most
 from turnscore.core.values.logs import Conversation, Log, Selection
 from turnscore.core.values.plans import Plan, shortened
-from turnscore.core.values.records import RuleVersion
+from turnscore.core.values.records import RuleVersion, Version
 from turnscore.core.workspace import default_rule
 
 MOST_A_TASK = 200_000
@@ -84,6 +86,14 @@ def conversations_of(store: Store, keys: Sequence[int]) -> Iterator[tuple[int, C
         yield from ((key, found[key].with_topic) for key in batch if key in found)
 
 
+def usual_judge(store: Store, log: Log) -> Version:
+    """The model that scored the log last, so that its trend holds. Otherwise the team's default."""
+    for scoring in log_scorings(store, log)[:1]:
+        if get_profile(store, scoring.judge.endpoint_id):
+            return model_to_reuse(store, scoring, scoring.judge)
+    return default_judge(store)
+
+
 def usual_rule(store: Store, log: Log) -> RuleVersion:
     """The version that scored the log last, so that its trend holds. At first, the starter in its language."""
     for scoring in log_scorings(store, log)[:1]:
@@ -91,7 +101,7 @@ def usual_rule(store: Store, log: Log) -> RuleVersion:
             return same[0]
     latest = conversations_of(store, [each.key for each in listed(store, log, Selection(), limit=LOOKED_AT)])
     words = ((turn.said.question or "")[:200] for _, each in latest for turn in each.turns[:2])
-    return default_rule(store, language_of(" ".join(words)))
+    return default_rule(store, language_of_most(words))
 
 
 def today(log: Log) -> date:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from turnscore.core.analysis.figures import Figures, Quality, Rate
-from turnscore.core.analysis.formats import EMPTY, decimal, duration, money, percent, percent_range
+from turnscore.core.analysis.formats import EMPTY, decimal, duration, exact_percent, money, percent, percent_range
 from turnscore.core.analysis.statistics.intervals import Conclusion, Interval
 from turnscore.core.analysis.summary import KEY_CONTENT, Spent
 from turnscore.core.store.rules import texts_of
@@ -127,8 +127,8 @@ def criteria_facts(scoring: Scoring) -> Facts:
         return Facts([(SCORES[score], text) for score, text in texts_of(criteria).items()])
     shares = Message(
         "A 2 needs {usable} of the key content, and a 1 needs {basic}",
-        usable=f"{criteria.thresholds.usable:.0%}",
-        basic=f"{criteria.thresholds.basic:.0%}",
+        usable=exact_percent(criteria.thresholds.usable),
+        basic=exact_percent(criteria.thresholds.basic),
     )
     return Facts([(KEY_CONTENT, shares)])
 

@@ -14,6 +14,7 @@ from turnscore.core.store.tables.tasks import sessions
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case
 from turnscore.core.values.failures import Failure
+from turnscore.core.values.i18n import LANGUAGES
 from turnscore.core.values.records import Scoring
 from turnscore.core.values.scores import Grade, Verdict
 from turnscore.core.values.sessions import Transcript, Turn
@@ -101,8 +102,23 @@ def session_numbers(store: Store, scoring: Scoring, wanted: Filter = Filter()) -
     """In order. A search reads the conversations, so it goes a batch at a time."""
     if not wanted.search.strip():
         return _numbers(store, results([scoring]), wanted)
-    batches = _batches(session_numbers(store, scoring, replace(wanted, search="")), store.rows_in(SEARCH_BYTES))
-    return [number for batch in batches for number in _numbers(store, results([scoring], batch), wanted)]
+    among = session_numbers(store, scoring, replace(wanted, search=""))
+    batches = _batches(among, store.rows_in(SEARCH_BYTES))
+    found = {number for batch in batches for number in _numbers(store, results([scoring], batch), wanted)}
+    found |= _failing_with(store, scoring, wanted.search)
+    return [number for number in among if number in found]
+
+
+def _failing_with(store: Store, scoring: Scoring, search: str) -> set[int]:
+    """A failure is stored as its cause, so its words are only known here."""
+    rows, wanted = results([scoring]).c, search.strip().lower()
+    query = select(rows.failure, func.list(rows.number)).where(rows.failure.is_not(None)).group_by(rows.failure)
+    return {
+        number
+        for failure, numbers in store.rows(query)
+        if any(wanted in failure.message.text(language).lower() for language in LANGUAGES)
+        for number in numbers
+    }
 
 
 def _numbers(store: Store, rows: Subquery, wanted: Filter) -> list[int]:

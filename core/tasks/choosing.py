@@ -16,7 +16,7 @@ from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case
 from turnscore.core.values.endpoints import Endpoint, Price
 from turnscore.core.values.i18n import Language, Message, UserError
-from turnscore.core.values.language import language_of
+from turnscore.core.values.language import language_of_most
 from turnscore.core.values.plans import Business
 from turnscore.core.values.records import KEY_CONTENT, KEY_CONTENT_JUDGE, RuleVersion, Task, Version
 from turnscore.core.workspace import default_rule
@@ -61,8 +61,8 @@ def rule_named(store: Store, reference: str) -> RuleVersion:
 def starter_rule(store: Store, set_id: int | None, business: Business | None) -> RuleVersion:
     """In the cases' language. It is the default, since a colleague's try of another rule must not move a gate."""
     sample = get_cases(store, set_id, case_ids(store, set_id)[:CASES_SAMPLED]) if set_id else []
-    text = business.description if business else " ".join(_words(each.content)[:CHARS_SAMPLED] for each in sample)
-    return default_rule(store, language_of(text))
+    texts = [business.description] if business else [_words(each.content)[:CHARS_SAMPLED] for each in sample]
+    return default_rule(store, language_of_most(texts))
 
 
 def _words(case: Case) -> str:

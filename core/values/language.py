@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from turnscore.core.values.i18n import Language
@@ -33,6 +33,13 @@ def language_of(text: str) -> Language:
     # Big5 has every Traditional character in daily use, those shared with Simplified (台, 后, 里) among them.
     only_simplified = sum(simplified(char) == char and not char.encode("cp950", "ignore") for char in han)
     return "zh-TW" if traditional > only_simplified else "zh-CN"
+
+
+def language_of_most(texts: Iterable[str]) -> Language:
+    """Each text has one vote, however long it is. One with no words has none."""
+    worded = [text for text in texts if any(map(str.isalpha, text))]
+    chinese = [text for text in worded if language_of(text) != "en"]
+    return language_of(" ".join(chinese)) if 2 * len(chinese) > len(worded) else "en"
 
 
 WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")

@@ -24,11 +24,12 @@ def _time_zone() -> None:
     st.subheader(t("Time zone"), anchor=False)
     zones, saved = sorted(available_timezones()), team_zone(shared_store()).key
     with st.form("time-zone", border=False), row(vertical_alignment="bottom"):
-        label = t("Days and weeks of live traffic, and the times of schedules, are in this zone.")
+        label = t("Every time on the dashboard is in this zone, as are the days of live traffic and schedules.")
         chosen = fields.kept(st.selectbox, label, saved if saved in zones else None, "time-zone-name", options=zones)
         if st.form_submit_button(t("Save")) and chosen:
             set_team_zone(shared_store(), chosen)
-            st.toast(t("Saved."))
+            notify(t("Saved."))
+            st.rerun()
 
 
 def _backup() -> None:

@@ -82,7 +82,7 @@ class Form:
     def __init__(self, role: Role, profile: Profile | None, tidy: Callable[[Endpoint], Endpoint]) -> None:
         self.profile, self.own_id, self.tidy = profile, profile.id if profile else None, tidy
         self.key, self.start = f"{role}-{self.own_id or 'new'}", profile.draft if profile else Endpoint()
-        self.name = self.secret = self._parameters = ""
+        self.name = self.secret = self._parameters = self._not_whole = ""
         self._prices: list[float | None] = []
         self._typed: dict[str, Any] = {}
 
@@ -90,7 +90,13 @@ class Form:
         return fields.kept(widget, label, start, f"{self.key}-{name}", **options)
 
     def number(self, label: str, name: str, start: float | None, step: float, unset: str, **options: Any) -> Any:
-        return self.field(st.number_input, label, name, start, value=None, step=step, placeholder=unset, **options)
+        """With an int for its `step`, it takes only whole numbers."""
+        value = fields.any_number(label, start, f"{self.key}-{name}", step, placeholder=unset, **options)
+        if value is None or isinstance(step, float):
+            return value
+        if not value.is_integer():
+            self._not_whole = label
+        return int(value)
 
     def keep(self, **typed: Any) -> None:
         self._typed |= typed
@@ -134,9 +140,7 @@ class Form:
                 st.text_input, t("Parameters (JSON)"), "parameters", typed, placeholder=example
             )
         with row():
-            timeout = self.number(
-                t("Timeout (seconds)"), "timeout", float(start.timeout), 1.0, str(usual.timeout), format="%g"
-            )
+            timeout = self.number(t("Timeout (seconds)"), "timeout", float(start.timeout), 1.0, str(usual.timeout))
             retries = self.number(t("Retries"), "retries", start.retries, 1, str(usual.retries))
         self.keep(timeout=usual.timeout if timeout is None else timeout)
         self.keep(retries=usual.retries if retries is None else retries)
@@ -144,7 +148,7 @@ class Form:
         prices = map(float, astuple(start.price)) if start.price else (None, None)
         with row():
             self._prices = [
-                self.number(label, name, price, 0.1, t_plain("Not set"), format="%g")
+                self.number(label, name, price, 0.1, t_plain("Not set"))
                 for (name, label), price in zip(labels.items(), prices, strict=True)
             ]
 
@@ -177,6 +181,8 @@ class Form:
         return test
 
     def draft(self) -> Endpoint:
+        if self._not_whole:
+            raise UserError("“{field}” takes a whole number.", field=self._not_whole)
         given = [price for price in self._prices if price is not None]
         if len(given) == 1:
             raise UserError("Give both prices, or neither.")

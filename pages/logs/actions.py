@@ -7,7 +7,6 @@ import streamlit as st
 
 from turnscore.core.actions import running
 from turnscore.core.actions.specs import plan_of
-from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.logs.reading import days_between
 from turnscore.core.logs.scoring import (
     NEEDS_A_MODEL,
@@ -15,6 +14,7 @@ from turnscore.core.logs.scoring import (
     delete_conversations,
     older_than,
     unscored,
+    usual_judge,
     usual_rule,
     what_would_go,
 )
@@ -41,6 +41,7 @@ def offer_scoring(log: Log) -> None:
 
 
 def offer_deletion(log: Log) -> None:
+    fields.forget("log-delete")
     st.dialog(t("Delete for good?"))(explained()(_deletion))(log)
 
 
@@ -52,7 +53,8 @@ def _scoring(log: Log) -> None:
         last = fields.kept(st.date_input, t("Last day"), whole.last, f"{form}-last", **ANY_DAY)
     sampled = fields.kept(st.checkbox, t("Score a random sample of each day"), True, f"{form}-sampled")
     sample = fields.number(t("Conversations a day"), 1, None, USUAL_SAMPLE, f"{form}-sample") if sampled else None
-    judge, rule = pick_judge(default_judge(store), form), pick_rule(usual_rule(store, log), form)
+    judge = pick_judge(usual_judge(store, log), form, lasting=True)
+    rule = pick_rule(usual_rule(store, log), form, lasting=True)
     if sampled and sample is None:
         return
     days = days_between(first, last)
@@ -77,9 +79,9 @@ def _deletion(log: Log) -> None:
     names = {"": t_plain("Age"), **field_names(log)}
     field = st.selectbox(t("Delete by"), list(names), format_func=names.__getitem__, key=f"{form}-by")
     if field:
-        values, hint = common_values(store, log, field, VALUES_OFFERED), t_plain("Choose or type")
-        value = st.selectbox(t("Value"), values, None, key=f"{form}-{field}", accept_new_options=True, placeholder=hint)
-        selection = Selection(labels=(f"{field}={value.strip()}",)) if value else None
+        values = common_values(store, log, field, VALUES_OFFERED)
+        value = fields.name(t("Value"), values, "", f"{form}-{field}", t_plain("Another value"))
+        selection = Selection(labels=(f"{field}={value}",)) if value else None
     else:
         age = fields.number(t("Older than this many days"), 0, None, USUAL_AGE, f"{form}-age")
         selection = None if age is None else Selection(last=older_than(log, age))

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import streamlit as st
 
+from turnscore.core.analysis.formats import exact_percent
 from turnscore.core.judging.checks import label
 from turnscore.core.store.rules import texts_of
 from turnscore.core.values.language import HAN
@@ -77,7 +78,8 @@ def changes_html(old: str, new: str) -> str:
 
 
 def _threshold(old: float, new: float) -> str:
-    return f"{new:.0%}" if old == new else f"{_marked('del', f'{old:.0%}')} {_marked('ins', f'{new:.0%}')}"
+    before, after = exact_percent(old), exact_percent(new)
+    return after if old == new else f"{_marked('del', before)} {_marked('ins', after)}"
 
 
 def _marked(tag: str, text: str) -> str:

@@ -44,9 +44,9 @@ def _text(label: str, start: str | None, key: str, note: str | None = None) -> s
 
 
 def _share(label: str, start: float, key: str) -> float | None:
-    shown = max(1, round(start * 100))
-    percent = fields.number(label, 1, 100, shown, key, step=5)
-    return start if percent == shown else percent and percent / 100
+    shown = round(start * 100, 6)
+    percent = fields.number(label, min(1.0, shown), 100, shown, key, step=5)
+    return start if percent == shown else percent and round(percent / 100, 8)
 
 
 def _examples(start: tuple[VerifiedExample, ...], key: str) -> tuple[VerifiedExample, ...]:

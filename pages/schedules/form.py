@@ -86,7 +86,7 @@ def _ask_gates(start: Gates, form: str) -> Gates | None:
     st.caption(t("An alert goes out when a gate or the run fails, or a rate falls by more than noise."))
     with row(vertical_alignment="top"):
         least = round(100.0 * (start.min_usable or 0), 6)
-        usable = fields.number(t("Least usable rate (%)"), 0, 100, least, f"{form}-usable", step=1.0, format="%g")
+        usable = fields.number(t("Least usable rate (%)"), 0.0, 100, least, f"{form}-usable")
         missing = fields.number(t("Most sessions without a score"), 0, None, start.max_missing, f"{form}-missing")
         failed = fields.number(t("Most failed checks"), 0, None, start.max_failed_checks, f"{form}-failed")
     if usable is None or missing is None or failed is None:

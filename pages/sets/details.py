@@ -14,7 +14,7 @@ from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.widgets.conversation import note_html
 from turnscore.pages.widgets.layout import confirm_delete, explained, row
-from turnscore.pages.widgets.text import say, t, t_plain, when
+from turnscore.pages.widgets.text import escape, say, t, t_plain, when
 
 
 def detail_fields(start: CaseSet | None, suggested_name: str = "") -> tuple[str, str, list[int]]:
@@ -25,16 +25,18 @@ def detail_fields(start: CaseSet | None, suggested_name: str = "") -> tuple[str,
     description = st.text_area(
         t("Description (optional)"), start.description if start else "", 68, LONGEST_DESCRIPTION, f"{key}-description"
     )
-    bot_ids = st.multiselect(
+    linked = [bot_id for bot_id in start.bot_ids if bot_id in bots] if start else []
+    bot_ids = bots and st.pills(
         t("Linked bots (optional)"),
         list(bots),
-        [bot_id for bot_id in start.bot_ids if bot_id in bots] if start else [],
-        bots.__getitem__,
-        f"{key}-bots",
-        placeholder=t_plain("A new task offers these first"),
-        select_all=False,
+        selection_mode="multi",
+        default=linked,
+        format_func=lambda bot_id: escape(bots[bot_id]),
+        key=f"{key}-bots",
+        help=t("A new task offers these first"),
+        wrap=True,
     )
-    return name.strip() or suggested_name, description, bot_ids
+    return name.strip() or suggested_name, description, list(bot_ids)
 
 
 def _bot_names() -> dict[int, str]:
@@ -57,7 +59,7 @@ def byline(case_set: CaseSet) -> str:
 
 
 def show_counts(case_set: CaseSet) -> None:
-    with row(wrap=False):
+    with row():
         st.metric(t("Cases"), f"{case_set.size:,}")
         st.metric(t("Single-turn"), f"{case_set.single_turn:,}", help=t("Enabled cases with one question."))
         st.metric(

@@ -42,13 +42,6 @@ def open_editor(set_id: int, stored: StoredCase | None, scenario: bool = False) 
     st.dialog(title, width="large", dismissible=False)(_editor)(draft)
 
 
-def tag_picker(label: str, known: list[str], chosen: tuple[str, ...] = (), key: str | None = None) -> list[str]:
-    placeholder = t_plain("Choose a tag, or type a new one")
-    return st.multiselect(
-        label, known, chosen, key=key, placeholder=placeholder, accept_new_options=True, select_all=False
-    )
-
-
 def _editor(draft: Draft) -> None:
     start, key = draft.start, draft.key
     turns = [_turn(draft, index) for index in range(len(draft.turns))]
@@ -60,8 +53,8 @@ def _editor(draft: Draft) -> None:
     if start.outcome:
         case = replace(case, outcome=st.text_area(t("Expected outcome"), start.outcome, 68, key=f"{key}-outcome"))
     checks = _checks(t("Checks on the session"), start.checks, key) if start.scenario or start.checks else ()
+    tags = fields.tags(t("Tags"), draft.tags, start.tags, f"case-{key}-tags")
     with row(vertical_alignment="bottom"):
-        tags = tag_picker(t("Tags"), draft.tags, start.tags, f"{key}-tags")
         session_id = st.text_input(t("Session ID (optional)"), start.session_id or "", key=f"{key}-id", width=220)
         enabled = st.toggle(t("Enabled"), start.enabled, key=f"{key}-enabled", help=t("Tasks skip a disabled case."))
         flaky = st.toggle(
@@ -139,21 +132,24 @@ def _turn(draft: Draft, index: int) -> ScriptTurn | None:
 
 
 def _turn_buttons(draft: Draft, index: int, key: str) -> None:
+    """They act on the turn itself, since its place changes with each click."""
+    own = draft, draft.turns[index]
     for icon, label, action in (("arrow_upward", t("Move up"), _raise), ("close", t("Remove"), _remove)):
         first = action is _raise and not index
-        st.button(f":material/{icon}:", f"{key}-{icon}", label, action, (draft, index), type="tertiary", disabled=first)
+        st.button(f":material/{icon}:", f"{key}-{icon}", label, action, own, type="tertiary", disabled=first)
 
 
 def _add_turn(draft: Draft) -> None:
     draft.turns.append((uuid4().hex, ScriptTurn("")))
 
 
-def _raise(draft: Draft, index: int) -> None:
-    draft.turns.insert(index - 1, draft.turns.pop(index))
+def _raise(draft: Draft, turn: tuple[str, ScriptTurn]) -> None:
+    index = draft.turns.index(turn)
+    draft.turns.insert(max(index - 1, 0), draft.turns.pop(index))
 
 
-def _remove(draft: Draft, index: int) -> None:
-    del draft.turns[index]
+def _remove(draft: Draft, turn: tuple[str, ScriptTurn]) -> None:
+    draft.turns = [each for each in draft.turns if each is not turn]
 
 
 def _save(draft: Draft, case: Case) -> None:

@@ -8,6 +8,7 @@ from turnscore.core.endpoints.profiles import default_judge
 from turnscore.core.generation import control
 from turnscore.core.generation.asking import STYLES
 from turnscore.core.generation.checks import questions_of
+from turnscore.core.generation.control import LastChoice
 from turnscore.core.generation.plans import (
     MOST_CASES,
     MOST_FILES,
@@ -19,7 +20,7 @@ from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.generations import Generation, Kind
 from turnscore.core.store.knowledge import Base, list_bases, list_documents
 from turnscore.core.store.names import id_of
-from turnscore.core.store.sets import CaseSet, get_set, list_sets
+from turnscore.core.store.sets import CaseSet, get_set, list_sets, set_named
 from turnscore.core.values.i18n import Message
 from turnscore.core.values.records import Version
 from turnscore.core.workspace import shared_store
@@ -28,7 +29,7 @@ from turnscore.pages.sets.generations import KINDS, show_history
 from turnscore.pages.widgets import fields, url
 from turnscore.pages.widgets.layout import explained, heading
 from turnscore.pages.widgets.once import once
-from turnscore.pages.widgets.pickers import pick, pick_many
+from turnscore.pages.widgets.pickers import pick_exactly, pick_many
 from turnscore.pages.widgets.text import escape, say, t, t_plain
 
 
@@ -74,27 +75,25 @@ ABOUT: dict[Kind, Message] = {
 def from_documents(case_set: CaseSet | None, bases: Sequence[Base]) -> None:
     store, start = shared_store(), _usual_bases(case_set, bases)
     set_name = case_set.name if case_set else _ask_set(start[0].name)
-    ids = _ask_files(bases, start)
-    index = next((n for n, kind in enumerate(ABOUT) if kind == st.query_params.get("kind")), 0)
-    captions = list(map(say, ABOUT.values()))
-    kind = st.radio(t("What to write"), list(ABOUT), index, lambda k: say(KINDS[k]), "kind-to-write", captions=captions)
+    last = control.last_choice(store, set_named(store, set_name))
+    ids = _ask_files(bases, start, last)
+    asked = next((kind for kind in ABOUT if kind == st.query_params.get("kind")), next(iter(ABOUT)))
+    kinds, captions = {kind: say(KINDS[kind]) for kind in ABOUT}, list(map(say, ABOUT.values()))
+    kind = fields.choice(st.radio, t("What to write"), kinds, asked, f"write-{asked}", captions=captions)
     if not (count := fields.number(t("Number of cases"), 1, MOST_CASES, DEFAULT_COUNT, "cases-to-write", width=200)):
         return
-
-    _offer(
-        lambda model: control.generate_cases(store, set_name, model, ids, count, kind),
-        _sent(most_calls(count, len(ids), kind)),
-        kind,
-    )
+    note = _sent(most_calls(count, len(ids), kind))
+    _offer(lambda model: control.generate_cases(store, set_name, model, ids, count, kind), last, note, kind)
 
 
 def draft_answers(case_set: CaseSet, bases: Sequence[Base]) -> None:
     store = shared_store()
     count = len(undrafted(store, case_set.id))
     st.write(t("Questions to draft an answer for: {n:,}. A draft scores nothing until you accept it.", n=count))
-    ids = _ask_files(bases, _usual_bases(case_set, bases))
+    last = control.last_choice(store, case_set)
+    ids = _ask_files(bases, _usual_bases(case_set, bases), last)
     note = _sent(most_calls(count, len(ids)))
-    _offer(lambda model: control.draft_answers(store, case_set.id, model, ids), note, "drafts")
+    _offer(lambda model: control.draft_answers(store, case_set.id, model, ids), last, note, "drafts")
 
 
 def _sent(calls: int) -> str:
@@ -102,8 +101,11 @@ def _sent(calls: int) -> str:
 
 
 def _usual_bases(case_set: CaseSet | None, bases: Sequence[Base]) -> list[Base]:
+    """The one in the URL, else those that the set was last written from, else its namesake, else the newest."""
+    used = {document.base_id for document in control.last_choice(shared_store(), case_set).documents}
     linked = [base for base in bases if base.id == url.number("base")]
-    return linked or control.usual_bases(shared_store(), case_set)
+    namesakes = [base for base in bases if case_set and base.name == case_set.name]
+    return linked or [base for base in bases if base.id in used] or namesakes or [bases[0]]
 
 
 def other_phrasings(case_set: CaseSet, ids: Sequence[int]) -> None:
@@ -111,50 +113,53 @@ def other_phrasings(case_set: CaseSet, ids: Sequence[int]) -> None:
     with st.container(border=True, gap="xsmall"):
         st.caption(t("{n:,} selected", n=len(scripts)))
         st.text("\n".join([questions_of(case)[0][:100] for case in scripts[:SHOWN]] + ["…"] * (len(scripts) > SHOWN)))
-    styles = st.pills(
-        t("Styles"), list(STYLES), selection_mode="multi", default=list(STYLES), format_func=lambda s: say(STYLES[s][0])
-    )
+    names = {style: say(STYLES[style][0]) for style in STYLES}
+    styles = fields.choice(st.pills, t("Styles"), names, list(STYLES), "write-styles", selection_mode="multi")
     note = t(
         "This adds up to {n:,} {n:case,|cases, each} with its original's expected answer and a tag for its style.",
         n=len(scripts) * len(styles),
     )
-    _offer(lambda model: control.rephrase_cases(shared_store(), case_set.id, model, ids, styles), note)
+    last = control.last_choice(shared_store(), case_set)
+    _offer(lambda model: control.rephrase_cases(shared_store(), case_set.id, model, ids, styles), last, note)
 
 
 def _ask_set(suggested: str) -> str:
-    names = url.visit().setdefault(
-        "set-names", [*dict.fromkeys([suggested, *(s.name for s in list_sets(shared_store()))])]
-    )
-    label = t("Test set: choose one, or type a new name")
-    return st.selectbox(label, names, accept_new_options=True, key="set-to-write") or ""
+    names = [each.name for each in list_sets(shared_store())]
+    return fields.name(t("Test set"), names, suggested, "write-set", t_plain("New test set"))
 
 
-def _ask_files(bases: Sequence[Base], start: Sequence[Base]) -> list[int]:
-    chosen = pick_many(t("Knowledge bases"), bases, lambda base: base.name, start, "bases", placeholder="")
-    named = {base.id: f"{base.name} / " * (len(chosen) > 1) for base in chosen}
-    files = [file for base in chosen for file in list_documents(shared_store(), base.id) if not file.fault]
-    picked = pick_many(
-        t("Files (at most {most})", most=MOST_FILES),
-        files,
-        lambda file: named[file.base_id] + file.name,
-        files if len(files) <= MOST_FILES else [],
-        f"files-{list(named)}",
-        max_selections=MOST_FILES,
-        wrap=True,
-        placeholder=t_plain("Type to search"),
-    )
+def _ask_files(bases: Sequence[Base], start: Sequence[Base], last: LastChoice) -> list[int]:
+    """A list for each base, so that adding one changes nothing in the others."""
+    picked = []
+    for base in pick_many(t("Knowledge bases"), bases, lambda base: base.name, start, "bases", placeholder=""):
+        files = [file for file in list_documents(shared_store(), base.id) if not file.fault]
+        picked += pick_many(
+            t("Files in {name}", name=base.name),
+            files,
+            lambda file: file.name,
+            [file for file in files if file in last.documents] or (files if len(files) <= MOST_FILES else []),
+            f"files-{base.id}",
+            lasting=True,
+            max_selections=MOST_FILES,
+            wrap=True,
+            placeholder=t_plain("Type to search"),
+        )
     return [file.id for file in picked]
 
 
-def _offer(start: Callable[[Version], Generation], note: str, kind: Kind | None = None) -> None:
+def _offer(start: Callable[[Version], Generation], last: LastChoice, note: str, kind: Kind | None = None) -> None:
     store = shared_store()
     if not (models := list_versions(store, "judge")):
         st.info(t("Generating needs a model. Any judge model will do."))
         routes.link("judges", t("Add a judge model"), "arrow_forward")
         return
-    model = pick(t("Model"), models, lambda each: each.label, default_judge(store), "writer")
+    default = default_judge(store)
+    usual = last.model or (default if default.is_model else models[0])
+    model = pick_exactly(t("Model"), models, lambda each: each.label, usual, "writer", lasting=True)
     st.caption(note)
 
     if st.button(t("Generate"), type="primary", icon=":material/auto_awesome:"):
         with explained():
-            routes.go("generate", set=once(start, model).set_id, kind=kind)
+            set_id = once(start, model).set_id
+            fields.forget("write")
+            routes.go("generate", set=set_id, kind=kind)

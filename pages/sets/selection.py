@@ -9,10 +9,9 @@ from turnscore.core.store.cases import tags_of
 from turnscore.core.testsets.managing import Flag, flag_cases, remove_cases, tag_cases
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
-from turnscore.pages.sets.editor import tag_picker
-from turnscore.pages.widgets import url
+from turnscore.pages.widgets import fields, url
 from turnscore.pages.widgets.layout import confirm_delete, explained, notify, row
-from turnscore.pages.widgets.text import t, t_plain
+from turnscore.pages.widgets.text import t
 
 MOST_TO_REPHRASE = 200  # their IDs travel in the URL
 
@@ -50,6 +49,7 @@ def selection_bar(set_id: int, matching: Sequence[int], shown: Sequence[int], sc
             if st.button(label, size="small"):
                 _done(flag_cases(shared_store(), set_id, ids, flag, value))
         if st.button(t("Tags"), icon=":material/sell:", size="small"):
+            fields.forget("retag")
             st.dialog(t("Tags of the {n:selected case|{n:,} selected cases}", n=len(ids)))(_retag)(set_id, ids)
         if not scenarios:
             rephrase_button(set_id, ids, "selected")
@@ -79,8 +79,7 @@ def rephrase_button(set_id: int, ids: Sequence[int], key: str) -> None:
 
 def _retag(set_id: int, ids: Sequence[int]) -> None:
     known = tags_of(shared_store(), set_id)
-    add = tag_picker(t("Add"), known, key="tags-to-add")
-    remove = st.multiselect(t("Remove"), known, placeholder=t_plain("None"), select_all=False)
+    add, remove = fields.tags(t("Add"), known, (), "retag-add"), fields.tags(t("Remove"), known, (), "retag-remove")
     if st.button(t("Save"), type="primary"):
         with explained():
             _done(tag_cases(shared_store(), set_id, ids, add, remove))

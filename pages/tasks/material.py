@@ -30,6 +30,9 @@ class SetName(NamedTuple):
 
 
 def pick_material(form: str, earlier: Task | None, like: Plan | None) -> tuple[TaskType, CaseSet | Business | None]:
+    if "set" not in url.visit():  # these two start afresh with the view, as its lists do
+        fields.forget(TYPE_KEY)
+        fields.forget(SOURCE_KEY)
     found = sorted(list_sets(shared_store()), key=lambda each: url.number("bot") not in each.bot_ids)
     by_id = {each.id: each for each in found}
     wanted = (earlier and earlier.set_id) or url.number("set") or next(iter(by_id), 0)
@@ -41,8 +44,8 @@ def pick_material(form: str, earlier: Task | None, like: Plan | None) -> tuple[T
             routes.link("judges", t("Add a judge model"), "arrow_forward")
             return kind, None
         sources = {"set": t("From a test set"), "business": t("Drawn up from a description")}
-        st.session_state.setdefault(SOURCE_KEY, "set" if current and current.scenarios else "business")
-        source = st.radio(t("Scenarios"), sources, format_func=sources.__getitem__, key=SOURCE_KEY, horizontal=True)
+        usual = "set" if current and current.scenarios else "business"
+        source = fields.choice(st.radio, t("Scenarios"), sources, usual, SOURCE_KEY, horizontal=True)
         if source == "business":
             return kind, _describe(form, like.business if like else None, earlier.business if earlier else "")
     if not any(each.scenarios or kind != "simulation" for each in found):
@@ -75,10 +78,9 @@ def pick_tag(case_set: CaseSet, like: Plan | None) -> str | None:
 
 def _pick_type(default: TaskType) -> TaskType:
     if fitting := url.visit().pop("type", None):  # a newly chosen set can call for another
-        st.session_state[TYPE_KEY] = fitting
-    st.session_state.setdefault(TYPE_KEY, default)
-    kind = st.segmented_control(t("Type"), TYPES, required=True, format_func=lambda it: say(TYPES[it]), key=TYPE_KEY)
-    kind = kind or default
+        fields.forget(TYPE_KEY)
+    types = {kind: say(name) for kind, name in TYPES.items()}
+    kind = fields.choice(st.segmented_control, t("Type"), types, fitting or default, TYPE_KEY, required=True) or default
     st.caption(
         {
             "replay": t("Sends each case's questions to the bot, in order."),

@@ -1,10 +1,11 @@
-"""One line of the trend on a time axis: the usable and the high-usable rate together, or the mean."""
+"""One line of the trend over time or run by run: the usable and the high-usable rate together, or the mean."""
 
+import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from html import escape
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
@@ -13,7 +14,7 @@ from turnscore.pages.widgets.scores import COLOURS
 from turnscore.pages.widgets.text import t_plain
 
 BLUE, GREY, ORANGE = "#4c7be8", "#8a8f99", "#e8821a"  # each shows on the light and the dark theme
-MOST_LABELS, CROWDED = 16, 40
+MOST_LABELS, MOST_TICKS, CROWDED = 16, 8, 40
 QUIET = {"showlegend": False, "hoverinfo": "skip", "mode": "lines"}
 
 
@@ -24,7 +25,7 @@ class Level(NamedTuple):
 
 
 class Dot(NamedTuple):
-    time: datetime  # on the reader's clock, with no zone
+    time: Any  # on the team's clock, with no zone. On an axis of runs it becomes the dot's place
     levels: Sequence[Level]  # one for each series
     hover: Sequence[str]
     key: object  # what a click gives back
@@ -39,7 +40,10 @@ def time_span(dots: Iterable[Dot]) -> tuple[datetime, datetime]:
     return times[0] - margin, times[-1] + margin
 
 
-def trend_chart(dots: Sequence[Dot], span: tuple[datetime, datetime], mean: bool = False) -> go.Figure:
+def trend_chart(dots: Sequence[Dot], span: tuple[datetime, datetime] | None, mean: bool = False) -> go.Figure:
+    """With no `span` the dots stand a step apart, since runs can be minutes or months from each other."""
+    axis = _time_axis(span) if span else _axis_of_runs(dots)
+    dots = dots if span else [dot._replace(time=place) for place, dot in enumerate(dots)]
     rates = [(t_plain("Usable rate"), BLUE, "circle"), (t_plain("High-usable rate"), COLOURS[2], "diamond")]
     figure = go.Figure()
     for index, (name, colour, symbol) in enumerate([(t_plain("Mean"), BLUE, "circle")] if mean else rates):
@@ -60,11 +64,7 @@ def trend_chart(dots: Sequence[Dot], span: tuple[datetime, datetime], mean: bool
     _mark_breaks(figure, dots)
     top, style = (2, ".1f") if mean else (1, ".0%")
     figure.update_yaxes(range=[-0.03 * top, 1.12 * top], dtick=top / 4, tickformat=style, fixedrange=True)
-    # Plotly's own date labels name the months in English.
-    length = span[1] - span[0]
-    clock = "" if length > timedelta(days=7) else "%H:%M<br>" if length > timedelta(minutes=8) else "%H:%M:%S<br>"
-    dates = f"{clock}%Y-%m-%d"
-    figure.update_xaxes(type="date", range=span, tickformat=dates, nticks=8, fixedrange=True)
+    figure.update_xaxes(**axis, fixedrange=True)
     return figure.update_layout(
         height=280,
         margin={"l": 0, "r": 8, "t": 0, "b": 0},
@@ -74,6 +74,19 @@ def trend_chart(dots: Sequence[Dot], span: tuple[datetime, datetime], mean: bool
         legend_itemdoubleclick=False,
         hoverlabel={"align": "left"},
     )
+
+
+def _time_axis(span: tuple[datetime, datetime]) -> dict[str, Any]:
+    """Plotly's own date labels name the months in English."""
+    length = span[1] - span[0]
+    clock = "" if length > timedelta(days=7) else "%H:%M<br>" if length > timedelta(minutes=8) else "%H:%M:%S<br>"
+    return {"type": "date", "range": span, "tickformat": f"{clock}%Y-%m-%d", "nticks": MOST_TICKS}
+
+
+def _axis_of_runs(dots: Sequence[Dot]) -> dict[str, Any]:
+    places = list(range(len(dots) - 1, -1, -math.ceil(len(dots) / MOST_TICKS)))
+    labels = [f"{dots[place].time:%H:%M<br>%Y-%m-%d}" for place in places]
+    return {"range": (-0.5, len(dots) - 0.5), "tickvals": places, "ticktext": labels, "zeroline": False}
 
 
 Drawn = Sequence[tuple[Dot, Level]]

@@ -1,4 +1,4 @@
-"""One bot over time: a chart for its live traffic and for each test set, on one time axis."""
+"""One bot over time: a chart for its live traffic and for each test set."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
@@ -13,6 +13,7 @@ from turnscore.core.analysis.readings import readings
 from turnscore.core.analysis.summary import gap_range
 from turnscore.core.analysis.trends import Point, bot_id_of, breaks_between, lines_of, scored_otherwise
 from turnscore.core.logs.trend import Period
+from turnscore.core.store.endpoints import list_profiles
 from turnscore.core.tasks import control
 from turnscore.core.values.records import Task
 from turnscore.core.workspace import shared_store
@@ -42,6 +43,8 @@ def version_name(task: Task) -> str:
 def show_over_time(points: Sequence[Point], logs: Sequence[Live], first_bot: int | None) -> None:
     names = {str(bot_id_of(point.task) or 0): bot_name(point.task) for point in reversed(points)}
     names |= {str(live.log.bot_id): live.log.name for live in logs}
+    present = {"0", *(str(each.id) for each in list_profiles(shared_store(), "bot"))}
+    names |= {bot: t_plain("{name} (no longer available)", name=names[bot]) for bot in names.keys() - present}
     panel = st.container(border=True, gap="xsmall")
     with panel, row(vertical_alignment="bottom"):
         bot = url.choice(st.selectbox, t("Bot"), "bot", names, url.held("bot", str(first_bot or 0)))
@@ -96,15 +99,14 @@ def _charts(lines: Sequence[Sequence[Point]], bot_id: int, periods: Sequence[Per
         lines = lines[:FIRST_LINES]
     read = readings(shared_store(), [point for line in lines for point in line])
     live, runs = live_dots(periods), [_dots(line, read, mean, level) for line in lines]
-    span = time_span(dot for dots in (live, *runs) for dot in dots)
     with charts:
         if live:
             st.markdown(f"**{t('Live traffic')}**")
-            if start := _clicked(live, span, mean, "live"):
+            if start := _clicked(live, time_span(live), mean, "live"):
                 routes.go("logs", bot=bot_id, by="day" if periods[0].start == periods[0].end else "week", period=start)
         for line, dots in zip(lines, runs, strict=True):
             _title(line)
-            _open(line, _clicked(dots, span, mean, f"line-{line[-1].task.id}"))
+            _open(line, _clicked(dots, None, mean, f"line-{line[-1].task.id}"))
     st.caption(
         t(
             "By the judge's own scores, with 95% intervals. A step is dotted where the rule, the judge or the cases "
@@ -125,7 +127,7 @@ def _title(line: Sequence[Point]) -> None:
                 offer_rescore(behind, rule=scoring.rule, judge=scoring.judge)
 
 
-def _clicked(dots: Sequence[Dot], span: tuple[datetime, datetime], mean: bool, key: str) -> object:
+def _clicked(dots: Sequence[Dot], span: tuple[datetime, datetime] | None, mean: bool, key: str) -> object:
     chart, config = trend_chart(dots, span, mean), {"displayModeBar": False}
     event = st.plotly_chart(chart, on_select="rerun", selection_mode="points", config=config, key=key)
     return next((point.get("customdata") for point in event.selection.points), None)

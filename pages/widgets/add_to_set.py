@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 import streamlit as st
 from msgspec.structs import replace
 
-from turnscore.core.store.names import LONGEST_NAME
 from turnscore.core.store.sets import list_sets
 from turnscore.core.testsets.appending import CollectedCases, cases_from, collect_cases, keep_sessions
 from turnscore.core.testsets.matching import questions_key
@@ -14,9 +13,9 @@ from turnscore.core.values.records import Scoring
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
 from turnscore.pages.sets.labels import outcome
+from turnscore.pages.widgets import fields
 from turnscore.pages.widgets.layout import explained
 from turnscore.pages.widgets.once import once
-from turnscore.pages.widgets.pickers import pick
 from turnscore.pages.widgets.text import t, t_plain
 
 
@@ -31,6 +30,7 @@ def add_cases_button(count: int, cases: Callable[[], Iterable[Case]]) -> None:
 
 def _button(count: int, gather: Callable[[], CollectedCases]) -> None:
     if st.button(t("Add to a test set"), icon=":material/playlist_add:", size="small", disabled=not count):
+        fields.forget("set-to-add-to")
         st.dialog(t("Add to a test set"))(_dialog)(count, gather)
 
 
@@ -38,15 +38,13 @@ def _dialog(count: int, gather: Callable[[], CollectedCases]) -> None:
     store = shared_store()
     st.write(t("Sessions to add: {n:,}", n=count))
     st.caption(t("Each becomes a script. The bot's replies become historical replies, and expected answers are kept."))
-    names = {0: t_plain("New test set"), **{each.id: each.name for each in list_sets(store)}}
-    last = st.session_state.get("last_set_added_to")  # a reviewer fills one set, session after session
+    names, last = [each.name for each in list_sets(store)], st.session_state.get("last_set_added_to", "")
     with explained():
-        set_id = pick(t("Test set"), list(names), names.__getitem__, last, "set-to-add-to")
-        name = names[set_id] if set_id else st.text_input(t("Name"), max_chars=LONGEST_NAME, key="set-to-add-to-name")
+        name = fields.name(t("Test set"), names, last, "set-to-add-to", t_plain("New test set"))
         if st.button(t("Add"), type="primary"):
             gathered = gather()
             set_id, addition = once(keep_sessions, store, name, gathered.cases)
-            st.session_state.last_set_added_to = set_id
+            st.session_state.last_set_added_to = name  # a reviewer fills one set, session after session
             added = set(map(questions_key, addition.new))
             known = [case for case in addition.known if questions_key(case) not in added]
             st.success(outcome(replace(addition, known=known)))

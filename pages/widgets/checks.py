@@ -50,7 +50,7 @@ def edit_checks(checks: Sequence[str], key: str) -> tuple[str, ...] | None:
 
 def _show_fields(key: str, n: int, draft: _Draft) -> None:
     def field(widget: Callable[..., Any], name: str, title: str, *arguments: Any, **options: Any) -> None:
-        own = f"{key}-{n}-{name}"
+        own = f"{key}-{n}-{name}-{language()}"  # the browser knows a choice only by its text
 
         def take() -> None:
             drafts = list(st.session_state[key])

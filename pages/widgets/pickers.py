@@ -1,7 +1,6 @@
 """Choosing and naming a rule, a judge, a task, or the scoring of it that is on screen."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 from unicodedata import east_asian_width
@@ -42,6 +41,7 @@ def pick_many(
 ) -> list[T]:
     """The choice is held while the view is open, whatever becomes of the list, its names or `start`.
 
+    With `lasting=True`, one that the user made is also there when they come back.
     Another `key` starts afresh. A choice that has left the list is refused with a `UserError`, so nothing acts on it.
     """
     return _choose(label, items, name, start, f"picks-{key}", True, {"select_all": False} | options)
@@ -71,18 +71,19 @@ def _choose(
 ) -> list[T]:
     """The browser knows an option only by its text, so the choice is kept here, as identities and their last names."""
     by_id = {identity(item): item for item in items}
-    chosen: dict[str, str] = url.visit().setdefault(key, {identity(item): name(item) for item in start})
+    lasting = st.session_state.setdefault("lasting-picks", {}) if options.pop("lasting", False) else {}
+    chosen: dict[str, str] = url.visit().setdefault(key, lasting.get(key, {identity(it): name(it) for it in start}))
     names = chosen | {token: name(item) for token, item in by_id.items()}
     gone = [token for token in chosen if token not in by_id]
     labels = {token: t_plain("{name} (no longer available)", name=names[token]) for token in gone}
-    labels = _distinct(labels | {token: version_first(names[token]) for token in by_id})
+    labels = url.distinct(labels | {token: version_first(names[token]) for token in by_id})
     chosen |= {token: names[token] for token in chosen}
     on_change = options.pop("on_change", lambda: None)
 
     def take() -> None:
         tokens = st.session_state[key] if many else [st.session_state[key]]
         if all(token in labels for token in tokens):
-            url.visit()[key] = {token: names[token] for token in tokens}
+            url.visit()[key] = lasting[key] = {token: names[token] for token in tokens}
             on_change()
 
     value = list(chosen) if many else next(iter(chosen))
@@ -96,30 +97,26 @@ def _choose(
     return [by_id[token] for token in chosen]
 
 
-def _distinct(labels: dict[T, str]) -> dict[T, str]:
-    uses = Counter(labels.values())
-    return {token: f"{label} #{token}" if uses[label] > 1 else label for token, label in labels.items()}
-
-
 def judge_label(judge: Version) -> str:
     return judge.label if judge.is_model else KEY_CONTENT.text(language())
 
 
-def pick_rule(default: RuleVersion, key: str = "") -> RuleVersion:
+def pick_rule(default: RuleVersion, key: str = "", **options: Any) -> RuleVersion:
     """A default that has been deleted is still on offer, since its task has a copy."""
     versions = rules.list_versions(shared_store())
     known = next((version for version in versions if version.id == default.id), None)
-    return pick(t("Rule"), versions if known else [default, *versions], lambda it: it.label, default, f"rule-{key}")
+    offered = versions if known else [default, *versions]
+    return pick(t("Rule"), offered, lambda it: it.label, default, f"rule-{key}", **options)
 
 
-def pick_judge(default: Version, key: str = "") -> Version:
+def pick_judge(default: Version, key: str = "", **options: Any) -> Version:
     judges = [KEY_CONTENT_JUDGE, *endpoints.list_versions(shared_store(), "judge")]
-    return pick_exactly(t("Judge"), judges, judge_label, default, f"judge-{key}")
+    return pick_exactly(t("Judge"), judges, judge_label, default, f"judge-{key}", **options)
 
 
 def task_labels(tasks: Sequence[Task]) -> dict[int, str]:
     """By ID, and no two alike: tasks often share a name and a minute."""
-    return _distinct({task.id: f"{task.name} · {when(task.created_at)}" for task in tasks})
+    return url.distinct({task.id: f"{task.name} · {when(task.created_at)}" for task in tasks})
 
 
 def pick_task(label: str, tasks: Sequence[Task], default: Task | None = None, key: str = "") -> Task:

@@ -40,7 +40,7 @@ def show_share(label: str, share: float | None, interval: Interval | None, meani
 def show_quality(quality: Quality) -> None:
     """The three figures in a row."""
     usable, high = quality.usable, quality.high_usable
-    with st.container(horizontal=True, wrap=False):
+    with st.container(horizontal=True):
         show_share(t("Usable rate"), usable.value, usable.interval, t("The share that scored 1 or 2."))
         show_share(t("High-usable rate"), high.value, high.interval, t("The share that scored 2."))
         st.metric(t("Mean"), decimal(quality.mean))

@@ -66,7 +66,7 @@ def task_actions(task: Task, figures: Figures) -> None:
 
 def ask_cap(start: float | None, key: str) -> float | None:
     about = t("In the currency of your prices. The task stops there, and can be resumed with a higher cap.")
-    return fields.number(t("Spending cap"), 0.000001, None, start or 1.0, key, width=200, format="%g", help=about)
+    return fields.number(t("Spending cap"), 0.000001, None, start or 1.0, key, width=200, help=about)
 
 
 def _go_on(start: Callable[..., object], task: Task, failure: Failure | None, cap: float | None) -> None:

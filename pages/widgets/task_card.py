@@ -33,14 +33,16 @@ STATUSES: dict[Status, Message] = {
 }
 STATUS_COLOURS = {"ready": "gray", "running": "blue", "stopped": "orange", "failed": "red", "done": "green"}
 SCOPES: dict[Scope, Message] = {"trial": Message("Trial"), "below_two": Message("Cases that scored below 2")}
+SIDE_WIDTH = 350  # what the three figures need
 FIGURES_EVERY = 5  # seconds, while a task runs
 
 
 def task_card(task: Task, scoring: Scoring, figures: Figures, view: str, /, **params: object) -> list[DeltaGenerator]:
     """Its name links to the view. Returns the places left to fill: a row for actions, its right side, and its foot."""
     card = st.container(border=True, key=f"task-{task.id}")
-    about, side = card.columns([3, 2], vertical_alignment="center")
-    with about.container(gap="xsmall"):
+    with card, row():
+        about, side = st.container(gap="xsmall"), st.container(width=SIDE_WIDTH)
+    with about:
         with row(gap="xsmall"):
             routes.link(view, f"**{escape(task.name)}**", **params)
             st.markdown(badges(task, figures))

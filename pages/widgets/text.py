@@ -2,12 +2,12 @@
 
 import re
 from datetime import datetime
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
 from turnscore.core.values.i18n import Language, Message, language_of_locale
 from turnscore.core.values.plans import shortened
+from turnscore.core.workspace import shared_store, team_zone
 
 PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
@@ -43,11 +43,8 @@ def one_line(text: str, most: int = 110) -> str:
 
 
 def local(moment: datetime) -> datetime:
-    """The same moment in the browser's time zone."""
-    try:
-        return moment.astimezone(ZoneInfo(st.context.timezone or "UTC"))
-    except (ZoneInfoNotFoundError, ValueError):
-        return moment
+    """The same moment in the team's time zone, which the frame looks up once a run."""
+    return moment.astimezone(st.session_state.get("zone") or team_zone(shared_store()))
 
 
 def when(moment: datetime | None) -> str:

@@ -1,4 +1,4 @@
-// Streamlit drops what was typed in two places. Here, leaving a field always commits its text.
+// Streamlit drops what was typed in two places, and acts twice on a double click. Here it does neither.
 window.commitsTyping ??= (() => {
   // Tab goes from a password to its "show" button, which Streamlit does not count as leaving the field.
   document.addEventListener("focusin", ({ target }) => {
@@ -28,5 +28,7 @@ window.commitsTyping ??= (() => {
     if (target.closest('[role="listbox"]')) typedIn = null;
     else if (typedIn && target !== typedIn) commit();
   });
+  // By the second click, another row's button may have moved under the pointer.
+  on("click", (event) => event.detail > 1 && event.target.closest(".stButton, .stFormSubmitButton") && event.stopPropagation());
   return true;
 })();

@@ -1,6 +1,7 @@
 """Widgets whose state lives in the URL, as tokens that mean the same in every language."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -44,8 +45,14 @@ def choice(
     """A selectbox, radio or segmented control over tokens and their labels. The default is `initial`, or the first."""
     token = st.query_params.get(name, initial)
     token = token if token in options else next(iter(options))
-    widget(label, list(options), format_func=options.__getitem__, **_bound(name, token), **kwargs)
+    widget(label, list(options), format_func=distinct(options).__getitem__, **_bound(name, token), **kwargs)
     return token
+
+
+def distinct(labels: Mapping[T, str]) -> dict[T, str]:
+    """The browser knows an option only by its text, so two of one name could not both be chosen."""
+    uses = Counter(labels.values())
+    return {token: f"{label} #{token}" if uses[label] > 1 else label for token, label in labels.items()}
 
 
 def switch(label: str, name: str, options: Mapping[str, str], initial: str = "") -> str:

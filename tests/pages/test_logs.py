@@ -2,8 +2,12 @@ import pytest
 
 from tests.logs.support import BAD, GOOD, at, conversation, day, judge, log_with, score, traffic
 from tests.support import error, serve_verdict
+from turnscore.core.endpoints.profiles import save_judge
+from turnscore.core.logs.scoring import usual_rule
+from turnscore.core.store.log_scores import log_scorings
 from turnscore.core.store.logs import log_size
 from turnscore.core.store.tasks import list_tasks
+from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.logs import Selection
 from turnscore.core.workspace import default_rule
 
@@ -93,3 +97,15 @@ def test_the_card_says_why_it_has_no_verdict(store, tab):
     score(store, log, Selection(day(0), day(0)), rule=default_rule(store, "zh-CN"))
     score(store, log)
     assert "No verdict" in (text := tab("trends").text) and "Different rules or judges" in text
+
+
+def test_scoring_starts_from_the_language_of_most_and_the_judge_chosen_last(store, tab, serve):
+    asked = ["Refund?"] * 7 + ["请问我上周下单的那件商品为什么到现在还没有发货呢"] * 3
+    log = log_with(store, [conversation(str(n), (question, GOOD)) for n, question in enumerate(asked)])
+    assert usual_rule(store, log).language == "en"
+    save_judge(store, None, "Default", Endpoint(url=serve(judge).url, model="other"), "")
+    score(store, log, url=serve(judge).url)
+    page = tab("logs").click("Score conversations")
+    assert page.shown("Judge") == log_scorings(store, log)[0].judge.label != "Default v1"
+    page.choose("Judge", "Key-content judge").go("tasks").go("logs").click("Score conversations")
+    assert page.shown("Judge") == "Key-content judge"

@@ -46,6 +46,15 @@ def test_a_threshold_out_of_range_saves_nothing(tab, store, rule):
     assert rules.get_rule(store, rule.rule_id) == rule
 
 
+def test_a_number_is_saved_as_typed_or_refused(tab, store, rule):
+    page = tab("rule", id=rule.rule_id).fill("Key content needed for a 2 (%)", 72.5).click("Save")
+    assert rules.get_rule(store, rule.rule_id).criteria.thresholds.usable == 0.725
+    assert (page.field("Key content needed for a 2 (%)").value, "72.5%" in page.text) == (72.5, True)
+    assert page.go("optimise", rule=rule.rule_id).fill("Verified sessions", 72.5).errors == ["Enter a whole number."]
+    page.go("judges").fill("Retries", 2.5).click("Save")
+    assert page.errors == ["“Retries” takes a whole number."]
+
+
 def test_examples_are_edited_left_out_and_added(tab, store, rule):
     page = tab("rule", id=rule.rule_id).fill("Example 1", 1).fill("Reason", "Terse").click("Save")
     assert rules.get_rule(store, rule.rule_id).criteria.examples == (

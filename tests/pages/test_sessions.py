@@ -99,3 +99,15 @@ def test_findings_claim_neither_a_grouping_nor_a_sample_that_did_not_happen(stor
     verify(store, task_id, 3, Marks(0))
     text = tab("task", id=task_id, tab="findings").text
     assert "Grouped by" in text and "not counted: 1." in text and "sample" not in text
+
+
+def test_the_list_names_only_a_turn_that_failed_and_search_finds_an_error(store, serve):
+    bot = serve(lambda request: error(400, "Order DB-7 is locked") if request.last == "Break" else "Yes")
+    cases = [Case((ScriptTurn("Hello", "Yes"), ScriptTurn(second, "Yes"))) for second in ("Break", "Thanks")]
+    run_task(store, made := make_task(store, cases, bot.url, judge=False))
+    verify(store, made, 2, Marks(0, "Never solved it"))
+    rows = [_row(get_task(store, made), session)["question"] for session in sessions_of(store, made)]
+    assert rows == ["Turn 2: Break", "Hello"]
+    for search in ("db-7 is locked", "Bot: the request was refused", "请求被拒绝"):
+        assert session_numbers(store, scoring_of(store, made), Filter(search)) == [1]
+    assert session_numbers(store, scoring_of(store, made), Filter("db-7", states=("scored",))) == []

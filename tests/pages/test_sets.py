@@ -63,6 +63,21 @@ def test_generating_stays_with_its_knowledge_base(store, tab, serve):
     assert page.shown("Knowledge bases") == tab("generate", set=made.id).shown("Knowledge bases") == ["A"]
 
 
+def test_generating_again_keeps_the_files_and_the_model(store, tab, serve):
+    for name in ("Local", "Cloud"):
+        version_for(store, "judge", Endpoint(url=serve(write_cases).url, model=name), name)
+    other, base = (knowledge.create_base(store, name) for name in "AB")
+    for base_id, name in (other, "stove"), (base, "tent"), (base, "secret"):
+        upload(store, base_id, f"{name}.txt", manual(name, 3))
+    page = tab("generate").choose("Files in B", "tent.txt").choose("Model", "Local v1").fill("Number of cases", 1)
+    assert page.choose("Knowledge bases", "B", "A").shown("Files in B") == ["tent.txt"]
+    page.go("knowledge").go("generate").click("Generate")
+    (made,) = list_sets(store)
+    until(lambda: not runner.work_on(store, generations_of(store, made.id)[0].id))
+    for each in (page, tab("generate", set=made.id)):
+        assert (each.shown("Files in B"), each.shown("Model")) == (["tent.txt"], "Local v1")
+
+
 def test_a_duplicate_document_is_remarked(store, tab):
     page = tab("knowledge", id=knowledge.create_base(store, "A"))
     page.app.file_uploader[0].set_value([(name, b"We open at 9.", "text/plain") for name in ("a.txt", "b.txt")])

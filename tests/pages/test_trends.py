@@ -1,14 +1,17 @@
 import json
+from datetime import UTC, datetime
 from urllib.parse import parse_qsl
 
 import pytest
 
 from tests.analysis.histories import FAILED, REFUND, Told, bot_versions, case_set, finished, rescored, shop_cases, told
 from tests.support import scripts
+from turnscore.core.endpoints.profiles import remove_profile
 from turnscore.core.store.history import flagged_flaky
 from turnscore.core.store.rules import save_rule
-from turnscore.core.store.tasks import pick_scoring
+from turnscore.core.store.tasks import pick_scoring, update_task
 from turnscore.core.values.scores import Criteria
+from turnscore.core.workspace import set_team_zone
 
 
 @pytest.fixture
@@ -54,6 +57,27 @@ def test_a_result_with_gaps_is_not_drawn_as_a_whole_one(store, tab, set_id):
     steps = {each["line"]["dash"]: each["y"] for each in traces[:4] if "dash" in each.get("line", {})}
     assert steps == {"solid": [0.7, 0.7, None], "dot": [0.7, 1, None]}
     assert traces[-1]["y"] == [0.7, 1, None]
+
+
+def test_runs_of_one_day_stand_apart_and_every_time_is_the_teams(store, tab, set_id):
+    (bot,) = bot_versions(store, "Shop")
+    set_team_zone(store, "Asia/Kathmandu")
+    for hour, day in (1, 1), (1, 28), (2, 28):
+        task_id = finished(store, set_id, bot, [2] * 10).task_id
+        update_task(store, task_id, created_at=datetime(2026, 9, day, hour, tzinfo=UTC))
+    page = tab("trends")
+    chart = json.loads(page.app.get("plotly_chart")[0].proto.spec)
+    assert chart["data"][-1]["x"] == [0, 1, 2]
+    assert chart["layout"]["xaxis"]["ticktext"][:2] == ["07:45<br>2026-09-28", "06:45<br>2026-09-28"]
+    assert "2026-09-28 07:45" in page.text
+
+
+def test_a_bot_added_again_under_an_old_name_has_a_chart_of_its_own(store, tab, set_id):
+    (old,) = bot_versions(store, "Shop")
+    finished(store, set_id, old, [0] * 10)
+    remove_profile(store, old.endpoint_id)
+    finished(store, set_id, bot_versions(store, "Shop")[0], [2] * 10)
+    assert tab("trends").field("Bot").options == ["Shop", "Shop (no longer available)"]
 
 
 def test_checks_and_causes_are_a_click_from_their_sessions(store, tab):

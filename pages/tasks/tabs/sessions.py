@@ -9,6 +9,7 @@ from turnscore.core.analysis.export import Format, export_results
 from turnscore.core.analysis.figures import Figures
 from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
 from turnscore.core.tasks import control
+from turnscore.core.testsets.appending import unanswered
 from turnscore.core.values.records import Scoring, Task
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
@@ -73,8 +74,10 @@ def _row(task: Task, session: Session) -> dict[str, str]:
     reason = session.failure.message.text(language()) if session.failure else ""
     if session.score in (0, 1) and (worst := session.worst_turn()):
         number, turn, reason = worst
-        if len(turns) > 1:
+        if len(turns) > 1 and (session.replies or [])[number - 1] in (0, 1):  # else only the whole session is low
             question = t_plain("Turn {n}: {question}", n=number, question=turn.question or turn.reply)
+    elif session.state == "failed" and session.bot_turns and (left := unanswered(session)):
+        question = t_plain("Turn {n}: {question}", n=session.bot_turns + 1, question=left[0].question)
     verified = t_plain("No") if session.verified_score is None else t_plain("Yes")
     return {
         "id": f"{session.session_id} · {session.attempt}/{task.repeats}" if task.repeats > 1 else session.session_id,
