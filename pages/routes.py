@@ -25,6 +25,7 @@ VIEWS = {
     "": View("trends.home", Message("Trends")),  # a link to the root has an empty address, which no new tab can open
     "trends": View("trends.home", Message("Trends"), "monitoring", WATCH),
     "logs": View("logs.log", Message("Live traffic"), "forum", WATCH),
+    "traces": View("logs.traces", Message("Last traces")),
     "schedules": View("schedules.schedules", Message("Schedules and alerts"), "notifications", WATCH),
     "sets": View("sets.listing", Message("Test sets"), "dataset", TEST),
     "set": View("sets.set", Message("Test set")),

@@ -23,6 +23,8 @@ from turnscore.core.values.records import RuleVersion, Scoring, Task
 
 STATUSES = {ForbiddenError: 403, StaleEditError: 409}
 
+EXPLAINED = "turnscore.explained"  # in the scope of a request whose refusal already names its cause
+
 
 class Refusal(Model):
     error: str
@@ -42,10 +44,15 @@ def refusing(status: int) -> Iterator[None]:
         raise StatusError(status, error) from None
 
 
-def _answer(request: Request, error: Exception) -> JSONResponse:
-    headers = None
+def answer(request: Request, error: Exception) -> JSONResponse:
+    status, text = status_and_text(request, error)
+    return JSONResponse({"error": text}, status, error.headers if isinstance(error, HTTPException) else None)
+
+
+def status_and_text(request: Request, error: Exception) -> tuple[int, str]:
     match error:
         case StatusError():
+            request.scope[EXPLAINED] = True
             status, text = error.status, error.error.message.text(language_of(request))
         case UserError():
             status, text = STATUSES.get(type(error), 400), error.message.text(language_of(request))
@@ -53,14 +60,14 @@ def _answer(request: Request, error: Exception) -> JSONResponse:
             why = Message(
                 "There is no route {method} {path}. See /api/docs.", method=request.method, path=request.url.path
             )
-            status, text, headers = error.status_code, why.text(language_of(request)), error.headers
+            status, text = error.status_code, why.text(language_of(request))
         case HTTPException():
-            status, text, headers = error.status_code, error.detail, error.headers
+            status, text = error.status_code, error.detail
         case RequestValidationError():
             status, text = 422, "; ".join(map(_fault, error.errors()[:10]))
         case _:  # a StoreError, whose own text names the server's files
             status, text = 507, Failure("turnscore", Cause.STORE).message.text(language_of(request))
-    return JSONResponse({"error": storable(text)}, status, headers)
+    return status, storable(text)
 
 
 def _fault(fault: dict[str, Any]) -> str:
@@ -74,7 +81,7 @@ def _fault(fault: dict[str, Any]) -> str:
     return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
 
 
-HANDLERS = dict.fromkeys((StatusError, UserError, HTTPException, RequestValidationError, StoreError), _answer)
+HANDLERS = dict.fromkeys((StatusError, UserError, HTTPException, RequestValidationError, StoreError), answer)
 DOCUMENTED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Refused"}}
 
 

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
+from starlette.concurrency import run_in_threadpool
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 
-from turnscore.core.access.origins import language_of
-from turnscore.core.api import commands, errors
+from turnscore.core.api import bodies, commands, errors
 from turnscore.core.api.errors import StatusError
 from turnscore.core.api.routes import (
     comparisons,
@@ -30,7 +30,7 @@ from turnscore.core.api.routes import (
 from turnscore.core.files.sheet import MAX_MEGABYTES
 from turnscore.core.store.database import Store, StoreError
 from turnscore.core.store.settings import get_setting
-from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.i18n import UserError
 from turnscore.core.workspace import shared_store
 
 RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports, logs, schedules)
@@ -64,11 +64,11 @@ def create_api(open_store: Callable[[], Store]) -> FastAPI:
 
 def create_otlp(open_store: Callable[[], Store]) -> FastAPI:
     api = FastAPI(openapi_url=None, redirect_slashes=False, telemetry=NO_TELEMETRY)
-    for kind, handler in errors.HANDLERS.items():
+    for kind, handler in (errors.HANDLERS | dict.fromkeys(traces.REFUSALS, traces.refuse)).items():
         api.add_exception_handler(kind, handler)
     api.state.open_store = open_store
     api.include_router(traces.router)
-    api.add_middleware(capped, json_megabytes=traces.MEGABYTES)
+    api.add_middleware(capped, json_megabytes=bodies.MEGABYTES, refuse=traces.refuse)
     return api
 
 
@@ -93,7 +93,9 @@ def known_parameters(request: Request) -> None:
             raise StatusError(422, UserError("This route has no parameter “{name}”. See /api/docs.", name=unknown[0]))
 
 
-def capped(app: ASGIApp, json_megabytes: int = JSON_MEGABYTES) -> ASGIApp:
+def capped(
+    app: ASGIApp, json_megabytes: int = JSON_MEGABYTES, refuse: Callable[[Request, Exception], Response] = errors.answer
+) -> ASGIApp:
     """Starlette's limit, with a refusal that names it."""
 
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
@@ -102,9 +104,10 @@ def capped(app: ASGIApp, json_megabytes: int = JSON_MEGABYTES) -> ASGIApp:
 
         async def answer(event: Event) -> None:
             nonlocal refused
-            if event.get("status") == 413:
-                why, refused = Message("The request is larger than {limit} MB. Split it.", limit=megabytes), True
-                await JSONResponse({"error": why.text(language_of(Request(scope)))}, 413)(scope, receive, send)
+            if event.get("status") == 413 and not scope.get(errors.EXPLAINED):
+                why, refused = UserError("The request is larger than {limit} MB. Split it.", limit=megabytes), True
+                response = await run_in_threadpool(refuse, Request(scope), StatusError(413, why))
+                await response(scope, receive, send)
             elif not refused:
                 await send(event)
 

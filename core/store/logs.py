@@ -1,7 +1,6 @@
 """Logs, and keeping and deleting their conversations and traces."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,13 +11,14 @@ from turnscore.core.store.names import has_any, named
 from turnscore.core.store.results import among
 from turnscore.core.store.tables import all_tables
 from turnscore.core.store.tables.endpoints import endpoints
-from turnscore.core.store.tables.logs import log_conversations, log_erased, log_sessions, log_traces, logs
+from turnscore.core.store.tables.logs import log_conversations, log_erased, log_sessions, logs
 from turnscore.core.store.tables.reviews import opinions, verifications
 from turnscore.core.store.tables.rules import examples, trials
 from turnscore.core.store.tables.tasks import sessions, tasks
 from turnscore.core.store.tables.topics import topics
+from turnscore.core.store.tables.traces import log_traces
 from turnscore.core.values.base import Value
-from turnscore.core.values.logs import Conversation, Log, Selection, Trace
+from turnscore.core.values.logs import Conversation, Log, Selection
 from turnscore.core.values.topics import TOPIC, Topic, TopicSource, is_topic
 
 stored = log_conversations.c
@@ -39,12 +39,6 @@ class StoredConversation(Value, frozen=True):
         """Its content, whose topic field is the present one."""
         fields = {name: value for name, value in self.content.fields.items() if not is_topic(name)}
         return replace(self.content, fields=fields | {TOPIC: self.topic} if self.topic else fields)
-
-
-class StoredTrace(Value, frozen=True):
-    own_key: int
-    key: int
-    content: Trace
 
 
 def list_logs(store: Store) -> list[Log]:
@@ -97,13 +91,13 @@ def selected(log: Log, selection: Selection) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def _present(store: Store, column: ColumnElement[int], keys: Collection[int]) -> list[int]:
+def present_keys(store: Store, column: ColumnElement[int], keys: Collection[int]) -> list[int]:
     """Most of what arrives is new, and this says so without reading any text."""
     return [key for (key,) in store.rows(select(column).where(among(column, keys)))] if keys else []
 
 
 def get_conversations(store: Store, keys: Collection[int]) -> dict[int, StoredConversation]:
-    if not (present := _present(store, stored.key, keys)):
+    if not (present := present_keys(store, stored.key, keys)):
         return {}
     query = select(*stored[StoredConversation.__struct_fields__]).where(among(stored.key, present))
     return {each.key: each for each in store.all(StoredConversation, query)}
@@ -125,26 +119,12 @@ def any_expected(store: Store, keys: Collection[int]) -> bool:
 
 
 def put_conversations(store: Store, rows: Iterable[Mapping[str, object]], replaced: Collection[int]) -> None:
-    _put(store, log_conversations, "key", rows, replaced)
+    put_rows(store, log_conversations, "key", rows, replaced)
 
 
-def get_traces(store: Store, column: str, keys: Collection[int]) -> list[StoredTrace]:
-    """By `own_key`, or by the `key` of their conversations."""
-    if not (present := _present(store, log_traces.c[column], keys)):
-        return []
-    query = select(*log_traces.c[StoredTrace.__struct_fields__]).where(among(log_traces.c[column], present))
-    return store.all(StoredTrace, query)
-
-
-def put_traces(store: Store, rows: Iterable[Mapping[str, object]], replaced: Collection[int]) -> None:
-    _put(store, log_traces, "own_key", rows, replaced)
-
-
-def drop_waiting_traces(store: Store, before: datetime) -> None:
-    store.execute(log_traces.delete().where(log_traces.c.waiting_since < before))
-
-
-def _put(store: Store, table: Table, key: str, rows: Iterable[Mapping[str, object]], replaced: Collection[int]) -> None:
+def put_rows(
+    store: Store, table: Table, key: str, rows: Iterable[Mapping[str, object]], replaced: Collection[int]
+) -> None:
     with store.write():
         if replaced:
             store.execute(table.delete().where(among(table.c[key], replaced)))
@@ -153,8 +133,12 @@ def _put(store: Store, table: Table, key: str, rows: Iterable[Mapping[str, objec
 
 def move_copies(store: Store, new_keys: Mapping[int, int]) -> None:
     """The copies in tasks follow a trace into its conversation, so that deleting that still finds them."""
-    for key in set(_present(store, log_sessions.c.key, new_keys)):
+    for key in set(present_keys(store, log_sessions.c.key, new_keys)):
         store.execute(log_sessions.update().where(log_sessions.c.key == key).values(key=new_keys[key]))
+
+
+def has_copies(store: Store, key: int) -> bool:
+    return bool(present_keys(store, log_sessions.c.key, [key]))
 
 
 def _copies(log: Log, selection: Selection) -> Any:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from turnscore.core.values.base import Value, storable
+from turnscore.core.values.i18n import UserError
 
 
 class Passage(Value, frozen=True):
@@ -35,6 +36,7 @@ SOURCE_IDS = ("uri", "document", "docid", "documentid", "id")
 NAME = ("name", "toolname", "tool", "functionname", "function")
 ARGUMENTS = ("arguments", "args", "input", "toolinput", "parameters", "params", "inputparameters")
 RESULT = ("result", "output", "tooloutput", "observation", "response", "content")
+DEEPEST_ARGUMENTS = 64
 LONGEST_LITERAL = 200_000  # Python's parser takes much memory
 
 
@@ -57,6 +59,16 @@ def tool_call(name: object, arguments: object = None, result: object = None) -> 
     arguments = _parsed(arguments) if isinstance(arguments, str) else arguments
     stored = None if arguments == "" else _storable_json(arguments)
     return ToolCall(as_text(name).strip(), stored, None if result is None else as_text(result))
+
+
+def check_depth(evidence: Evidence) -> None:
+    """Refuses tool arguments that are too deep to mask, store and show."""
+    level = [call.arguments for call in evidence.tools or ()]
+    for _ in range(DEEPEST_ARGUMENTS):
+        lists = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := [inner for each in lists for inner in each]):
+            return
+    raise UserError("A tool's arguments are nested more than {most} deep.", most=DEEPEST_ARGUMENTS)
 
 
 def as_text(value: object) -> str:

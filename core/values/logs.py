@@ -5,7 +5,6 @@ from datetime import date, datetime
 
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case, Marks, ScriptTurn
-from turnscore.core.values.evidence import Evidence
 
 TAG = "tag"  # the field under which a conversation's tags are filtered and grouped
 
@@ -17,6 +16,7 @@ class Log(Value, frozen=True):
     seed: str  # of the random order in which samples are drawn, and the key of its pseudonyms
     zone: str  # in which its conversations' days were worked out
     fields: list[str]  # that its conversations have
+    answer_span: str | None = None  # the name of the span that holds a trace's reply, where someone has picked one
 
     def pseudonym(self, value: str) -> str:
         """Equal for a customer's address or number however it is written, and of no use without the log's seed."""
@@ -79,23 +79,3 @@ class Selection(Value, frozen=True):
     labels: tuple[str, ...] = ()
     secrets: tuple[int, ...] = ()  # those in which all of these were masked
     other_than: tuple[str, ...] = ()  # topics to leave out
-
-
-class Step(Value, frozen=True, omit_defaults=True):
-    """What one span of a trace tells of a conversation."""
-
-    start: datetime
-    end: datetime
-    turns: tuple[ScriptTurn, ...] = ()  # a model's or an agent's: the history, and last the turn that it answered
-    outer: bool = False  # an agent or a chain, which saw what the user saw
-    evidence: Evidence = Evidence()  # a retriever's or a tool's
-    fields: dict[str, str] = {}
-    tags: tuple[str, ...] = ()
-
-
-class Trace(Value, frozen=True):
-    """The spans of one trace, as far as they have come: one turn of a conversation."""
-
-    id: str
-    conversation: str  # its ID, or empty while no span has named one
-    steps: dict[str, Step]  # by span ID

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs the servers and clients of these tests into .servers/. Needs micromamba and uv.
-# Usage: install.sh [PART...], where a part is programs, model, litellm, rasa, clients or protocols. The default is all.
+# Installs the servers and clients of these tests into .servers/. Needs micromamba, uv and Node.js.
+# Usage: install.sh [PART...], where a part is programs, model, litellm, rasa, clients, protocols, agents or vercel.
+# The default is all.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$here/../../.servers"
@@ -15,7 +16,7 @@ environment() { # FOLDER PYTHON PACKAGE...
   uv pip install --quiet --python "$1/bin/python" "${@:3}"
 }
 
-for part in ${@:-programs model litellm rasa clients protocols}; do
+for part in ${@:-programs model litellm rasa clients protocols agents vercel}; do
   echo "Installing $part"
   case $part in
     programs) conda_forge programs 'llama.cpp=9222=cpu*' nginx=1.31.1 ;;
@@ -27,6 +28,17 @@ for part in ${@:-programs model litellm rasa clients protocols}; do
     rasa) environment rasa 3.10 rasa==3.6.21 ;;
     clients) environment clients 3.13 cozepy==0.20.0 ragflow-sdk==0.27.3 ;;
     protocols) environment protocols 3.11 'a2a-sdk[http-server]==1.4.1' ag-ui-protocol==1.0.0 openai==3.77.0 uvicorn ;;
+    agents)
+      environment agents 3.11 langgraph==1.3.6 langchain==1.7.1 langchain-openai==1.8.11 llama-index-core==0.14.26 \
+        llama-index-llms-openai-like==0.8.1 openai-agents==0.30.0 'pydantic-ai-slim[openai]==2.85.0' langfuse==5.4.0 \
+        openinference-instrumentation-{langchain==0.1.90,llama-index==4.6.1,openai-agents==2.6.0} \
+        opentelemetry-sdk opentelemetry-exporter-otlp-proto-http
+      ;;
+    vercel)
+      tracing=(zod @opentelemetry/{sdk-trace-node,exporter-trace-otlp-http,resources})
+      npm install --silent --prefix vercel5 ai@5.0.304 @ai-sdk/openai-compatible@1.0.61 "${tracing[@]}"
+      npm install --silent --prefix vercel7 ai@7.0.185 @ai-sdk/{otel@1.0.185,openai-compatible@2.0.92} "${tracing[@]}"
+      ;;
     *) echo "Unknown part: $part" >&2 && exit 2 ;;
   esac
 done

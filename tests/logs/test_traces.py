@@ -4,23 +4,31 @@ import gzip
 import json
 import random
 
+import httpx2
 import pytest
+from google.rpc.status_pb2 import Status
 from openai import OpenAI
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from tests.logs.spans import call, chain, deliver, plain, request, said, span, tool, trace
 from tests.logs.support import on_disk, stored
 from tests.support import Response
 from turnscore.core.logs.intake import find_log
 from turnscore.core.logs.scoring import delete_conversations
-from turnscore.core.logs.traces import assembling
+from turnscore.core.logs.traces import assembling, privacy
+from turnscore.core.store.database import StoreError
+from turnscore.core.store.traces import list_notices
 from turnscore.core.values.evidence import Passage, ToolCall
 from turnscore.core.values.logs import Selection
 
+PROTOBUF = {"Content-Type": "application/x-protobuf"}
 CALL = {"id": "c1", "type": "function", "function": {"name": "find_order", "arguments": '{"tel": "4155550132"}'}}
 PASSAGE = "Questions? Ring 400-820-8820."
 CONVENTIONS = {
@@ -116,69 +124,95 @@ def test_spans_give_one_conversation_however_they_arrive(spans, server, store):
     evidence_first = sorted(spans, key=lambda span: span.name not in ("tool", "search"))
     for order in (evidence_first, spans[::-1], random.Random(1).sample(spans, len(spans)) + spans[:3]):
         delete_conversations(store, log, Selection())
-        for span in order:
-            assert exporter.export([span]) == SpanExportResult.SUCCESS
+        for each in order:
+            assert exporter.export([each]) == SpanExportResult.SUCCESS
             assert "4155550132" not in on_disk(store) and "Secret" not in on_disk(store)
         assert stored(store, log) == [whole]
 
 
-def request(*spans, service="Shop"):
-    def pairs(attributes):
-        return [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()]
-
-    listed = [
-        {"traceId": "ab" * 16, "spanId": f"{n:016x}", "kind": 1, "attributes": pairs(attributes)}
-        | {"startTimeUnixNano": str((1797833100 + start) * 10**9), "endTimeUnixNano": (1797833100 + end) * 10**9}
-        for n, start, end, attributes in spans
-    ]
-    return {
-        "resourceSpans": [
-            {"resource": {"attributes": pairs({"service.name": service})}, "scopeSpans": [{"spans": listed}]}
-        ]
-    }
-
-
-def llm(question, reply):
-    messages = {
-        "gen_ai.prompt.0.role": "user",
-        "gen_ai.prompt.0.content": question,
-        "gen_ai.completion.0.content": reply,
-    }
-    return {"gen_ai.operation.name": "chat", **messages}
-
-
 def test_json_and_the_users_own_words_from_the_span_around_the_model(send, store):
-    chain = {"openinference.span.kind": "CHAIN", "input.value": '{"question": "Days?"}', "output.value": "7 days."}
-    spans = (
-        (1, 0, 9, chain),
-        (2, 1, 2, llm("Reword: Days?", "Return days")),
-        (3, 3, 8, llm("Context: … Days?", "7 days")),
-    )
+    root = chain({"question": "Days?"}, "7 days.", call("Reword: Days?", "Return days"), call("… Days?", "7 days"))
+    body = json.dumps(request(trace(root))).encode()
     headers = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
-    assert send("POST", "/v1/traces", body=gzip.compress(json.dumps(request(*spans)).encode()), headers=headers) == {}
-    (found,) = stored(store, find_log(store, "Shop"))
-    assert (found.id, str(found.time)) == ("ab" * 16, "2026-12-21 06:05:00+00:00")
-    assert [(turn.said.question, turn.said.historical_reply) for turn in found.turns] == [("Days?", "7 days.")]
+    two_members = gzip.compress(body[:100]) + gzip.compress(body[100:])
+    assert send("POST", "/v1/traces", body=two_members, headers=headers) == {}
+    assert said(store) == [[("Days?", "7 days.")]]
 
 
-def test_a_span_that_waited_through_a_restart_has_lost_only_its_numbers(send, store):
-    send("POST", "/v1/traces", json=request((1, 0, 1, CONVENTIONS["genai"]["tool"])))
-    assert not stored(store, find_log(store, "Shop"))
-    assembling._waiting.clear()
-    send("POST", "/v1/traces", json=request((2, 2, 3, llm("Where?", "Here."))))
+def test_a_span_that_waited_through_a_restart_has_lost_only_its_numbers(store):
+    waiting, *rest = trace(plain(span("tool", CONVENTIONS["genai"]["tool"]), call("Where?", "Here.")))
+    deliver(store, [waiting])
+    assert said(store) == []
+    privacy._waiting.clear()
+    deliver(store, rest)
     (found,) = stored(store, find_log(store, "Shop"))
     assert found.turns[0].said.evidence.tools[0].result == "Order [NUMBER] of [PHONE]"
 
 
-def test_refusals_name_their_cause(send):
-    empty = send("POST", "/v1/traces", json=request((1, 0, 1, {"gen_ai.operation.name": "chat"})))["partialSuccess"]
-    assert empty["rejectedSpans"] == "1" and "message content" in empty["errorMessage"]
-    protobuf, packed = {"Content-Type": "application/x-protobuf"}, {"Content-Encoding": "gzip"}
-    for body, headers, status, cause in [
-        (b"\xff\xff", protobuf, 400, "not an OTLP request"),
-        (b"[1]", {"Content-Type": "application/json"}, 400, "not an OTLP request"),
-        (b"{}", {"Content-Type": "text/plain"}, 415, "Content-Type"),
-        (b"plain", protobuf | packed, 400, "cannot be unpacked"),
-        (gzip.compress(bytes(21 * 2**20), 1), protobuf | packed, 413, "20 MB"),
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (trace(tool('{"a":' * 500 + "1" + "}" * 500, "")), "nested more than"),
+        (trace(span("chat", {"gen_ai.operation.name": "chat"})), "message content"),
+        ([trace(call("Q", "A"))[0] | {"startTimeUnixNano": "noon"}], "cannot be decoded"),
+        ([trace(call("Q", "A"))[0] | {"traceId": ""}], "lacks its IDs"),
+        ([7], "cannot be decoded"),
+        (trace(plain(*(call("Q", "A", **{f"f{n}_{m}": "x" for m in range(29)}) for n in range(8)))), "200 fields"),
+    ],
+)
+def test_a_bad_item_costs_only_itself(send, store, bad, cause):
+    body = request([*bad, *trace(call("Days?", "7 days."))])
+    body["resourceSpans"] += request(trace(call("Hi", "Hello.")), {"service.name": "Other"})["resourceSpans"]
+    answer = send("POST", "/v1/traces", json=body)["partialSuccess"]
+    assert answer["rejectedSpans"] == str(len(bad)) and cause in answer["errorMessage"]
+    assert said(store) == [[("Days?", "7 days.")]] and len(stored(store, find_log(store, "Other"))) == 1
+
+
+def test_a_span_that_protobuf_cannot_decode_costs_only_itself(spans, server, store):
+    body = encode_spans(spans).SerializeToString().replace(b"sqlite", b"sqlit\xff")
+    answer = httpx2.post(f"{server}/v1/traces", content=body, headers=PROTOBUF, trust_env=False)
+    assert ExportTraceServiceResponse.FromString(answer.content).partial_success.rejected_spans == 1
+    assert len(said(store)[0]) == 2
+
+
+def test_a_long_trace_loses_only_its_surplus(store, monkeypatch):
+    monkeypatch.setattr(assembling, "MOST_SPANS", 3)
+    (notice,) = deliver(store, trace(plain(*[plain()] * 5, *[tool("{}", "")] * 3, call("Days?", "7 days."))))
+    assert (notice.rejected, said(store)) == (1, [[("Days?", "7 days.")]])
+
+
+def test_a_store_error_has_a_status_that_exporters_retry(send, store, monkeypatch):
+    def full(*_):
+        raise StoreError("No space left on device")
+
+    body = request(trace(call("Days?", "7 days.")))
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "insert_many", full)
+        assert send("POST", "/v1/traces", 503, json=body)["message"]
+    assert send("POST", "/v1/traces", json=body) == {} and len(said(store)) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status", "cause"),
+    [
+        (b"\xff\xff", {}, 400, "not an OTLP request"),
+        (b"plain", {"Content-Encoding": "gzip"}, 400, "cannot be unpacked"),
+        (gzip.compress(b"") + b"more", {"Content-Encoding": "gzip"}, 400, "cannot be unpacked"),
+        (b"plain", {"Content-Encoding": "zstd"}, 415, "gzip"),
+        (gzip.compress(bytes(21 * 2**20), 1), {"Content-Encoding": "gzip"}, 413, "20 MB"),
+        (bytes(21 * 2**20), {}, 413, "20 MB"),
+    ],
+    ids=lambda value: "body" if isinstance(value, bytes) else None,
+)
+def test_a_refusal_names_its_cause_in_protobuf(server, store, body, headers, status, cause):
+    answer = httpx2.post(f"{server}/v1/traces", content=body, headers=PROTOBUF | headers, trust_env=False)
+    assert answer.status_code == status and cause in Status.FromString(answer.content).message
+    assert cause in list_notices(store)[0].why["en"]
+
+
+def test_a_refusal_names_its_cause_in_json(send):
+    for body, media_type, status, cause in [
+        (b"[1]", "application/json", 400, "not an OTLP request"),
+        (b"{}", "text/plain", 415, "Content-Type"),
     ]:
-        assert cause in send("POST", "/v1/traces", status, body=body, headers=headers)["error"]
+        assert cause in send("POST", "/v1/traces", status, body=body, headers={"Content-Type": media_type})["message"]

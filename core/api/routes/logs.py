@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends, Query
 from msgspec import to_builtins
 from msgspec.structs import asdict
 
+from turnscore.core.api.bodies import TheBody
 from turnscore.core.api.common import Model, Page, Paging, TheLanguage, TheStore
 from turnscore.core.api.errors import StatusError, refusing
-from turnscore.core.api.routes.traces import TheBody
 from turnscore.core.logs import intake
 from turnscore.core.logs.exporting import records
 from turnscore.core.logs.reading import DateOrderError, dated, days_between, label_of, zone_named

@@ -1,1 +1,5 @@
-"""OpenTelemetry traces as conversations: the protocol, what a span tells, and putting spans together."""
+"""OpenTelemetry traces as conversations.
+
+`otlp` decodes spans, `steps` reads each by its convention, `turns` finds a trace's turn, and `assembling` stores the
+conversations. `receiving` takes a request through all four.
+"""

@@ -3,7 +3,7 @@
 from sqlalchemy import ARRAY, BigInteger, Column, Date, DateTime, Double, Integer, String, Table
 
 from turnscore.core.store.tables.columns import Json, Moment, flag, key_part, metadata
-from turnscore.core.values.logs import Conversation, Sketch, Trace
+from turnscore.core.values.logs import Conversation, Sketch
 
 logs = Table(
     "logs",
@@ -12,6 +12,7 @@ logs = Table(
     Column("seed", String),
     Column("zone", String),
     Column("fields", ARRAY(String)),  # those that its conversations have, in the order in which they came
+    Column("answer_span", String),
 )
 
 # `content` is the whole value. A trend reads only the columns after it.
@@ -57,14 +58,4 @@ log_sessions = Table(
     Column("number", Integer),
     Column("key", BigInteger),
     Column("revision", BigInteger),
-)
-
-log_traces = Table(
-    "log_traces",
-    metadata,
-    Column("bot_id", Integer),
-    Column("own_key", BigInteger),  # a hash of the bot and the trace's ID
-    Column("key", BigInteger),  # its conversation's
-    Column("content", Json(Trace)),
-    Column("waiting_since", Moment),  # null once its conversation has a turn
 )
