@@ -13,6 +13,7 @@ from turnscore.core.background.lifecycle import interrupt_all, resume_all
 from turnscore.core.cli import address
 from turnscore.core.log import log, start_logging
 from turnscore.core.process import allow_more_open_files
+from turnscore.core.schedules.housekeeping import keeping_house
 from turnscore.core.schedules.scheduler import keeping_time
 from turnscore.core.store.database import StoreError
 from turnscore.core.values.authors import acting_as, identify_with, local_person
@@ -36,7 +37,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
                 demo.add_to_new_store(store)
         server.announce()
         log.info("Started, with the store in %s", store.home)
-        with keeping_time(store):
+        with keeping_time(store), keeping_house(store):
             yield
     interrupt_all(store)
     store.close()

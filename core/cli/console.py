@@ -19,6 +19,7 @@ from turnscore.core.functions.caller import Caller, called_by
 from turnscore.core.store.abandoned import stop_abandoned
 from turnscore.core.store.archive import database_files
 from turnscore.core.store.database import Store, StoreError
+from turnscore.core.store.purging import latest_erasure, purge
 from turnscore.core.values.authors import ForbiddenError, current_person
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.i18n import Message, UserError
@@ -32,13 +33,17 @@ class Console:
         self._options, self._terminal, self._store = options, terminal, store
         self._json, self._environment = getattr(options, "json", False), terminal.environment()
         self._with_text, self._remarks = getattr(options, "with_text", False), list[str]()
+        self._holds_store = False
         self._cleanup, self._caller = ExitStack(), Caller(terminal.start_function)
 
     def execute(self) -> int:
         try:
             self._check_flags()
             with self._cleanup, bringing(self._environment), called_by(self._caller):
-                return int(self._options.run(self._options, self))
+                code = int(self._options.run(self._options, self))
+            if self._holds_store and getattr(self._options, "purges", True):
+                self._purge()
+            return code
         except (UserError, StoreError) as error:
             self._terminal.complain(error, self._json)
             return 2
@@ -52,7 +57,7 @@ class Console:
             self._store = open_store(Path(self._cleanup.enter_context(TemporaryDirectory(prefix="turnscore-"))))
             self._cleanup.callback(self._store.close)
         if self._store is None:
-            self._store = shared_store()
+            self._store, self._holds_store = shared_store(), True
             address.withdraw(self._store.home)  # the store was free, so any address there is a dead server's
             stop_abandoned(self._store)
         return self._store
@@ -118,6 +123,13 @@ class Console:
     def follow(self, work: Work, title: str) -> None:
         """Shows a progress bar until the work ends."""
         self._terminal.progress(title, _steps(work))
+
+    def _purge(self) -> None:
+        """With no server to do it in the background, a command does it before it exits."""
+        if latest_erasure(self.store) and not purge(self.store):
+            self.note(
+                "Deleted text is still on the disk. To remove it, the next command needs twice the store's size free."
+            )
 
     def _check_flags(self) -> None:
         for flag, _ in () if current_person().admin else declared(self._options, NeedsAdmin):

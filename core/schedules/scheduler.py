@@ -97,14 +97,14 @@ def keeping_time(store: Store) -> Iterator[None]:
 
 
 def tick(store: Store, moment: datetime) -> None:
-    with _contained():
+    with contained():
         _follow_zone(store, moment)
-    with _contained():
+    with contained():
         for schedule in schedules.list_schedules(store):
-            with _contained(), acting_as(Person(schedule.author, admin=False)):
+            with contained(), acting_as(Person(schedule.author, admin=False)):
                 _attend(store, schedule, moment)
         _summarise(store, moment)
-    with _contained():
+    with contained():
         outbox.send_due(store, moment)
 
 
@@ -199,9 +199,9 @@ def _summarise(store: Store, moment: datetime) -> None:
 
 
 @contextmanager
-def _contained() -> Iterator[None]:
-    """One schedule's fault must not stop the others, or the clock."""
+def contained() -> Iterator[None]:
+    """One job's fault must not stop the others, or the clock."""
     try:
         yield
     except Exception as error:
-        log.error("The scheduler met an error: %s", where(error))
+        log.error("Timed work met an error: %s", where(error))

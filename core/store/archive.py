@@ -1,20 +1,29 @@
-"""A backup's file: a ZIP of a store's own files, whose checksums tell a damaged one."""
+"""A store's files, and a backup's: a ZIP of those files or of a dump, whose checksums tell a damaged one."""
 
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from turnscore.core.files.replacing import replacing
+from turnscore.core.files.replacing import DRAFT, replacing
 from turnscore.core.values.i18n import UserError
 
 DATABASE = "turnscore.duckdb"
+SCHEMA = "schema.json"  # in a dump, which has no database
 
 
 def database_files(home: Path) -> list[Path]:
     """The database and its logs, which hold its latest writes."""
     return sorted(path for path in home.glob(f"{DATABASE}*") if path.is_file())
+
+
+def remove_drafts(home: Path) -> None:
+    """What a killed process left of a copy, or DuckDB of a query that did not fit in memory."""
+    for path in [*home.glob(f"{DRAFT}*"), *home.glob(f"backups/{DRAFT}*"), *home.glob(f"{DATABASE}.tmp")]:
+        with suppress(OSError):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def backups_folder(home: Path) -> Path:
@@ -33,10 +42,10 @@ def pack(files: Iterable[Path], target: Path) -> None:
 
 
 def unpack(source: Path, folder: Path, *beside: str) -> None:
-    """Takes out the database, and those of the files named `beside` that are there."""
+    """Checks the whole, and takes out those that are there of the database and the files named `beside`."""
     try:
         with zipfile.ZipFile(source) as archive:
-            if DATABASE not in archive.namelist():
+            if not {DATABASE, SCHEMA} & set(archive.namelist()) or archive.testzip():
                 raise zipfile.BadZipFile
             for name in archive.namelist():
                 if name == Path(name).name and name.startswith((DATABASE, *beside)):

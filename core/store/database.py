@@ -3,27 +3,29 @@
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import duckdb
 from msgspec import json
-from sqlalchemy import Connection, Executable, Row, Table, select, text
+from sqlalchemy import Connection, Executable, Row, Table, text
 from sqlalchemy.exc import DBAPIError
 
-from turnscore.core.store.archive import DATABASE, database_files
-from turnscore.core.store.engines import engine_of
-from turnscore.core.store.locking import holding
+from turnscore.core.files.replacing import replace_durably
+from turnscore.core.store.archive import DATABASE, database_files, remove_drafts
+from turnscore.core.store.engines import connect, engine_of
+from turnscore.core.store.locking import holding, is_alone
 from turnscore.core.store.memory import MemoryLimit
 from turnscore.core.store.migrations import create_if_empty, is_current, prepare
+from turnscore.core.store.sharing import SharedLock
 from turnscore.core.store.tables.accounts import settings
 from turnscore.core.values.i18n import UserError
 
 T = TypeVar("T")
 
 STATEMENT_BYTES = 2**21  # DuckDB takes many times a statement's size to parse it
+READERS_SECONDS = 5  # how long they are waited for before the file is replaced
 ERASED = settings.c.name == "erased"
 
 
@@ -35,12 +37,16 @@ class Store:
     def __init__(self, home: Path, wait: bool = True) -> None:
         self.home = home
         self._writer, self._thread = threading.Lock(), threading.local()
+        self._file, self._copiers = SharedLock(), set[duckdb.DuckDBPyConnection]()
         self._unwritten: list[Callable[[], None]] = []
         self._engine = engine_of(home / DATABASE)
         self._held, self._memory = ExitStack(), MemoryLimit()
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._open(alone=self._held.enter_context(holding(home, wait)))
+            self._lock = self._held.enter_context(holding(home, wait))
+            if is_alone(self._lock):
+                remove_drafts(home)
+            self._open()
         except (OSError, StoreError, duckdb.Error) as error:
             self.close()
             raise UserError("The store in {home} cannot be opened: {cause}", home=home, cause=error) from None
@@ -48,7 +54,7 @@ class Store:
             self.close()
             raise
 
-    def _open(self, alone: bool) -> None:
+    def _open(self) -> None:
         is_new = not database_files(self.home)
         try:
             self._prepare()
@@ -61,20 +67,6 @@ class Store:
                 for path in database_files(self.home):
                     path.unlink()
             raise
-        if alone and self.scalar(select(settings.c.name).where(ERASED)):
-            with suppress(OSError, StoreError):  # on a full disk it waits for the next start
-                self._rewrite()
-
-    def _rewrite(self) -> None:
-        """DuckDB leaves deleted rows in its file. A copy has only those that are still there."""
-        with TemporaryDirectory(dir=self.home, prefix=".turnscore-") as folder:
-            self.copy_to(Path(folder, DATABASE))
-            self.execute(text("CHECKPOINT"))  # which leaves no log to be replayed on the copy
-            self._engine.dispose()
-            Path(folder, DATABASE).replace(self.home / DATABASE)
-        with self.write() as connection:
-            connection.execute(settings.delete().where(ERASED))
-            self._memory.restore(connection)
 
     def _prepare(self) -> None:
         """A store that has no log is unchanged by being opened, which saves opening it read-only first."""
@@ -119,18 +111,40 @@ class Store:
             with self._writer:
                 self._unwritten.append(change)
 
-    def copy_to(self, path: Path) -> None:
-        """A new database file with everything as it stood at one moment. Writers do not wait for it."""
-        name, quoted = f"copy_{uuid.uuid4().hex}", str(path).replace("'", "''")
-        with self._connection() as connection:
+    @contextmanager
+    def copying(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A connection of DuckDB's own, for reading the whole store."""
+        with self._file.shared(), self._disk_errors(), connect(self.home / DATABASE) as database:
+            self._copiers.add(database)
             try:
-                connection.exec_driver_sql(f"ATTACH '{quoted}' AS {name}")
-                connection.exec_driver_sql(f"COPY FROM DATABASE {Path(DATABASE).stem} TO {name}")
-                connection.commit()
+                yield database
             finally:
-                connection.rollback()
-                connection.exec_driver_sql(f"DETACH DATABASE IF EXISTS {name}")
-                connection.commit()
+                self._copiers.remove(database)
+
+    def interrupt_copying(self) -> None:
+        for database in self._copiers.copy():
+            with suppress(duckdb.ConnectionException):  # it has just ended
+                database.interrupt()
+
+    def make_room_for_copy(self) -> None:
+        with self.write() as connection:
+            self._memory.make_room_for_copy(connection)
+
+    def without_writers(self) -> AbstractContextManager[object]:
+        return self._writer
+
+    def replace_file(self, copy: Path) -> bool:
+        """For use inside `without_writers`. Returns whether it could, which takes every connection to be closed."""
+        with self._file.alone(READERS_SECONDS) as readers_left, self._disk_errors():
+            if not (readers_left and is_alone(self._lock)):
+                return False
+            self._engine.dispose()
+            connect(self.home / DATABASE).close()  # which leaves no log to be replayed on the copy
+            if replaceable := database_files(self.home) == [self.home / DATABASE]:
+                replace_durably(copy, self.home / DATABASE)
+            with self._engine.begin() as connection:
+                self._memory.restore(connection)
+            return replaceable
 
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
@@ -146,9 +160,13 @@ class Store:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
+        with self._file.shared(), self._disk_errors(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def _disk_errors(self) -> Iterator[None]:
         try:
-            with self._engine.connect() as connection:
-                yield connection
+            yield
         except (DBAPIError, duckdb.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
             if not isinstance(cause, duckdb.OperationalError | duckdb.FatalException):
@@ -169,10 +187,11 @@ class Store:
                 connection.execute(statement)
 
     def erase(self, *statements: Executable) -> None:
-        """For a deletion that a person asks for: its text also leaves the file, at the next start."""
-        self.execute(
-            *statements, settings.delete().where(ERASED), settings.insert().values(name="erased", value="true")
-        )
+        """For a deletion that a person asks for. If any row goes, a mark has `purging` take its text off the disk."""
+        with self.write() as connection:
+            if sum(connection.scalar(statement) for statement in statements):
+                mark = settings.insert().values(name="erased", value=uuid.uuid4().hex)
+                self.execute(settings.delete().where(ERASED), mark)
 
     def insert(self, table: Table, **values: object) -> int:
         """Adds one row and returns its ID."""

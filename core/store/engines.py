@@ -1,6 +1,5 @@
 """How a DuckDB file is opened."""
 
-from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -9,12 +8,12 @@ from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.dialects import registry
 from sqlalchemy.engine import ExceptionContext
 
-from turnscore.core.store.memory import THREADS
+from turnscore.core.store.memory import THREADS, VECTOR_ROWS
 
 CONFIG: dict[str, bool | int | str] = {
     "threads": THREADS,
     "checkpoint_threshold": "8MB",  # writers wait for a checkpoint, so each is kept short
-    # Merging row groups would rewrite every long conversation within one checkpoint. `Store.erase` frees the space.
+    # Merging row groups would rewrite every long conversation within one checkpoint. `purging` frees the space.
     "max_vacuum_tasks": 0,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -32,16 +31,22 @@ registry.register("duckdb", __name__, "CachingDialect")
 def engine_of(path: Path) -> Engine:
     url = URL.create("duckdb", database=path.name)
     # Parameters hold conversations, which must stay out of error messages and logs.
-    engine = create_engine(url, creator=partial(_connect, path), max_overflow=-1, hide_parameters=True)
+    engine = create_engine(url, creator=lambda: ConnectionWrapper(connect(path)), max_overflow=-1, hide_parameters=True)
     event.listen(engine, "handle_error", _drop_if_invalidated)
     return engine
 
 
-def _connect(path: Path) -> ConnectionWrapper:
+def connect(path: Path) -> duckdb.DuckDBPyConnection:
     """The dialect's own way would first open another database, only to list its settings."""
     connection = duckdb.connect(path, config=dict(CONFIG))
     connection.execute("SET enable_progress_bar = false")  # it is drawn on standard output, where a command's JSON goes
-    return ConnectionWrapper(connection)
+    return connection
+
+
+def attach_copy(database: duckdb.DuckDBPyConnection, path: Path) -> None:
+    """A new file named `copy`. DuckDB holds a row group until it is full, and would spill its usual 122,880 rows."""
+    quoted = str(path).replace("'", "''")
+    database.execute(f"ATTACH '{quoted}' AS copy (ROW_GROUP_SIZE {VECTOR_ROWS})")
 
 
 def _drop_if_invalidated(context: ExceptionContext) -> None:

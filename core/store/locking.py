@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from turnscore.core.values.i18n import Message, UserError
 
@@ -16,17 +16,21 @@ class StoreInUseError(UserError):
 
 
 @contextmanager
-def holding(home: Path, wait: bool = True) -> Iterator[bool]:
-    """Gives whether this is its only holder, since one process may open a store twice."""
+def holding(home: Path, wait: bool = True) -> Iterator[BaseFileLock]:
     lock = FileLock(home.resolve() / "store.lock", is_singleton=True, thread_local=False)
     try:
         lock.acquire(WAIT_SECONDS if wait else 0)
     except Timeout:
         raise in_use(home) from None
     try:
-        yield lock.lock_counter == 1
+        yield lock
     finally:
         lock.release()
+
+
+def is_alone(lock: BaseFileLock) -> bool:
+    """Whether it has just one holder, since one process may open a store twice."""
+    return lock.lock_counter == 1
 
 
 def in_use(home: Path) -> UserError:

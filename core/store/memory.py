@@ -17,10 +17,12 @@ MEASURED = "SELECT max(width) FROM (SELECT avg(strlen(content)) AS width FROM tr
 class MemoryLimit:
     def __init__(self) -> None:
         self.widest, self._limit, self._counted_at = 0, 0, 0.0
+        self._copies = 1
         self.uncommitted = 0  # rows, which DuckDB's count leaves out
 
     def restore(self, connection: Connection) -> None:
         self.widest, self._limit = int(connection.scalar(text(WIDEST)) or connection.scalar(text(MEASURED)) or 0), 0
+        self._copies = 1
         self._fit(connection)
 
     def make_room(self, connection: Connection, rows: int, row_bytes: int) -> None:
@@ -33,6 +35,10 @@ class MemoryLimit:
             return
         self._fit(connection)
 
+    def make_room_for_copy(self, connection: Connection) -> None:
+        self._copies = 2
+        self._fit(connection)
+
     def lift(self, connection: Connection) -> None:
         """For a query that the estimate was too low for."""
         self._limit = 2**63
@@ -41,6 +47,7 @@ class MemoryLimit:
     def _fit(self, connection: Connection) -> None:
         self._counted_at, rows = time.monotonic(), connection.scalar(text(ROWS))
         needed = BASE_BYTES + INDEX_BYTES_A_ROW * (rows + self.uncommitted) + THREADS * VECTOR_ROWS * self.widest
+        needed *= self._copies
         if needed > self._limit:
             self._limit = needed
             connection.execute(text(f"SET memory_limit = '{needed}B'"))

@@ -10,8 +10,9 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateColumn
 
+from turnscore.core.files.replacing import DRAFT, replace_durably
 from turnscore.core.store.archive import DATABASE, backups_folder, database_files, not_a_backup, pack
-from turnscore.core.store.engines import CONFIG, engine_of
+from turnscore.core.store.engines import CONFIG, connect, engine_of
 from turnscore.core.store.format_2 import to_format_2
 from turnscore.core.store.format_3 import to_format_3
 from turnscore.core.store.tables import all_tables
@@ -72,8 +73,8 @@ def create_if_empty(connection: Connection) -> None:
 
 def _upgrade(home: Path, found: int) -> None:
     """On a copy, which takes the store's place once it is whole. So steps may commit, as DuckDB needs for some."""
-    duckdb.connect(home / DATABASE, config=dict(CONFIG)).close()  # which folds the log into the file
-    with TemporaryDirectory(dir=home, prefix=".turnscore-") as folder:
+    connect(home / DATABASE).close()  # which folds the log into the file
+    with TemporaryDirectory(dir=home, prefix=DRAFT) as folder:
         copy = Path(shutil.copy(home / DATABASE, folder))
         engine = engine_of(copy)
         try:
@@ -91,7 +92,7 @@ def _upgrade(home: Path, found: int) -> None:
             ) from error
         finally:
             engine.dispose()
-        copy.replace(home / DATABASE)
+        replace_durably(copy, home / DATABASE)
 
 
 def _add_what_is_new(connection: Connection) -> None:

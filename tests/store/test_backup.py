@@ -3,16 +3,19 @@
 import shutil
 import threading
 import zipfile
+from contextlib import closing
 
 import pytest
 from sqlalchemy import text
 
+from tests.store.releases import Release
+from tests.store.test_operations import full_disk
 from tests.support import make_task, run_task, scripts, sessions_of, tagged, until
-from turnscore.core.access.backups import restore, save_backup
+from turnscore.core.access.backups import backup_chunks, restore, save_backup
 from turnscore.core.background.lifecycle import resume_all
 from turnscore.core.files.replacing import replacing
 from turnscore.core.store import migrations
-from turnscore.core.store.archive import DATABASE, pack
+from turnscore.core.store.archive import DATABASE, SCHEMA, pack
 from turnscore.core.store.endpoints import get_key, set_key
 from turnscore.core.store.sets import create_set, find_set
 from turnscore.core.store.tasks import get_task
@@ -89,6 +92,21 @@ def test_keys_travel_only_when_asked_to(store, tmp_path, with_secret, where, key
     restored.close()
 
 
+def test_a_backup_holds_every_row_and_needs_no_disk(tmp_path):
+    def contents(store):
+        tables = [name for (name,) in store.rows(text("SHOW TABLES"))]
+        schema = "SELECT sql FROM duckdb_tables() UNION ALL SELECT sql FROM duckdb_sequences() ORDER BY ALL"
+        return {name: store.rows(text(f"FROM {name}")) for name in tables}, store.rows(text(schema))
+
+    with closing(open_store(Release(2).unpacked(tmp_path / "old"))) as store:
+        with full_disk():
+            backup = b"".join(backup_chunks(store, False))
+        (tmp_path / "b.zip").write_bytes(backup)
+        restore(tmp_path / "new", tmp_path / "b.zip")
+        with closing(open_store(tmp_path / "new")) as restored:
+            assert contents(restored) == contents(store)
+
+
 def test_only_an_admin_backs_up(store):
     with acting_as(Person("member", admin=False)), pytest.raises(ForbiddenError):
         save_backup(store, False)
@@ -133,7 +151,7 @@ def test_a_bad_backup_changes_nothing(store, tmp_path, monkeypatch):
 
     middle, before = len(good) // 2, files_in(store.home)
     flipped = good[:middle] + b"sixteen bytes!!!" + good[middle + 16 :]
-    for content in (b"", b"text", good[:middle], flipped, holding("a.txt"), holding(DATABASE), newer):
+    for content in (b"", b"text", good[:middle], flipped, holding("a.txt"), holding(DATABASE), holding(SCHEMA), newer):
         bad.write_bytes(content)
         with pytest.raises(UserError, match="newer turnscore" if content is newer else "damaged, or is not"):
             restore(store.home, bad)

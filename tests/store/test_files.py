@@ -12,16 +12,13 @@ from sqlalchemy import text
 
 from tests.browser.dashboard import Dashboard
 from tests.store.test_operations import full_disk
-from tests.support import endpoint_flags, make_task, run_task, sessions_of, tagged, until
+from tests.support import endpoint_flags, tagged, until
 from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
 from turnscore.core.files.replacing import overwriting
 from turnscore.core.paths import ROOT
-from turnscore.core.store.archive import database_files
 from turnscore.core.store.cases import add_cases
 from turnscore.core.store.sets import create_set
-from turnscore.core.tasks import control
-from turnscore.core.testsets.managing import remove_set
 from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.i18n import UserError
 from turnscore.core.workspace import open_store
@@ -63,27 +60,6 @@ def test_a_command_that_only_reads_creates_no_store(tmp_path, monkeypatch, comma
     (good := tmp_path / "good.zip").write_text("the last good backup")
     assert execute(command.split(), Terminal()) == code
     assert (list(tmp_path.iterdir()), good.read_text()) == ([good], "the last good backup")
-
-
-def test_deleted_text_is_gone_by_the_next_start(store):
-    def readable():
-        return any(b"Zq7" in path.read_bytes() for path in database_files(store.home))
-
-    kept = make_task(store, [Case((ScriptTurn("a", "b", "c"),))] * 2)
-    task_id = make_task(store, [Case((ScriptTurn("Zq7", "Zq7", "Zq7"),))])
-    run_task(store, task_id)
-    assert readable()
-    store.close()
-    reopened = open_store(store.home)
-    set_id = control.tasks.get_task(reopened, task_id).set_id
-    control.delete(reopened, task_id)
-    remove_set(reopened, set_id)
-    reopened.close()
-    reopened = open_store(store.home)
-    assert not readable()
-    assert len(sessions_of(reopened, kept)) == 2
-    assert create_set(reopened, "New") > set_id
-    reopened.close()
 
 
 def test_a_first_start_on_a_full_disk_leaves_nothing_broken(tmp_path):

@@ -2,14 +2,14 @@ import pytest
 from sqlalchemy import text
 
 from tests.support import scripts
+from turnscore.core.access.accounts import add_account
 from turnscore.core.endpoints.keys import target_of
 from turnscore.core.endpoints.profiles import save_bot
 from turnscore.core.store import endpoints, migrations, sets
 from turnscore.core.store.accounts import delete_account
 from turnscore.core.store.cases import add_cases
 from turnscore.core.store.keys import SECRET_FILE
-from turnscore.core.store.schedules import delete_schedule
-from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.store.purging import latest_erasure
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.i18n import UserError
 from turnscore.core.workspace import open_store
@@ -65,13 +65,10 @@ def test_migrations_run_once_and_a_newer_store_is_refused(store, monkeypatch):
         open_store(store.home)
 
 
-def test_a_removed_key_account_or_schedule_is_due_to_leave_the_file(store):
-    bot_id = save_bot(store, None, "Shop", HERE, "a-key")
-    for remove in (
-        lambda: endpoints.set_key(store, bot_id, HERE.url, ""),
-        lambda: delete_account(store, 1),
-        lambda: delete_schedule(store, 1),
-    ):
-        set_setting(store, "erased", False)
+def test_a_removed_key_or_account_is_due_to_leave_the_file(store):
+    bot_id, marks = save_bot(store, None, "Shop", HERE, "a-key"), {latest_erasure(store)}
+    add_account(store, "lead", "a long enough password")
+    for remove in (lambda: endpoints.set_key(store, bot_id, HERE.url, ""), lambda: delete_account(store, 1)):
         remove()
-        assert get_setting(store, "erased", False)
+        marks.add(latest_erasure(store))
+    assert len(marks) == 3

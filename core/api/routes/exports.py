@@ -1,18 +1,18 @@
 """Files to download, the same as the dashboard's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any, Literal
 
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from turnscore.core.access.backups import backup_name, open_backup
+from turnscore.core.access.backups import backup_chunks, backup_name
 from turnscore.core.analysis.export import Format, export_results
 from turnscore.core.api.common import TheLanguage, TheStore
 from turnscore.core.api.errors import TheScoring, TheSet, TheTask
 from turnscore.core.api.routes.comparisons import TheComparison
-from turnscore.core.cli.wire import PIECE, pieces
+from turnscore.core.cli.wire import pieces
 from turnscore.core.reports.comparison import comparison_report
 from turnscore.core.reports.task import task_report
 from turnscore.core.testsets import managing
@@ -58,12 +58,7 @@ def export_comparison(store: TheStore, compared: TheComparison, language: TheLan
 @router.get("/backup", responses=_one_of("zip"))
 def download_backup(store: TheStore, with_keys: bool = False) -> StreamingResponse:
     """The whole store, for admins. With the keys, whoever has the file can use them."""
-
-    def chunks() -> Iterator[bytes]:
-        with open_backup(store, with_keys) as file:
-            yield from iter(lambda: file.read(PIECE), b"")
-
-    return _file(backup_name().removesuffix(".zip"), "zip", chunks())
+    return _file(backup_name().removesuffix(".zip"), "zip", backup_chunks(store, with_keys))
 
 
 def _file(name: str, format: str, chunks: Iterable[bytes]) -> StreamingResponse:

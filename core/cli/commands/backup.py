@@ -1,12 +1,10 @@
 from argparse import ArgumentParser, Namespace
 
 from turnscore.core import paths
-from turnscore.core.access.backups import open_backup, save_backup
+from turnscore.core.access.backups import backup_chunks, save_backup
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.values.i18n import UserError
-
-CHUNK_BYTES = 1 << 20
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,8 +20,7 @@ def run(options: Namespace, console: Console) -> int:
         raise UserError("There is no store in {home} to back up. Check TURNSCORE_HOME.", home=paths.home())
     if (path := options.output) is not None:
         flags.format_of(path, ("zip",))  # and so never one of the store's own files
-        with open_backup(console.store, options.with_keys) as file:
-            console.write(path, iter(lambda: file.read(CHUNK_BYTES), b""))
+        console.write(path, backup_chunks(console.store, options.with_keys))
     else:
         path = str(save_backup(console.store, options.with_keys))
     console.show({"file": path, "with_keys": options.with_keys}, f"Backed up to {path}")

@@ -13,6 +13,7 @@ from turnscore.core.values.i18n import UserError
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--host", metavar="H", help="the address to listen on (127.0.0.1); any other needs logins")
     parser.add_argument("--port", type=int, metavar="P", help="(8501)")
+    parser.set_defaults(purges=False)
 
 
 def run(options: Namespace, console: Console) -> int:
