@@ -1,21 +1,23 @@
-"""For admins: the time zone, backups, and where tasks run."""
+"""For admins: the time zone, retention, backups, and where tasks run."""
 
+from functools import partial
 from zoneinfo import available_timezones
 
 import streamlit as st
 
 from turnscore.core.background.cluster import get_cluster, set_cluster
+from turnscore.core.logs.retention import MOST_DAYS, count_expired, retention_days, set_retention
 from turnscore.core.values.authors import require_admin
 from turnscore.core.workspace import set_team_zone, shared_store, team_zone
 from turnscore.pages.widgets import fields
-from turnscore.pages.widgets.layout import explained, heading, notify, row
+from turnscore.pages.widgets.layout import confirm_delete, explained, heading, notify, row
 from turnscore.pages.widgets.text import t
 
 
 def show() -> None:
     heading(t("Settings"))
     require_admin()
-    for part in (_time_zone, _backup, _cluster):
+    for part in (_time_zone, _retention, _backup, _cluster):
         with st.container(border=True, width=720):
             part()
 
@@ -30,6 +32,31 @@ def _time_zone() -> None:
             set_team_zone(shared_store(), chosen)
             notify(t("Saved."))
             st.rerun()
+
+
+def _retention() -> None:
+    st.subheader(t("How long live traffic is kept"), anchor=False)
+    store = shared_store()
+    saved, days = retention_days(store), None
+    if saved:
+        st.write(t("Every bot's conversations are deleted after {n:,} {n:day|days}, and so leave the trend.", n=saved))
+    else:
+        st.write(t("Conversations are kept until someone deletes them."))
+    if fields.kept(st.checkbox, t("Delete old conversations"), bool(saved), "retention-on"):
+        days = fields.number(t("Days to keep a conversation"), 1, MOST_DAYS, saved or 180, "retention-days", width=240)
+        if days is None:
+            return
+    submitted = st.button(t("Save"), "retention-save", disabled=days == saved)
+    if submitted and (expired := count_expired(store, days)):
+        what = t(
+            "Conversations that are older already, and go now: {n:,}. So do their scores and their copies in tasks.",
+            n=expired,
+        )
+        confirm_delete(what, partial(set_retention, store, days))
+    elif submitted:
+        set_retention(store, days)
+        notify(t("Saved."))
+        st.rerun()
 
 
 def _backup() -> None:

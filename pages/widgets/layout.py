@@ -35,7 +35,7 @@ def explained() -> Iterator[None]:
         st.error(say(error.message))
 
 
-def confirm_delete(what_goes: str, delete: Callable[[], None]) -> None:
+def confirm_delete(what_goes: str, delete: Callable[[], object]) -> None:
     @st.dialog(t("Delete for good?"))
     def dialog() -> None:
         st.write(what_goes)
