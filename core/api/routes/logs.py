@@ -1,22 +1,25 @@
 """Bots' real conversations, and their trend."""
 
 from datetime import date
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 from msgspec import to_builtins
 from msgspec.structs import asdict
+from pydantic import Field
 
 from turnscore.core.api.bodies import TheBody
 from turnscore.core.api.common import Model, Page, Paging, TheLanguage, TheStore
 from turnscore.core.api.errors import StatusError, refusing
 from turnscore.core.logs import intake
 from turnscore.core.logs.exporting import records
+from turnscore.core.logs.posting import add_posted, read_posted
 from turnscore.core.logs.reading import DateOrderError, dated, days_between, label_of, zone_named
 from turnscore.core.logs.trend import By, trend
 from turnscore.core.store import logs
 from turnscore.core.store.log_scores import listed
-from turnscore.core.testsets.importing import Choices, conversations, map_files
+from turnscore.core.testsets.importing import Choices
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.workspace import team_zone
@@ -42,6 +45,7 @@ class IntakeCounts(Model):
     masked: int
     erased: int = 0
     skipped: list[str]
+    rejected: list[str] = Field(default=[], description="Each conversation that could not be stored, and why")
 
 
 class Period(Model):
@@ -106,19 +110,21 @@ def add_conversations(
     zone: Annotated[str | None, Query(description="of the times that name none, such as Asia/Shanghai")] = None,
     map: Annotated[list[str] | None, Query(description="FIELD=KEY, as --map")] = None,
 ) -> Any:
-    """Adds conversations, all or none, in any JSON shape that `turnscore logs import` reads. It can be repeated."""
+    """Adds conversations in any JSON shape that `turnscore logs import` reads. A bad one is `rejected` alone."""
     if b"".join(body[:40].split()) in (b"[]", b'{"conversations":[]}'):  # a sender's quiet minute
         return {"added": 0, "extended": 0, "unchanged": 0, "masked": 0, "skipped": []}
-    rows, report = conversations(map_files([("body.json", body)], Choices(map or (), for_log=True)))
-    if len(rows) > MOST_CONVERSATIONS:
-        why = UserError("The request has more than {most:,} conversations. Split it.", most=MOST_CONVERSATIONS)
-        raise StatusError(413, why)
+    named_zone = zone_named(zone) if zone else None
+    dating = partial(dated, zone=team_zone(store), day_first=day_first, live=True, named_zone=named_zone)
     try:
-        incoming = dated(rows, team_zone(store), day_first, live=True, named_zone=zone_named(zone) if zone else None)
+        posted = read_posted(body, Choices(map or (), for_log=True), dating)
     except DateOrderError as error:
         raise UserError("{cause} Add ?day_first=true or ?day_first=false.", cause=error.message) from None
-    taken = intake.add_to_log(store, name, incoming, mask)
-    return asdict(taken) | {"skipped": [note.text(language) for note in report.skipped]}
+    if len(posted.conversations) > MOST_CONVERSATIONS:
+        why = UserError("The request has more than {most:,} conversations. Split it.", most=MOST_CONVERSATIONS)
+        raise StatusError(413, why)
+    taken, rejected = add_posted(store, name, posted, mask)
+    notes = {"skipped": posted.skipped, "rejected": rejected}
+    return asdict(taken) | {kind: [note.text(language) for note in found] for kind, found in notes.items()}
 
 
 @router.get("/{name:path}/trend", response_model=list[Period])

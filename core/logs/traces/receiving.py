@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from turnscore.core.files.sheet import MAX_TURNS
 from turnscore.core.logs.intake import open_log
 from turnscore.core.logs.masking import blanked
+from turnscore.core.logs.sifting import refused_among
 from turnscore.core.logs.traces.assembling import MOST_SPANS, Omission, add_traces
 from turnscore.core.logs.traces.otlp import BrokenSpan, Span
 from turnscore.core.logs.traces.steps import activity_of, sender_of, step_of
@@ -74,17 +75,20 @@ def _read(spans: Sequence[Span | BrokenSpan]) -> tuple[dict[str, dict[str, Trace
 
 
 def _add(store: Store, sender: str, arrived: list[Trace], mask: bool) -> list[Notice]:
-    """Where the log refuses some, it is offered each half."""
-    try:
+    notices: list[Notice] = []
+
+    def attempt(some: Sequence[Trace]) -> None:
         with store.write():
-            return _add_together(store, sender, arrived, mask)
-    except UserError as error:
-        if half := len(arrived) // 2:
-            return _add(store, sender, arrived[:half], mask) + _add(store, sender, arrived[half:], mask)
-        return [_notice(sender, trace.id, error.message, len(trace.steps)) for trace in arrived]
+            left_out = _add_together(store, sender, some, mask)
+        notices.extend(left_out)
+
+    refused = [
+        _notice(sender, each.id, error.message, len(each.steps)) for each, error in refused_among(arrived, attempt)
+    ]
+    return notices + refused
 
 
-def _add_together(store: Store, sender: str, arrived: list[Trace], mask: bool) -> list[Notice]:
+def _add_together(store: Store, sender: str, arrived: Sequence[Trace], mask: bool) -> list[Notice]:
     """A service that only sends other spans, such as a database's, gets no log."""
     if any(trace.is_of_a_bot for trace in arrived) or logs.get_log(store, logs.bot_id_named(store, sender)):
         omitted = add_traces(store, open_log(store, sender), arrived, mask)
