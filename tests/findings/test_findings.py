@@ -104,7 +104,7 @@ def test_a_model_is_not_given_the_reason_for_a_score_that_was_overruled(store):
     task_id = scored(store, (GOOD,), (WRONG,)).task_id
     verify(store, task_id, 1, Marks(0))
     overruled, judged = map(sketch, sessions_of(store, task_id))
-    assert ("why" in overruled, judged["why"][:12]) == (False, "Wrong number")
+    assert ("why" in overruled, judged["why"][:15]) == (False, "Expected 7 days")
 
 
 @pytest.mark.parametrize("choices", [[], {"1": 9}, {"1": 1, "2": 1}])

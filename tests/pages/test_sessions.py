@@ -67,7 +67,7 @@ def test_the_list_and_findings_show_the_failing_turn_with_its_own_reason(store, 
     ("wanted", "numbers"),
     [
         (Filter(search="two YEARS"), [2]),
-        (Filter(search="wrong number"), [1]),
+        (Filter(search="but the reply says"), [1]),
         (Filter(reply=md5(b"").hexdigest()), [2]),
         (Filter(cause="answered_wrongly"), [1]),
     ],
