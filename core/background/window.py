@@ -16,6 +16,7 @@ from turnscore.core.values.scores import Verdict
 from turnscore.core.values.sessions import Transcript
 
 T = TypeVar("T")
+IfStopped = Callable[[StoppedError], None]
 
 POOL: Executor = ThreadPoolExecutor(max_workers=1024, thread_name_prefix="job")  # threads start only as needed
 GRACE_SECONDS = 5  # after a stop, calls already paid for get this long to come back
@@ -26,7 +27,7 @@ class Window:
 
     def __init__(self, width: int, stop: threading.Event, executor: Executor = POOL) -> None:
         self._width, self._stop, self._executor, self._give_up_at = width, stop, executor, math.inf
-        self._in_flight: dict[Future[Any], Callable[[Any], None]] = {}
+        self._in_flight: dict[Future[Any], tuple[Callable[[Any], None], IfStopped | None]] = {}
         self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
     def __enter__(self) -> Self:
@@ -50,10 +51,10 @@ class Window:
             self._settle_one()
         return busy
 
-    def submit(self, job: Callable[[], T], then: Callable[[T], None]) -> None:
+    def submit(self, job: Callable[[], T], then: Callable[[T], None], if_stopped: IfStopped | None = None) -> None:
         if not self._stop.is_set():
             future = self._executor.submit(job)
-            self._in_flight[future] = then
+            self._in_flight[future] = then, if_stopped
             future.add_done_callback(self._finished.put)
 
     def _settle_one(self) -> None:
@@ -61,7 +62,10 @@ class Window:
             self._give_up_at = min(self._give_up_at, time.monotonic() + GRACE_SECONDS)
         with suppress(Empty, StoppedError):
             future = self._finished.get(timeout=0.1)
-            self._in_flight.pop(future)(future.result())
+            then, if_stopped = self._in_flight.pop(future)
+            if if_stopped and isinstance(stopped := future.exception(), StoppedError):
+                if_stopped(stopped)
+            then(future.result())
 
 
 R = TypeVar("R", Transcript, Verdict)

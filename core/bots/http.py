@@ -186,6 +186,11 @@ def _read_calls(found: Any, answer: Answer) -> None:
             answer.call((key, repeats[key])).update(parts)
 
 
+def _read_usage(event: Event, path: str, answer: Answer) -> None:
+    if event.data.lstrip().startswith(("{", "[{")) and isinstance(usage := at(event.json, path), dict):
+        answer.count(usage)
+
+
 def _read_ag_ui_call(frame: Any, answer: Answer) -> None:
     """AG-UI gives a call's name, each piece of its arguments and its result in events of their own."""
     kind = at(frame, "type")
@@ -233,6 +238,8 @@ class Conversation(Hosted):
 
     def read(self, event: Event, answer: Answer) -> None:
         options = self.endpoint.options
+        if USAGE_PATH.name in options:  # first, since a failure may have been billed too
+            _read_usage(event, options[USAGE_PATH.name], answer)
         if ERROR_EVENT.name in options and is_event(event, options[ERROR_EVENT.name]):
             raise error_in(event)
         if event.name != PLAIN and is_event(event, options[STREAM_END.name]):
@@ -269,8 +276,6 @@ class Conversation(Hosted):
             _read_ag_ui_call(frame, answer)
         if test := options.get(HAND_OVER_PATH.name):
             answer.handed_over = answer.handed_over or holds(frame, test)
-        if (path := options.get(USAGE_PATH.name)) and isinstance(usage := at(frame, path), dict):
-            answer.count(usage)
 
     def _values(self) -> dict[str, object]:
         return {"key": self.key, "conversation_id": self.conversation_id, "user_id": self.user_id}

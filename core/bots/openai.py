@@ -18,7 +18,7 @@ from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.evidence import Evidence, ToolCall, as_text
 from turnscore.core.values.failures import CallError, Cause
 from turnscore.core.values.i18n import Message, UserError
-from turnscore.core.values.sessions import Reply, Usage
+from turnscore.core.values.sessions import Reply
 
 STREAM = Field("stream", Message("Stream replies"), Message("Measures the time to the first token."), "toggle")
 TOOLS = Field(
@@ -150,7 +150,7 @@ def _joined(rounds: list[Reply]) -> Reply:
         seconds = round(seconds + reply.seconds, 4)
     text = "\n".join(reply.text for reply in rounds if reply.text)
     tools = tuple(call for reply in rounds for call in reply.evidence.tools or ())
-    return Reply(text, seconds, first_token, sum((reply.usage for reply in rounds), Usage()), Evidence(tools=tools))
+    return Reply(text, seconds, first_token, evidence=Evidence(tools=tools))
 
 
 def _wants_the_user_first(error: CallError) -> bool:
@@ -159,9 +159,9 @@ def _wants_the_user_first(error: CallError) -> bool:
 
 
 def _read(event: Event, answer: Answer) -> None:
+    answer.count(event.json.get("usage"))  # first, since a reply that is refused below was billed too
     if read_chunk(event, answer):  # some servers end on the finish reason, with no [DONE]
         answer.ended = True
-    answer.count(event.json.get("usage"))
     for choice in (event.json.get("choices") or ())[:1]:
         if reasoning := (choice.get("delta") or choice.get("message") or {}).get("reasoning_content"):
             answer.notes["reasoning"] = answer.notes.get("reasoning", "") + reasoning

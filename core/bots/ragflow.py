@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from turnscore.core.bots.kit.answers import Answer, error_in
 from turnscore.core.bots.kit.hosted import Hosted
 from turnscore.core.bots.kit.platform import Platform, bot_id
-from turnscore.core.calls.refusals import RefusalError, refusal
+from turnscore.core.calls.refusals import MONEY, RefusalError, explained, refusal
 from turnscore.core.calls.settings import url_under
 from turnscore.core.calls.sse import PLAIN, Event
 from turnscore.core.values.failures import Cause
@@ -71,7 +71,10 @@ class Conversation(Hosted):
     def _ask(self, question: str) -> Reply:
         if self._older and not self.conversation_id:
             super().ask("")  # the older route answers a session's first call with its greeting, whatever was asked
-        return super().ask(question)
+        try:
+            return super().ask(question)
+        except RefusalError as error:  # an assistant handles no customer's money, so any talk of it is its model's
+            raise explained(error, self.body(question), self.errors, MONEY) from None
 
     def read(self, event: Event, answer: Answer) -> None:
         if event.json.get("code"):

@@ -12,6 +12,7 @@ import openai
 from turnscore.core.calls import http
 from turnscore.core.calls.completions import check_finish, still_thinking, text_of, without_thinking
 from turnscore.core.calls.connections import Deadline
+from turnscore.core.calls.metering import UNCOUNTED, bill, read_usage
 from turnscore.core.calls.refusals import MONEY, WAIT_HEADERS, RefusalError, explained, refusal
 from turnscore.core.calls.settings import url_under
 from turnscore.core.values.base import Value, storable
@@ -33,6 +34,10 @@ def complete(target: Target, messages: Sequence[Mapping[str, str]], parameters: 
         return _completion(_post(target, json.dumps(body).encode()))
     except RefusalError as error:
         raise explained(error, body, own_wording=MONEY) from None
+    except CallError as error:
+        if error.cause is Cause.TIMEOUT:  # the model was at work on it
+            bill(UNCOUNTED)
+        raise
 
 
 def _post(target: Target, content: bytes) -> bytes:
@@ -50,14 +55,16 @@ def _post(target: Target, content: bytes) -> bytes:
 def _completion(content: bytes) -> Completion:
     try:
         body = json.loads(content)
+        usage = read_usage(body.get("usage"))
+        if body.get("usage") or body.get("choices"):
+            bill(usage)
         if body.get("error"):
             raise refusal(200, {}, content)
-        choice, usage = body["choices"][0], body.get("usage") or {}
+        choice = body["choices"][0]
         text, reason = text_of(choice["message"]), choice.get("finish_reason")
         check_finish(reason)
-        tokens = Usage(1, int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0))
-        return Completion(storable(without_thinking(text)), reason == "length" or still_thinking(text), tokens)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return Completion(storable(without_thinking(text)), reason == "length" or still_thinking(text), usage)
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         raise CallError(Cause.MALFORMED, storable(content[:2000].decode(errors="replace"))) from None
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from turnscore.core.calls.completions import NO_THINKING, wants_no_thinking
 from turnscore.core.calls.json_replies import UnreadableError, read_json
+from turnscore.core.calls.metering import Meter
 from turnscore.core.calls.retrying import reply_without_key, retrying
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.values.endpoints import Target
@@ -44,19 +45,23 @@ def prompt_chars(instructions: str, data: object) -> int:
 
 
 class Model:
-    """One job's use of a model. `usage` counts every answered call, those that led to nothing too."""
+    """One job's use of a model."""
 
     def __init__(self, target: Target, stop: Signal, temperature: float = 0) -> None:
-        self.target, self.usage, self._stop = target, Usage(), stop
+        self.target, self.meter, self._stop = target, Meter(), stop
         self._parameters = {"response_format": {"type": "json_object"}, "temperature": temperature}
         self._parameters |= target.endpoint.parameters
+
+    @property
+    def usage(self) -> Usage:
+        """Of every call that may be billed, those that led to nothing too."""
+        return self.meter.usage
 
     def ask(self, instructions: str, data: object, read: Callable[[dict[str, Any]], T]) -> T:
         parameters: dict[str, Any] = dict(self._parameters)
         note = ""
         for _ in range(MOST_ASKS):
             completion = self._complete(instructions, as_data(data) + note, parameters)
-            self.usage += completion.usage
             if completion.cut_off:
                 limit = "max_completion_tokens" if "max_completion_tokens" in parameters else "max_tokens"
                 parameters[limit] = max(TOKENS_AFTER_CUT_OFF, 2 * completion.usage.tokens_out)
@@ -98,7 +103,8 @@ class Model:
     def _send(self, messages: list[dict[str, str]], parameters: dict[str, Any]) -> "Completion":
         from turnscore.core.calls.chat import complete  # imported late, since the SDK is slow to load
 
-        return retrying(self.target, self._stop, lambda: complete(self.target, messages, parameters))
+        with self.meter.running():
+            return retrying(self.target, self._stop, lambda: complete(self.target, messages, parameters))
 
 
 def _without(parameters: dict[str, Any], refused: set[str]) -> dict[str, Any]:

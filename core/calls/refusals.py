@@ -57,7 +57,7 @@ class RefusalError(CallError):
     status, text = 0, ""
 
 
-def refusal(status: int, headers: Mapping[str, str], body: bytes, otherwise: Cause = Cause.SERVER) -> CallError:
+def refusal(status: int, headers: Mapping[str, str], body: bytes, otherwise: Cause = Cause.SERVER) -> RefusalError:
     text = body[:20_000].decode(errors="replace")
     message, cause = _message(text), BY_STATUS.get(status, Cause.REJECTED if 400 <= status < 500 else otherwise)
     error = RefusalError(cause, f"HTTP {status}: {message}", _retry_after(headers, text))
@@ -78,9 +78,10 @@ def explained(
         return None
 
     if cause := named_by(own_codes, CODES):
-        error.cause = cause
+        error.cause, error.by_wording = cause, False
     elif cause := named_by(own_wording, WORDING):
-        error.cause, error.by_wording = cause, cause in FATAL and error.cause not in (Cause.KEY, Cause.QUOTA)
+        status_stops = BY_STATUS.get(error.status) in (Cause.KEY, Cause.QUOTA)
+        error.cause, error.by_wording = cause, cause in FATAL and not status_stops
     return error
 
 

@@ -1,7 +1,6 @@
 """Checking what people type to reach an endpoint."""
 
 import json
-import math
 import re
 from contextlib import suppress
 from typing import Any
@@ -38,7 +37,7 @@ def tidy_endpoint(endpoint: Endpoint) -> Endpoint:
         raise UserError("Retries must be from 0 to {most}.", most=MOST_RETRIES)
     if endpoint.concurrency is not None and not 1 <= endpoint.concurrency <= MOST_CONCURRENCY:
         raise UserError("Concurrency must be from 1 to {most}.", most=MOST_CONCURRENCY)
-    if (price := endpoint.price) and not (0 <= price.tokens_in < math.inf and 0 <= price.tokens_out < math.inf):
+    if endpoint.price and not endpoint.price.is_valid:
         raise UserError("A price cannot be negative.")
     return replace(endpoint, url=_tidy_url(endpoint.url), model=storable(endpoint.model.strip()))
 
@@ -84,12 +83,13 @@ def read_parameters(text: str) -> dict[str, Any]:
 
 
 def read_price(text: str) -> Price:
-    """A price from the text IN,OUT."""
-    with suppress(ValueError):
-        tokens_in, tokens_out = map(float, re.split("[,\uff0c]", text))
-        if 0 <= tokens_in < math.inf and 0 <= tokens_out < math.inf:
-            return Price(tokens_in, tokens_out)
-    raise UserError("A price is two numbers, for a million tokens in and out, such as 0.4,1.6.")
+    """A price from the text IN,OUT or IN,OUT,CACHED."""
+    with suppress(ValueError, TypeError):
+        if (price := Price(*map(float, re.split("[,\uff0c]", text)))).is_valid:
+            return price
+    raise UserError(
+        "A price is two numbers, for a million tokens in and out, such as 0.4,1.6. A third is for cached input."
+    )
 
 
 def write_parameters(parameters: dict[str, Any]) -> str:

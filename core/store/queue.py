@@ -1,17 +1,19 @@
 """The store as a task's queue: what is left to do, and where its results go."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import TracebackType
 from typing import Any, Self
 
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, Table, func, select
 
 from turnscore.core.store.database import Store
 from turnscore.core.store.results import among
 from turnscore.core.store.tables.columns import now
-from turnscore.core.store.tables.tasks import sessions, simulator_calls, transcripts, verdicts
+from turnscore.core.store.tables.tasks import discarded_calls, sessions, simulator_calls, transcripts, verdicts
+from turnscore.core.store.usage import total_usage
+from turnscore.core.values.failures import Party
 from turnscore.core.values.records import Scoring
 from turnscore.core.values.scores import Verdict
 from turnscore.core.values.sessions import Transcript, Usage
@@ -20,12 +22,25 @@ FLUSH_SECONDS = 0.2
 MOST_UNWRITTEN = 200  # rows. Past that the run waits for the disk, so that memory stays bounded
 
 
-def requeue_failed(store: Store, task_id: int) -> None:
-    store.execute(transcripts.delete().where(transcripts.c.task_id == task_id, transcripts.c.failure.is_not(None)))
+def requeue_failed(store: Store, scoring: Scoring) -> None:
+    _discard_failures(store, scoring, "bot", transcripts, transcripts.c.task_id == scoring.task_id)
 
 
 def requeue_unscored(store: Store, scoring: Scoring) -> None:
-    store.execute(verdicts.delete().where(verdicts.c.scoring_id == scoring.id, verdicts.c.failure.is_not(None)))
+    _discard_failures(store, scoring, "judge", verdicts, verdicts.c.scoring_id == scoring.id)
+
+
+def _discard_failures(store: Store, scoring: Scoring, party: Party, table: Table, own: ColumnElement[bool]) -> None:
+    """What they cost stays on record."""
+    failed = own & table.c.failure.is_not(None)
+    with store.write():
+        if (usage := total_usage(store, table, failed)).calls:
+            store.insert_many(discarded_calls, [_discarded(scoring, party, usage)])
+        store.execute(table.delete().where(failed))
+
+
+def _discarded(scoring: Scoring, party: Party, usage: Usage) -> dict[str, object]:
+    return {"task_id": scoring.task_id, "scoring_id": scoring.id, "party": party, **asdict(usage)}
 
 
 def verdicts_on_same_cases(
@@ -109,6 +124,14 @@ class Recorder:
     def simulator_spent(self, usage: Usage) -> None:
         with self._lock:
             self._simulator_calls.append({"task_id": self._scoring.task_id, **asdict(usage)})
+
+    def discarded(self, spent: Mapping[Party, Usage]) -> None:
+        """For calls whose result is not kept. They are rare, and are written at once."""
+        for party, usage in spent.items():
+            if usage.calls and party == "simulator":
+                self.simulator_spent(usage)
+            elif usage.calls:
+                self._store.insert_many(discarded_calls, [_discarded(self._scoring, party, usage)])
 
     def _add(self, rows: list[dict[str, object]], number: int, value: Transcript | Verdict, **columns: object) -> None:
         if self._error:

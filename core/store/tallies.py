@@ -10,7 +10,7 @@ from turnscore.core.store.database import Store
 from turnscore.core.store.results import State, by_checks_alone, results
 from turnscore.core.store.sessions import Session
 from turnscore.core.store.tables.tasks import sessions, tasks, transcripts, verdicts
-from turnscore.core.store.usage import total_usage
+from turnscore.core.store.usage import usage_of
 from turnscore.core.values.base import Value
 from turnscore.core.values.failures import Failure
 from turnscore.core.values.records import Scoring
@@ -162,8 +162,7 @@ def costs_of(store: Store, scoring: Scoring) -> Costs:
     counted = played & transcripts.c.number.not_in(select(rows.number).where(rows.excluded))
     return Costs(
         *_timings(store, counted),
-        total_usage(store, transcripts, played),
-        total_usage(store, verdicts, judged),
+        *usage_of(store, scoring),
         store.scalar(select(func.count()).where(judged, verdicts.c.reused)),
     )
 

@@ -9,7 +9,7 @@ from turnscore.core.store.names import id_of, matching, named
 from turnscore.core.store.results import State, results
 from turnscore.core.store.tables import all_tables
 from turnscore.core.store.tables.columns import now
-from turnscore.core.store.tables.tasks import scorings, sessions, tasks, verdicts
+from turnscore.core.store.tables.tasks import discarded_calls, scorings, sessions, tasks, verdicts
 from turnscore.core.values.failures import Cause, Failure
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import Fingerprint, RuleVersion, Scoring, Status, Task, Version
@@ -178,6 +178,7 @@ def delete_scoring(store: Store, scoring_id: int) -> None:
     """One that is not its task's current scoring."""
     store.erase(
         verdicts.delete().where(verdicts.c.scoring_id == scoring_id),
+        discarded_calls.delete().where(discarded_calls.c.scoring_id == scoring_id, discarded_calls.c.party == "judge"),
         scorings.delete().where(scorings.c.id == scoring_id),
         tasks.update().where(tasks.c.last_run_scoring_id == scoring_id).values(last_run_scoring_id=tasks.c.scoring_id),
     )

@@ -13,8 +13,10 @@ from turnscore.core.store.forecasts import forecast_of
 from turnscore.core.store.planning import drop_unfilled_set
 from turnscore.core.store.queue import requeue_failed, requeue_unscored
 from turnscore.core.store.sessions import Filter, session_numbers
+from turnscore.core.tasks.costs import correct_prices, spending_on, take_saved_prices
 from turnscore.core.tasks.planning import check_limits, check_method, judge_limit_of, with_saved_limit
-from turnscore.core.tasks.runner import KIND, taking_in_task
+from turnscore.core.tasks.runner import KIND, run_with, taking_in_task
+from turnscore.core.values.endpoints import Price
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import Limits, calls_at_once, parties_of
 from turnscore.core.values.records import RuleVersion, Scoring, Version
@@ -46,6 +48,7 @@ def start(
             _check_idle(store, task.id)
             tasks.let_current_play(store, task)
         for other in others:
+            take_saved_prices(store, other)
             _requeue(store, tasks.get_scoring(store, other.id))
         return _run(store, tasks.get_scoring(store, own.id), keys, limits, cluster)
 
@@ -139,8 +142,26 @@ def score_readers(task_id: int) -> object:
     return "readers of task", task_id
 
 
+def set_prices(store: Store, task_id: int, bot: Price | None, judge: Price | None) -> None:
+    """Of the scoring that a resume goes on with. What it has already spent is counted again at them."""
+    with store.write():
+        _check_idle(store, task_id)
+        for each in _with_other_side(store, task_id):
+            scoring = tasks.scoring_to_resume(store, tasks.get_task(store, each))
+            correct_prices(store, scoring, bot if each == task_id else None, judge)
+
+
+def spent_of_cap(store: Store, scoring: Scoring) -> float | None:
+    """What its cap has been charged so far. None where it has no cap."""
+    *others, task = run_with(store, tasks.get_task(store, scoring.task_id))
+    runs = [(other, tasks.get_scoring(store, other.scoring_id)) for other in others if scoring.plays]
+    spending = spending_on(store, [*runs, (task, scoring)])
+    return spending.spent if spending else None
+
+
 def _run(store: Store, scoring: Scoring, keys: Keys, limits: Limits | None, cluster: str | None) -> Work:
-    _set_limits(store, scoring, limits)
+    take_saved_prices(store, scoring)
+    _set_limits(store, tasks.get_scoring(store, scoring.id), limits)
     _requeue(store, scoring)
     return KIND.start(store, scoring.task_id, keys=keys, cluster=cluster)
 
@@ -152,7 +173,7 @@ def _with_other_side(store: Store, task_id: int) -> tuple[int, ...]:
 
 def _requeue(store: Store, scoring: Scoring) -> None:
     if scoring.plays:
-        requeue_failed(store, scoring.task_id)
+        requeue_failed(store, scoring)
     requeue_unscored(store, scoring)
     tasks.update_task(store, scoring.task_id, last_run_scoring_id=scoring.id)
 

@@ -46,7 +46,8 @@ def simulate(
 
     model = Model(simulator, stop)
     user = SimulatedUser(model, scenario, max_turns)
-    return catching_faults(Transcript, lambda: user.conclude(talk(bot, user, stop))), model.usage
+    with model.meter.reported_if_stopped("simulator"):
+        return catching_faults(Transcript, lambda: user.conclude(talk(bot, user, stop))), model.usage
 
 
 def _replay(bot: Target, case: Case, stop: Signal, stand_in: bool = False) -> Transcript:

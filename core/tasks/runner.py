@@ -252,7 +252,7 @@ class Run:
             then(result)
 
         stage.in_flight += 1
-        self.window.submit(job, landed)
+        self.window.submit(job, landed, lambda stopped: self.recorder.discarded(stopped.spent))
 
     def _play_job(self, session: Session) -> Callable[[], tuple[Transcript, Usage]]:
         return partial(jobs.play_session, self._participants, session.case, self.task.max_turns, self._work.stop)
@@ -307,10 +307,13 @@ class Run:
         self._work.done += 1
 
     def _note(self, stage: Stage, failure: Failure | None, spent: dict[Party, Usage]) -> None:
-        spending = self._shared.spending
         stage.refusals.note(failure)
         if failure and not failure.doubtful:
             self._work.fail_if_fatal(failure)
+        self._charge(failure, spent)
+
+    def _charge(self, failure: Failure | None, spent: dict[Party, Usage]) -> None:
+        spending = self._shared.spending
         for party, usage in spent.items():
             if spending and (unknown := spending.add(party, usage, not failure, self.task)):
                 self._work.fail(unknown)
@@ -323,16 +326,24 @@ class Run:
                 self._work.fail(refusal)
             stage.refusals.excuse()
 
+        def tested(failure: Failure | None, spent: dict[Party, Usage]) -> None:
+            self.recorder.discarded(spent)
+            self._charge(failure, spent)
+            decide(failure)
+
+        def played(result: tuple[Transcript, Usage]) -> None:
+            tested(result[0].failure, {"bot": result[0].usage, "simulator": result[1]})
+
         self.recorder.flush()
         refusal = stage.refusals.commonest
         passed = next(iter(get_sessions(self._store, self.scoring, self._numbers(*stage.passed)[-1:])), None)
         if passed is None or passed.transcript is None:
             decide(None if refusal and self._stopped_it_before(refusal) else refusal)
         elif stage is self.playing:
-            self._submit(stage, self._play_job(passed), lambda result: decide(result[0].failure))
+            self._submit(stage, self._play_job(passed), played)
         else:
             job = self._score_job(passed.transcript, passed.case.fields)
-            self._submit(stage, job, lambda verdict: decide(verdict.failure))
+            self._submit(stage, job, lambda it: tested(it.failure, {"judge": it.usage}))
 
     def _stopped_it_before(self, refusal: Failure) -> bool:
         """Whoever resumes a run that this refusal stopped has every session tried."""

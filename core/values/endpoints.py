@@ -1,5 +1,6 @@
 """How to reach a bot or a model."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
@@ -25,9 +26,18 @@ class Price(Value, frozen=True):
 
     tokens_in: float
     tokens_out: float
+    tokens_cached: float | None = None  # None is the price of other input
 
     def of(self, usage: Usage) -> float:
-        return (usage.tokens_in * self.tokens_in + usage.tokens_out * self.tokens_out) / 1e6
+        """A call that broke off before it told its tokens costs the mean of the others."""
+        cached = self.tokens_in if self.tokens_cached is None else self.tokens_cached
+        sent = (usage.tokens_in - usage.tokens_cached) * self.tokens_in + usage.tokens_cached * cached
+        cost = (sent + usage.tokens_out * self.tokens_out) / 1e6
+        return cost + cost / max(1, usage.calls - usage.calls_uncounted) * usage.calls_uncounted
+
+    @property
+    def is_valid(self) -> bool:
+        return all(0 <= each < math.inf for each in (self.tokens_in, self.tokens_out, self.tokens_cached or 0))
 
 
 class Endpoint(Value, frozen=True):

@@ -94,6 +94,7 @@ class Scoring(Value, frozen=True):
     max_cost: float | None
     plays: bool  # its runs also play the sessions that have no transcript. A re-score calls no bot
     for_comparison: bool  # it does not become the task's current scoring by itself
+    priced_at: datetime | None  # when a resume last corrected its prices
 
     @property
     def method(self) -> str:

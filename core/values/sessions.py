@@ -1,9 +1,10 @@
 """What was said and done in a session."""
 
 import json
+from operator import add
 from typing import Any, Literal
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from turnscore.core.values.base import Value, digest
 from turnscore.core.values.evidence import Evidence
@@ -15,17 +16,19 @@ from turnscore.core.values.language import language_of
 class Usage(Value, frozen=True):
     calls: int = 0
     tokens_in: int = 0
-    tokens_out: int = 0
+    tokens_out: int = 0  # with those of reasoning
+    tokens_cached: int = 0  # of `tokens_in`
+    calls_uncounted: int = 0  # of `calls`: they broke off before they told their tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.calls + other.calls, self.tokens_in + other.tokens_in, self.tokens_out + other.tokens_out)
+        return Usage(*map(add, astuple(self), astuple(other)))
 
 
 class Reply(Value, frozen=True):
     text: str
     seconds: float
     first_token_seconds: float | None = None
-    usage: Usage = Usage()
+    usage: Usage = Usage()  # of a bot that is not called over HTTP, where each call is metered as it is made
     evidence: Evidence = Evidence()
 
 

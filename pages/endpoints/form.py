@@ -145,7 +145,8 @@ class Form:
         self.keep(timeout=usual.timeout if timeout is None else timeout)
         self.keep(retries=usual.retries if retries is None else retries)
         labels = {"tokens_in": t("Price of a million tokens in"), "tokens_out": t("Price of a million tokens out")}
-        prices = map(float, astuple(start.price)) if start.price else (None, None)
+        labels["tokens_cached"] = t("Price of a million cached tokens in")
+        prices = [each if each is None else float(each) for each in astuple(start.price)] if start.price else [None] * 3
         with row():
             self._prices = [
                 self.number(label, name, price, 0.1, t_plain("Not set"))
@@ -183,10 +184,10 @@ class Form:
     def draft(self) -> Endpoint:
         if self._not_whole:
             raise UserError("“{field}” takes a whole number.", field=self._not_whole)
-        given = [price for price in self._prices if price is not None]
-        if len(given) == 1:
+        sent, received, cached = self._prices or (None, None, None)
+        price = None if sent is None or received is None else Price(sent, received, cached)
+        if price is None and any(each is not None for each in self._prices):
             raise UserError("Give both prices, or neither.")
-        price = Price(*given) if given else None
         return replace(self.start, **self._typed, parameters=read_parameters(self._parameters), price=price)
 
     def target(self) -> Target:

@@ -48,6 +48,8 @@ def _settings(endpoint: Endpoint) -> str:
     if price := endpoint.price:
         settings[t_plain("Price of a million tokens in")] = f"{price.tokens_in:g}"
         settings[t_plain("Price of a million tokens out")] = f"{price.tokens_out:g}"
+        if price.tokens_cached is not None:
+            settings[t_plain("Price of a million cached tokens in")] = f"{price.tokens_cached:g}"
     for field in platform.fields:
         value = endpoint.options.get(field.name, "")
         settings[field.label.text(language())] = t_plain("Yes") if value and field.form == "toggle" else value

@@ -14,7 +14,7 @@ from turnscore.pages.widgets import url
 from turnscore.pages.widgets.layout import heading, row
 from turnscore.pages.widgets.pickers import choose_scoring, say_not_current, shown_scoring
 from turnscore.pages.widgets.progress import redrawn_if_work_ends
-from turnscore.pages.widgets.task_actions import task_actions
+from turnscore.pages.widgets.task_actions import say_spent, task_actions
 from turnscore.pages.widgets.task_card import badges, byline, show_state
 from turnscore.pages.widgets.text import escape, say, t
 
@@ -40,6 +40,7 @@ def show() -> None:
         task_actions(task, standing)
     st.caption(f"{badges(task, figures)} {byline(task, scoring)} · {escape(task.author)}")
     show_state(task)
+    say_spent(scoring)
     with row():
         tab = url.switch(t("View"), "tab", {name: say(title) for name, title in TABS.items()})
         st.space("stretch")

@@ -1,5 +1,6 @@
 """The buttons of a task, in the list and on its own page."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import streamlit as st
@@ -7,14 +8,16 @@ import streamlit as st
 from turnscore.core.actions import rescoring
 from turnscore.core.actions.references import reference_to
 from turnscore.core.analysis.figures import Figures
+from turnscore.core.analysis.formats import money
 from turnscore.core.store import rules
 from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.sets import get_set
-from turnscore.core.store.tasks import current_scorings
+from turnscore.core.store.tasks import current_scorings, get_scoring
 from turnscore.core.tasks import control
 from turnscore.core.tasks.planning import model_to_reuse
 from turnscore.core.tasks.rescoring import why_unfinished
-from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.failures import Cause
+from turnscore.core.values.plans import Limits
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
 from turnscore.core.values.specs import pinned
 from turnscore.core.workspace import shared_store
@@ -46,7 +49,7 @@ def task_actions(task: Task, figures: Figures) -> None:
     else:
         label = {"ready": t("Start"), "done": t("Retry failed")}.get(task.status, t("Resume"))
         if (task.status != "done" or figures.missing) and pressed(label, "play_arrow"):
-            _go_on(control.start, task, task.failure, task.max_cost)
+            _go_on(control.start, get_scoring(store, task.scoring_id))
         if figures.test_success_rate and pressed(t("Re-score"), "grading"):
             offer_rescore([task])
     if task.status != "ready" and task.scope != "log" and pressed(t("Run again"), "replay"):
@@ -69,24 +72,37 @@ def ask_cap(start: float | None, key: str) -> float | None:
     return fields.number(t("Spending cap"), 0.000001, None, start or 1.0, key, width=200, help=about)
 
 
-def _go_on(start: Callable[..., object], task: Task, failure: Failure | None, cap: float | None) -> None:
-    """What its spending cap stopped needs a higher one first."""
+def say_spent(scoring: Scoring) -> None:
+    if (spent := control.spent_of_cap(shared_store(), scoring)) is not None:
+        st.caption(t("Spent {spent} of the spending cap of {cap}.", spent=money(spent), cap=money(scoring.max_cost)))
+
+
+def _go_on(start: Callable[..., object], scoring: Scoring) -> None:
+    """What its spending cap stopped needs a higher one first, or none, or a corrected price."""
+    key = f"cap-{scoring.task_id}"
+
+    def resume(limits: Limits) -> None:
+        with explained():
+            start(shared_store(), scoring.task_id, limits=limits)
+            fields.forget(key)
+            st.rerun()
 
     @st.dialog(t("Raise the spending cap"))
     def dialog() -> None:
-        raised = ask_cap(cap and 2 * cap, f"cap-{task.id}")
-        if st.button(t("Resume"), type="primary") and raised:
-            with explained():
-                start(shared_store(), task.id, limits={"max_cost": raised})
-                fields.forget(f"cap-{task.id}")
-                st.rerun()
+        say_spent(scoring)
+        raised = ask_cap(scoring.max_cost and 2 * scoring.max_cost, key)
+        st.caption(t("If a price is wrong, correct it on the page of the bot or model first. Resume takes it up."))
+        with row():
+            capped, lifted = st.button(t("Resume"), type="primary"), st.button(t("Resume with no cap"))
+        if lifted:
+            resume({"max_cost": math.inf})
+        elif capped and raised:
+            resume({"max_cost": raised})
 
-    if failure and failure.cause is Cause.SPENDING_CAP:
+    if scoring.failure and scoring.failure.cause is Cause.SPENDING_CAP:
         dialog()
     else:
-        with explained():
-            start(shared_store(), task.id)
-            st.rerun()
+        resume({})
 
 
 def show_ended_rescore(task: Task, rescore: Scoring) -> None:
@@ -104,7 +120,7 @@ def show_ended_rescore(task: Task, rescore: Scoring) -> None:
             )
         )
     if retry:
-        _go_on(control.retry_rescore, task, rescore.failure, rescore.max_cost)
+        _go_on(control.retry_rescore, rescore)
     elif accept:
         with explained():
             control.accept_rescore(store, task.id)

@@ -96,7 +96,7 @@ def test_a_turn_that_may_have_been_taken_is_never_sent_twice(bot, platform, faul
     transcript = play("a", "b", "c")
     assert replies(transcript) == ["a", "a | b", "a | b | c"]
     assert len(play.requests) == (5 if platform.keeps_history else 4)
-    assert transcript.usage.calls == len(play.requests) - 1
+    assert transcript.usage.calls - transcript.usage.calls_uncounted == len(play.requests) - 1
 
 
 def test_starting_over_is_bounded(bot, platform):

@@ -47,6 +47,8 @@ class Usage(Model):
     calls: int
     tokens_in: int
     tokens_out: int
+    tokens_cached: int
+    calls_uncounted: int
 
 
 class CheckCount(Model):

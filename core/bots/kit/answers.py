@@ -10,6 +10,7 @@ from typing import Any
 from turnscore.core.calls import http
 from turnscore.core.calls.completions import check_finish, still_thinking, text_of, without_thinking
 from turnscore.core.calls.connections import Deadline
+from turnscore.core.calls.metering import UNCOUNTED, bill, read_usage
 from turnscore.core.calls.refusals import RefusalError, explained, refusal
 from turnscore.core.calls.sse import PLAIN, Event, events
 from turnscore.core.values.base import storable
@@ -19,28 +20,6 @@ from turnscore.core.values.i18n import Message
 from turnscore.core.values.sessions import Reply, Usage
 
 EVENTS_AFTER_THE_END, SECONDS_AFTER_THE_END = 8, 2.0
-TOKENS_IN = (
-    "prompttokens",
-    "inputtokens",
-    "inputcount",
-    "tokensin",
-    "prompttokencount",
-    "promptevalcount",
-    "input",
-    "prompt",
-    "in",
-)
-TOKENS_OUT = (
-    "completiontokens",
-    "outputtokens",
-    "outputcount",
-    "tokensout",
-    "candidatestokencount",
-    "evalcount",
-    "output",
-    "completion",
-    "out",
-)
 ENDED_EARLY = Message("the stream ended before its last event")
 
 
@@ -54,7 +33,8 @@ class Answer:
         self.notes: dict[str, Any] = {}  # what the platform must remember from one event to the next
         self.ended, self.out_of_tokens, self.pieces = False, False, list[str]()
         self.first_token_seconds: float | None = None
-        self._usage, self._asked_at = Usage(1), time.perf_counter()
+        self.usage: Usage | None = None
+        self._asked_at = time.perf_counter()
 
     def elapsed(self) -> float:
         return round(time.perf_counter() - self._asked_at, 4)
@@ -73,9 +53,7 @@ class Answer:
 
     def count(self, usage: Mapping[str, Any] | None) -> None:
         if usage:
-            counts = {name.lower().replace("_", ""): count for name, count in usage.items()}
-            into, out = (next((int(counts[n]) for n in names if counts.get(n)), 0) for names in (TOKENS_IN, TOKENS_OUT))
-            self._usage = Usage(1, into, out)
+            self.usage = read_usage(usage)
 
     def retrieved(self, passages: object) -> None:
         """None tells nothing. Streams repeat their passages, and each is kept once."""
@@ -107,7 +85,7 @@ class Answer:
             raise CallError(Cause.CUT_OFF)
         tools = read_tools(list(self.calls.values())) if self.tells_tools else None
         evidence = Evidence(self.passages, tools, self.handed_over)
-        return Reply(text, self.seconds, self.first_token_seconds, self._usage, evidence)
+        return Reply(text, self.seconds, self.first_token_seconds, evidence=evidence)
 
 
 Reader = Callable[[Event, Answer], None]
@@ -126,8 +104,11 @@ def receive(
         answer.seconds = answer.elapsed()
         for event in _after_the_end(stream, deadline):
             _take(event, answer, read)
-    except RefusalError as error:
-        raise explained(error, body, own_codes) from None
+    except CallError as error:
+        if answer.usage or answer.pieces or error.cause is Cause.TIMEOUT:  # the bot was at work on it
+            bill(answer.usage or UNCOUNTED)
+        raise explained(error, body, own_codes) if isinstance(error, RefusalError) else error from None
+    bill(answer.usage or Usage(1))
     return answer
 
 

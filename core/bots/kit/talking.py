@@ -9,26 +9,27 @@ from turnscore.core.bots import Conversation, conversation_type
 from turnscore.core.bots.kit.function import FunctionConversation
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, Field
 from turnscore.core.bots.kit.recorded import RecordedTools, TakesRecordedTools
+from turnscore.core.calls.metering import Meter
 from turnscore.core.calls.retrying import ConversationLostError, Retries, reply_without_key, retrying
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.endpoints import Target
 from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.failures import CallError
-from turnscore.core.values.sessions import Ending, Reply, Transcript, Turn, Usage
+from turnscore.core.values.sessions import Ending, Reply, Transcript, Turn
 
 # Given the turns so far, the next one to ask, or None at the end. A session that starts over gives no turns again.
 User = Callable[[Sequence[Turn]], ScriptTurn | None]
 
 
 class Dialogue:
-    """The turns of one conversation with a bot. `usage` also counts the conversations that it gave up."""
+    """The turns of one conversation with a bot. Its meter also counts the conversations that it gave up."""
 
     def __init__(
         self, bot: Target, stop: Signal, opening: str | None = None, tools: RecordedTools | None = None
     ) -> None:
         self._bot, self._stop, self._opening, self._tools = bot, stop, opening, tools
-        self._retries, self.usage = Retries(bot, stop), Usage()
+        self._retries, self.meter = Retries(bot, stop), Meter()
         self._begin()
 
     @property
@@ -50,7 +51,8 @@ class Dialogue:
             return self._conversation.send(turn.question or "")
 
         try:
-            reply = retrying(self._bot, self._stop, send)
+            with self.meter.running():
+                reply = retrying(self._bot, self._stop, send)
         except ConversationLostError as error:
             self._retries.wait_or_raise(error, repeats_turns=bool(self.turns))
             self._begin()
@@ -58,7 +60,7 @@ class Dialogue:
             text = reply_without_key(reply.text, self._bot.key)
             times = reply.seconds, reply.first_token_seconds
             self.turns.append(Turn(turn.question, text, turn.expected, *times, self._tidy(reply.evidence), turn.checks))
-            self.usage += reply.usage
+            self.meter.usage += reply.usage
 
     def _tidy(self, evidence: Evidence) -> Evidence:
         if (tool := self._bot.endpoint.options.get(HAND_OVER_TOOL.name)) and evidence.tools is not None:
@@ -91,9 +93,10 @@ def talk(
 ) -> Transcript:
     dialogue, failure = Dialogue(bot, stop, opening, tools), None
     try:
-        while not dialogue.handed_over and (turn := user(dialogue.turns)):
-            dialogue.ask(turn)
+        with dialogue.meter.reported_if_stopped("bot"):
+            while not dialogue.handed_over and (turn := user(dialogue.turns)):
+                dialogue.ask(turn)
     except CallError as error:
         failure = error.blame("bot")
     ending: Ending = "handed_over" if dialogue.handed_over else "script"
-    return Transcript(tuple(dialogue.turns), opening, ending=ending, usage=dialogue.usage, failure=failure)
+    return Transcript(tuple(dialogue.turns), opening, ending=ending, usage=dialogue.meter.usage, failure=failure)

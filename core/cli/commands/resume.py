@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from turnscore.core.actions import rescoring
+from turnscore.core.calls.settings import read_price
 from turnscore.core.cli import flags
 from turnscore.core.cli.commands.rescore import finish_rescore
 from turnscore.core.cli.console import Console
@@ -15,6 +16,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("task", nargs="?", type=flags.filled, metavar="TASK", help="its ID or name (the latest task)")
     parser.add_argument("--bot", action=MayNameCode, metavar="FILE.py:FUNCTION", help="the task's bot, if it is one")
     flags.add_checks(parser, "each of the task's checks that is a function")
+    for party in ("bot", "judge"):
+        parser.add_argument(f"--{party}-price", metavar="IN,OUT", help="a corrected price of a million tokens")
     flags.add_running(parser)
     flags.add_cluster(parser)
     add_gates(parser)
@@ -29,6 +32,9 @@ def run(options: Namespace, console: Console) -> int:
     task = get_task(console.store, options.task) if options.task else next(iter(list_tasks(console.store)), None)
     if task is None:
         raise UserError("There is no task to resume.")
+    if options.bot_price or options.judge_price:
+        bot, judge = (text and read_price(text) for text in (options.bot_price, options.judge_price))
+        control.set_prices(console.store, task.id, bot, judge)
     if not control.work_on(console.store, task.id):  # a server may be running it already
         rescoring.resume(console.store, task.id, console.keys, flags.limits_of(options), flags.cluster_of(options))
     elif options.max_cost is not None:

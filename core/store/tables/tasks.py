@@ -7,11 +7,11 @@ from turnscore.core.values.cases import Case
 from turnscore.core.values.failures import Failure
 from turnscore.core.values.records import Fingerprint, Revision, RuleVersion, Version
 from turnscore.core.values.scores import Verdict
-from turnscore.core.values.sessions import Transcript
+from turnscore.core.values.sessions import Transcript, Usage
 
 
 def _usage() -> list[Column[int]]:
-    return [Column(name, Integer) for name in ("calls", "tokens_in", "tokens_out")]
+    return [Column(name, Integer) for name in Usage.__struct_fields__]
 
 
 tasks = Table(
@@ -58,6 +58,7 @@ scorings = Table(
     Column("failure", Json(Failure)),
     flag("plays"),
     flag("for_comparison"),
+    Column("priced_at", Moment),
 )
 
 # In these three, `content` is the whole value; the columns after it repeat what queries filter and count by.
@@ -91,6 +92,16 @@ transcripts = Table(
 )
 
 simulator_calls = Table("simulator_calls", metadata, Column("task_id", Integer), *_usage())
+
+# Calls to a bot or judge whose result is not kept: it failed and was tried again, was stopped, or was only a test.
+discarded_calls = Table(
+    "discarded_calls",
+    metadata,
+    Column("task_id", Integer),
+    Column("scoring_id", Integer),
+    Column("party", String),
+    *_usage(),
+)
 
 verdicts = Table(
     "verdicts",
