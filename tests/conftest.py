@@ -27,8 +27,9 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.startswith(("TURNSCORE_", "OPENAI_")):
+        if name.startswith(("TURNSCORE_", "OPENAI_", "LC_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TURNSCORE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setattr("turnscore.core.calls.retrying.FIRST_WAIT", 0.001)

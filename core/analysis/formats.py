@@ -9,6 +9,14 @@ from turnscore.core.values.i18n import Message
 EMPTY = "–"
 MOST_NAMED = 10  # in a sentence
 LINE_CHARS = 300
+STATUS_WORDS: dict[str, Message] = {  # in a sentence or a terminal, where English has them as JSON does
+    "ready": Message("ready"),
+    "running": Message("running"),
+    "stopped": Message("stopped"),
+    "failed": Message("failed"),
+    "partial": Message("partial"),
+    "done": Message("done"),
+}
 
 
 def percent(rate: float | None) -> str:

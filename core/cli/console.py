@@ -22,7 +22,7 @@ from turnscore.core.store.database import Store, StoreError
 from turnscore.core.store.purging import latest_erasure, purge
 from turnscore.core.values.authors import ForbiddenError, current_person
 from turnscore.core.values.endpoints import Endpoint
-from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.i18n import Joined, Language, Message, Text, UserError, in_language
 from turnscore.core.values.records import Scoring, Task
 from turnscore.core.workspace import open_store, shared_store
 
@@ -32,6 +32,7 @@ class Console:
         """A server gives its store. With none, the command opens the store itself."""
         self._options, self._terminal, self._store = options, terminal, store
         self._json, self._environment = getattr(options, "json", False), terminal.environment()
+        self.language: Language = getattr(options, "asked_language", None) or terminal.language
         self._with_text, self._remarks = getattr(options, "with_text", False), list[str]()
         self._holds_store = False
         self._cleanup, self._caller = ExitStack(), Caller(terminal.start_function)
@@ -53,7 +54,7 @@ class Console:
         """Where there is none, a command that declares `creates_store=False` sees an empty one, which is not kept."""
         if self._store is None and not getattr(self._options, "creates_store", True) and not self.has_store:
             address.withdraw(paths.home())
-            self.note(f"There is no store in {paths.home()} yet.")
+            self.note(Message("There is no store in {home} yet.", home=paths.home()))
             self._store = open_store(Path(self._cleanup.enter_context(TemporaryDirectory(prefix="turnscore-"))))
             self._cleanup.callback(self._store.close)
         if self._store is None:
@@ -96,18 +97,22 @@ class Console:
         """To standard output where there is no path."""
         self._terminal.write(path, chunks)
 
-    def show(self, value: object, text: str) -> None:
-        """The command's result: `value` with --json, else `text`."""
+    def show(self, value: object, *lines: Text) -> None:
+        """The command's result: with --json `value`, which no locale changes, and otherwise the lines."""
+        text = Joined("\n", lines).text(self.language)
         value = [value, "\n".join([*self._remarks, text])] if self._with_text else value
         shown = json.encode(value) if self._json else CONTROL_CHARACTERS.sub("", text).encode()
         self.write(None, [shown, b"\n"])
 
-    def note(self, text: str) -> None:
-        self._terminal.note(text)
+    def note(self, text: Text) -> None:
+        self._terminal.note(in_language(text, self.language))
 
-    def remark(self, text: str) -> None:
+    def warn(self, text: Text) -> None:
+        self.note(Joined(" ", ["turnscore:", text]))
+
+    def remark(self, text: Text) -> None:
         """A note that is no warning. The Python package keeps it with the result, and does not print it."""
-        (self._remarks.append if self._with_text else self.note)(text)
+        (self._remarks.append if self._with_text else self.note)(in_language(text, self.language))
 
     def alert_on(self, task: Task, scoring: Scoring, gates: Mapping[str, Any]) -> None:
         """Of a result that failed its gates."""
@@ -115,14 +120,14 @@ class Console:
         from turnscore.core.schedules.channels import dashboard_address
 
         _, alert = alert_on(self.store, task.name, task, scoring, gates)
-        self._terminal.alert(str(alert.title), alert.body(dashboard_address(self.store), "en"))
+        self._terminal.alert(alert.title.text(self.language), alert.body(dashboard_address(self.store), self.language))
 
-    def ask_secret(self, prompt: str) -> str:
-        return self._terminal.secret(prompt)
+    def ask_secret(self, prompt: Text) -> str:
+        return self._terminal.secret(in_language(prompt, self.language))
 
-    def follow(self, work: Work, title: str) -> None:
+    def follow(self, work: Work, title: Text) -> None:
         """Shows a progress bar until the work ends."""
-        self._terminal.progress(title, _steps(work))
+        self._terminal.progress(in_language(title, self.language), _steps(work))
 
     def _purge(self) -> None:
         """With no server to do it in the background, a command does it before it exits."""

@@ -32,9 +32,9 @@ def map_paths(console: Console, paths: Sequence[str], options: Namespace, for_lo
 
 def show_report(console: Console, report: Report) -> None:
     for note in report.notes:
-        console.remark(str(note))
+        console.remark(note)
     for note in report.skipped:
-        console.note(str(note))
+        console.note(note)
 
 
 def import_files(console: Console, paths: Sequence[str], options: Namespace) -> Imported:

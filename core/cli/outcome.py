@@ -1,17 +1,24 @@
 """Following a task to its end and reporting it."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from turnscore.core.analysis.comparing.changed_cases import changed_lines
 from turnscore.core.analysis.comparing.gate_results import BaselineGate, GateResult, failed_gates, gates_record
-from turnscore.core.analysis.formats import decimal, money, percent, percent_range, percent_within
+from turnscore.core.analysis.formats import STATUS_WORDS, decimal, money, percent, percent_range, percent_within
 from turnscore.core.analysis.summary import task_summary, with_revision
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates
+from turnscore.core.cli.tables import Table
+from turnscore.core.judging.checks import CheckName
+from turnscore.core.store.tallies import failure_counts
 from turnscore.core.store.tasks import get_task, scoring_to_resume
 from turnscore.core.tasks import control
-from turnscore.core.values.i18n import PluralFormatter
+from turnscore.core.values.failures import Party
+from turnscore.core.values.i18n import Joined, Message, Text
 from turnscore.core.values.records import Scoring, Task
+
+PAYERS = {"bot": Message("bot"), "judge": Message("judge"), "simulator": Message("simulator")}
 
 
 def await_tasks(console: Console, *task_ids: int) -> None:
@@ -20,11 +27,11 @@ def await_tasks(console: Console, *task_ids: int) -> None:
     works = {task_id: work for task_id in task_ids if (work := control.work_on(store, task_id))}
     try:
         for task_id, work in works.items():
-            console.follow(work, f"Task {task_id}")
+            console.follow(work, Message("Task {id}", id=task_id))
     except KeyboardInterrupt:
         for task_id in works:
             control.stop(store, task_id)
-        console.note("Stopping…")
+        console.note(Message("Stopping…"))
         for work in works.values():
             work.finished.wait()
 
@@ -41,46 +48,83 @@ def finish(console: Console, task_id: int, gates: Gates) -> int:
 
 def report(console: Console, task: Task, scoring: Scoring, gates: Gates) -> dict[str, GateResult]:
     summary, results = task_summary(console.store, task, scoring), gates.check(scoring)
-    console.show(summary | gates_record(results), describe(summary | {"name": with_revision(task)}))
-    if summary["error"] and scoring.id == task.scoring_id:
-        console.note(f"turnscore: the task stopped. {summary['error']}")
+    failures = failure_counts(console.store, scoring) if summary["failures"] else []
+    examples = (Joined(" × ", [f"  {count}", example.message]) for example, count in failures)
+    console.show(summary | gates_record(results), describe(summary | {"name": with_revision(task)}), *examples)
+    if scoring.failure and scoring.id == task.scoring_id:
+        console.warn(Message("the task stopped. {cause}", cause=scoring.failure.message))
     if missing := summary["failed"] + summary["unscored"] + summary["waiting"]:
-        note = "{n} of {total} {total:session|sessions} {n:has|have} no score. To retry: turnscore resume {task}"
-        console.note(PluralFormatter().format(note, n=missing, total=summary["total"], task=task.id))
+        console.note(
+            Message(
+                "{n} of {total} {total:session|sessions} {n:has|have} no score. To retry: turnscore resume {task}",
+                n=missing,
+                total=summary["total"],
+                task=task.id,
+            )
+        )
     for name, gate in results.items():
-        if not gate.passed or name not in ("finished", "max_missing"):
-            console.note(f"Gate {name} {'passed' if gate.passed else 'FAILED'}. {gate.message}")
+        if not gate.passed:
+            console.note(Message("Gate {name} FAILED. {why}", name=name, why=gate.message))
+        elif name not in ("finished", "max_missing"):
+            console.note(Message("Gate {name} passed. {why}", name=name, why=gate.message))
     if isinstance(baseline := results.get("baseline"), BaselineGate) and baseline.changed_cases:
-        console.note("\n".join(["A is the baseline, and B this run.", *changed_lines(baseline.changed_cases)]))
+        cases = changed_lines(baseline.changed_cases, console.language)
+        console.note(Joined("\n", [Message("A is the baseline, and B this run."), *cases]))
     return results
 
 
-def describe(summary: dict[str, Any]) -> str:
+def describe(summary: dict[str, Any]) -> Message:
+    status = STATUS_WORDS[summary["status"]]
     lines = [
-        "Task {task}: {name} ({status})\nRule: {rule}   Judge: {judge}".format_map(summary),
-        f"{'':10}{'scored':>8}{'usable (95% interval)':>25}{'high-usable':>25}{'mean':>7}",
+        Message("Task {task}: {name} ({status})", task=summary["task"], name=summary["name"], status=status),
+        Message("Rule: {rule}   Judge: {judge}", rule=summary["rule"], judge=summary["judge"]),
+        _rates(summary),
+        Message(
+            "Test success {tested}, scoring success {scored}; {failed} failed, {unscored} unscored",
+            tested=percent(summary["test_success_rate"]),
+            scored=percent(summary["scoring_success_rate"]),
+            failed=summary["failed"],
+            unscored=summary["unscored"],
+        ),
     ]
-    for unit in ("sessions", "replies"):
-        row = summary[unit]
-        rates = "".join(
-            f"{percent_within(row[f'{each}_rate'], row[f'{each}_interval']):>25}" for each in ("usable", "high_usable")
-        )
-        lines.append(f"{unit.title():10}{row['scored']:>8}{rates}{decimal(row['mean']):>7}")
-    lines.append(
-        f"Test success {percent(summary['test_success_rate'])}, scoring success "
-        f"{percent(summary['scoring_success_rate'])}; {summary['failed']} failed, {summary['unscored']} unscored"
-    )
+    return Joined("\n", [*lines, *_remarks(summary)])
+
+
+def costs_in_words(costs: Mapping[Party, float | None]) -> Message:
+    amounts = {party: Message("unknown") if cost is None else money(cost) for party, cost in costs.items()}
+    return Joined(", ", (Joined(" ", [PAYERS[party], amount]) for party, amount in amounts.items()))
+
+
+def _rates(summary: dict[str, Any]) -> Table:
+    rows: list[list[Text]] = [
+        ["", Message("scored"), Message("usable (95% interval)"), Message("high-usable"), Message("mean")]
+    ]
+    for name, row in (Message("Sessions"), summary["sessions"]), (Message("Replies"), summary["replies"]):
+        rates = (percent_within(row[f"{each}_rate"], row[f"{each}_interval"]) for each in ("usable", "high_usable"))
+        rows.append([name, str(row["scored"]), *rates, decimal(row["mean"])])
+    return Table("{:10}{:>8}{:>25}{:>25}{:>7}", rows)
+
+
+def _remarks(summary: dict[str, Any]) -> Iterator[Text]:
     if bounds := summary["sessions"]["usable_bounds"]:
-        lines.append(f"With the missing scores, the usable rate could be {percent_range(bounds)}")
-    lines += [f"Check “{each.check}”: {each.passed} passed, {each.failed} failed" for each in summary["checks"]]
-    if any(summary["causes"].values()):
-        causes = "Low replies: {not_retrieved} not retrieved, {answered_wrongly} retrieved but answered wrongly"
-        lines.append(causes.format_map(summary["causes"]))
+        yield Message("With the missing scores, the usable rate could be {range}", range=percent_range(bounds))
+    for each in summary["checks"]:
+        name = CheckName(each.check)
+        yield Message(
+            "Check “{check}”: {passed} passed, {failed} failed", check=name, passed=each.passed, failed=each.failed
+        )
+    if any((causes := summary["causes"]).values()):
+        yield Message(
+            "Low replies: {missed} not retrieved, {wrong} retrieved but answered wrongly",
+            missed=causes["not_retrieved"],
+            wrong=causes["answered_wrongly"],
+        )
     if len(summary["pass_k"]) > 1:
-        lines.append(", ".join(f"pass^{k} {percent(rate)}" for k, rate in enumerate(summary["pass_k"], 1)))
-    if costs := [f"{party} {money(cost)}" for party, cost in summary["cost"].items() if cost is not None]:
-        lines.append(f"Cost: {', '.join(costs)}")
-    if summary["reused"]:
-        reused = "{n} {n:verdict was|verdicts were} reused from {n:an identical conversation|identical conversations}"
-        lines.append(PluralFormatter().format(reused, n=summary["reused"]))
-    return "\n".join(lines + [f"  {each['sessions']} × {each['example']}" for each in summary["failures"]])
+        yield ", ".join(f"pass^{k} {percent(rate)}" for k, rate in enumerate(summary["pass_k"], 1))
+    if costs := {party: cost for party, cost in summary["cost"].items() if cost is not None}:
+        yield Message("Cost: {costs}", costs=costs_in_words(costs))
+    if reused := summary["reused"]:
+        yield Message(
+            "{n} {n:verdict was|verdicts were} reused from {n:an identical conversation|identical conversations}",
+            n=reused,
+        )

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from turnscore.core.calls.notifying import send_patiently
 from turnscore.core.files.replacing import overwriting, replacing
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Language, Message, UserError, language_of_locale
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a server's words must not steer the terminal
 VARIABLES = ("TURNSCORE_BOT_KEY", "TURNSCORE_JUDGE_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+LOCALES = ("LC_ALL", "LC_MESSAGES", "LANG")  # the first that is set counts
 INTERRUPTED = 130
 LOG_SECONDS = 10
 
@@ -58,7 +59,12 @@ class Terminal:
         return shutil.get_terminal_size().columns
 
     def environment(self) -> dict[str, str]:
-        return {name: os.environ[name] for name in VARIABLES if os.environ.get(name)}
+        return {name: os.environ[name] for name in (*VARIABLES, *LOCALES) if os.environ.get(name)}
+
+    @cached_property
+    def language(self) -> Language:
+        environment = self.environment()
+        return language_of_locale(next((environment[name] for name in LOCALES if name in environment), None))
 
     def is_file(self, path: str) -> bool:
         return os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112 - Path raises on a long name
@@ -86,7 +92,8 @@ class Terminal:
             re.split(r"[\s,]+(?=[\w+]+://)", os.environ.get("TURNSCORE_NOTIFY", "").strip()), 1
         ):
             if address and (error := send_patiently(address, title, body)):
-                self.note(f"turnscore: the alert did not reach address {number} of TURNSCORE_NOTIFY. {error}")
+                said = Message("the alert did not reach address {n} of TURNSCORE_NOTIFY.", n=number)
+                self.note(f"turnscore: {said.text(self.language)} {error}")
 
     def secret(self, prompt: str) -> str:
         """Typed twice and unseen at a terminal, or else the first line of standard input."""
@@ -94,7 +101,10 @@ class Terminal:
             return sys.stdin.buffer.readline(4096).decode("utf-8-sig", "replace").rstrip("\r\n")
         prompt = CONTROL_CHARACTERS.sub("", prompt)
         try:
-            secret, again = getpass(f"{prompt}: "), getpass(f"{prompt} again: ")
+            secret, again = (
+                getpass(f"{prompt}: "),
+                getpass(Message("{prompt} again: ", prompt=prompt).text(self.language)),
+            )
         except EOFError:
             raise KeyboardInterrupt from None
         if secret != again:
@@ -103,10 +113,14 @@ class Terminal:
 
     def progress(self, title: str, steps: Iterable[Sequence[int]]) -> None:
         """Each step is how many are done, and of how many."""
-        (_draw_bar if sys.stderr.isatty() else _log_lines)(CONTROL_CHARACTERS.sub("", title), steps)
+        title = CONTROL_CHARACTERS.sub("", title)
+        if sys.stderr.isatty():
+            _draw_bar(title, steps)
+        else:
+            _log_lines(title, steps, self.language)
 
     def complain(self, error: Exception | str, as_json: bool) -> None:
-        self.note(f"turnscore: {error}")
+        self.note(f"turnscore: {error.message.text(self.language) if isinstance(error, UserError) else error}")
         if as_json:
             with suppress(UserError):  # standard output may be the very trouble
                 self.write(None, [json.dumps({"error": str(error)}, separators=(",", ":")).encode(), b"\n"])
@@ -120,13 +134,14 @@ def _draw_bar(title: str, steps: Iterable[Sequence[int]]) -> None:
             bar.update(done - bar.n)
 
 
-def _log_lines(title: str, steps: Iterable[Sequence[int]]) -> None:
+def _log_lines(title: str, steps: Iterable[Sequence[int]], language: Language) -> None:
     """A log keeps every redraw of a bar, so it gets a plain line now and then."""
-    print(f"{title}: started", file=sys.stderr)
+    print(Message("{title}: started", title=title).text(language), file=sys.stderr)
     last = time.monotonic()
     for done, total in steps:
         if time.monotonic() - last >= LOG_SECONDS:
-            print(f"{title}: {done:,} of {total:,}", file=sys.stderr)
+            said = Message("{title}: {done:,} of {total:,}", title=title, done=done, total=total)
+            print(said.text(language), file=sys.stderr)
             last = time.monotonic()
 
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from string import Formatter
 from typing import Literal
@@ -45,6 +46,22 @@ class Message:
         return self.text()
 
 
+Text = Message | str  # a string is someone's own words, or reads the same in every language
+
+
+def in_language(text: Text, language: Language) -> str:
+    return text if isinstance(text, str) else text.text(language)
+
+
+class Joined(Message):
+    def __init__(self, separator: str, parts: Iterable[Text]) -> None:
+        self._separator, self._parts = separator, list(parts)
+        super().__init__("")
+
+    def text(self, language: Language = "en") -> str:
+        return self._separator.join(in_language(part, language) for part in self._parts)
+
+
 class UserError(Exception):
     """A refusal meant for the user's eyes. Any other exception that reaches a page or command is a bug."""
 
@@ -54,8 +71,8 @@ class UserError(Exception):
 
 
 def language_of_locale(locale: str | None) -> Language:
-    """Of one locale, or of the first in an Accept-Language header."""
-    parts = re.split("[-_]", re.split("[,;]", (locale or "").lower())[0])
+    """Of one locale, such as zh_TW.UTF-8, or of the first in an Accept-Language header."""
+    parts = re.split("[-_]", re.split("[,;.:]", (locale or "").lower())[0])
     if parts[0] != "zh":
         return "en"
     return "zh-TW" if "hans" not in parts and {"hant", "tw", "hk", "mo"} & set(parts) else "zh-CN"

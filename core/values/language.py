@@ -66,3 +66,8 @@ def alike(one: frozenset[str], other: frozenset[str], share: float) -> bool:
     """Whether this share of all their terms is in both."""
     shared = len(one & other)
     return shared >= share * (len(one) + len(other) - shared)
+
+
+def width_of(text: str) -> int:
+    """In Latin letters: a Chinese character takes the room of two."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)

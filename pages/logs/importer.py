@@ -41,9 +41,8 @@ def show(log: Log | None) -> None:
         )
     )
     names = [each.name for each in list_profiles(store, "bot") if not each.demo]
-    options = {"options": names, "index": None, "accept_new_options": True, "placeholder": t_plain("Choose or type")}
-    name = fields.kept(
-        st.selectbox, t("Bot"), log.name if log and not log.demo else None, "log-add-bot", width=360, **options
+    name = fields.name(
+        t("Bot"), names, log.name if log and not log.demo else "", "log-add-bot", t_plain("New bot"), width=360
     )
     label = t("Mask the phone numbers, email addresses, identity numbers and bank cards that users typed")
     mask = fields.kept(st.checkbox, label, True, "log-add-mask")
@@ -66,10 +65,10 @@ def show(log: Log | None) -> None:
         with_erased = bool(log and any_erased(store, log)) and fields.kept(st.checkbox, label, False, "log-add-erased")
         label = t("Add {n:,} {n:conversation|conversations}", n=len(incoming))
         if st.button(label, key="log-add", type="primary"):
-            notify(_outcome(once(add_to_log, store, name or "", incoming, mask, with_erased)))
+            notify(_outcome(once(add_to_log, store, name, incoming, mask, with_erased)))
             forget_files()
             fields.forget("log-add")
-            routes.go("logs", bot=bot_id_named(store, name or ""))
+            routes.go("logs", bot=bot_id_named(store, name))
 
 
 def _ask_zone() -> ZoneInfo | None:
@@ -90,7 +89,7 @@ def _dated(
             return kept(slot, (inputs, day, zone, named), partial(dated, rows, zone, day_first, day, named_zone=named))
         except DateOrderError as error:
             orders = {True: t("Day first: 03/04 is 3 April"), False: t("Month first: 03/04 is 4 March")}
-            day_first = st.radio(say(error.message), list(orders), None, orders.__getitem__, f"log-order-{inputs}")
+            day_first = fields.choice(st.radio, say(error.message), orders, None, f"log-order-{inputs}", index=None)
             if day_first is None:
                 return None
         except NoTimeError as error:

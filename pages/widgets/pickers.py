@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
-from unicodedata import east_asian_width
 
 import streamlit as st
 
@@ -12,6 +11,7 @@ from turnscore.core.store import endpoints, rules
 from turnscore.core.tasks.control import make_current
 from turnscore.core.tasks.rescoring import live_history_warning
 from turnscore.core.values.i18n import UserError
+from turnscore.core.values.language import width_of
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Scoring, Task, Version
 from turnscore.core.workspace import shared_store
 from turnscore.pages.widgets import url
@@ -56,8 +56,7 @@ def identity(item: object) -> str:
 def version_first(label: str) -> str:
     """A box cuts off the end of a long name, which is where its version stands."""
     parts = re.fullmatch(r"(.*) (v\d+)", label)
-    width = sum(1 + (east_asian_width(character) in "WF") for character in label)
-    return f"{parts[2]} · {parts[1]}" if parts and width > WIDEST_NAME else label
+    return f"{parts[2]} · {parts[1]}" if parts and width_of(label) > WIDEST_NAME else label
 
 
 def _choose(

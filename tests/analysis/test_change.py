@@ -97,8 +97,8 @@ def test_peoples_scores_count_only_where_they_scored_both_sides(store):
     for baseline in baselines(store, before):
         gate = baseline_gate(baseline.measure(store, after))
         assert (gate.passed, gate.change.verdict) == (False, "worse")
-        assert "100.0% → 33.3%" in gate.message
-        assert "people scored both sides: 8" in gate.message
+        assert "100.0% → 33.3%" in str(gate.message)
+        assert "people scored both sides: 8" in str(gate.message)
 
 
 def test_cases_that_fell_over_their_tries_fail_the_gate_and_leave_the_verdict():
@@ -141,4 +141,4 @@ def test_a_run_gives_each_rates_interval(store):
     for unit in ("sessions", "replies"):
         intervals = [summary[unit][key] for key in ("usable_interval", "high_usable_interval")]
         assert to_builtins(intervals) == to_builtins([rate_interval(3, 4), rate_interval(1, 4)])
-    assert "75.0% (19.4%–99.4%)" in describe(summary)
+    assert "75.0% (19.4%–99.4%)" in str(describe(summary))

@@ -57,7 +57,7 @@ def test_one_failed_check_fails_the_gate_by_name_and_is_red_in_junit(store, run)
     assert summary(store, scoring)["checks"] == [{"check": REFUND, "passed": 18, "failed": 2}]
     gates = check_gates(store, scoring, Gates(min_usable=0.9))
     assert (failed_gates(gates), gates["checks"].failed) == (["checks"], 1)  # not the flaky case's
-    assert f"1 × “{REFUND}”" in gates["checks"].message
+    assert f"1 × “{REFUND}”" in str(gates["checks"].message)
     report = ElementTree.fromstring(junit_report(gates, sessions_of(store, scoring.task_id)))
     red = [test.get("name") for test in report.iter("testcase") if test.find("failure") is not None]
     assert red == ["checks", "s1 question 1", REFUND]
@@ -85,7 +85,7 @@ def test_a_new_failure_heads_the_comparison_whatever_the_rates_say(store, run, r
     tasks = [get_task(store, each.task_id) for each in (before, after)]
     for baseline in (TaskBaseline(store, tasks[0]), FileBaseline("old", exported(store, before))):
         gate = check_gates(store, after, Gates(max_failed_checks=5), baseline)["baseline"]
-        assert (gate.passed, said in gate.message) == (False, True)
+        assert (gate.passed, said in str(gate.message)) == (False, True)
     for report in (comparison_report(store, sides_of(store, tasks)), task_report(store, tasks[1], after)):
         assert (
             report.decode().lower().index("worse", report.decode().index("<body"))

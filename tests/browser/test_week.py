@@ -47,7 +47,7 @@ def test_from_two_weeks_of_logs_to_a_nightly_alert(store, dashboard, serve, turn
 
 
 def score_the_log(page, path):
-    page.get_by_role("combobox", name="Bot").fill("Tea shop")
+    page.get_by_role("textbox", name="Bot").fill("Tea shop")
     page.keyboard.press("Enter")
     settle(page)
     page.locator("input[type=file]").set_input_files(path)

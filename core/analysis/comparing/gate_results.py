@@ -12,12 +12,12 @@ from turnscore.core.analysis.comparing.records import comparison_summary
 from turnscore.core.analysis.formats import percent
 from turnscore.core.store.tallies import CheckCount
 from turnscore.core.values.base import Value
-from turnscore.core.values.i18n import Message
+from turnscore.core.values.i18n import Message, Text
 
 
 class GateResult(Value, frozen=True):
     passed: bool
-    message: str  # for the terminal and JUnit
+    message: Text  # for the terminal and JUnit
 
     @property
     def why_failed(self) -> Message:
@@ -26,7 +26,7 @@ class GateResult(Value, frozen=True):
 
     @property
     def record(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"message": str(self.message)}
 
 
 class FinishedGate(GateResult, frozen=True):
@@ -92,7 +92,7 @@ class BaselineGate(GateResult, frozen=True):
 
     @property
     def record(self) -> dict[str, Any]:
-        own = {"passed": self.passed, "message": self.message, "comparable": self.comparable}
+        own = {"passed": self.passed, "message": str(self.message), "comparable": self.comparable}
         return own | comparison_summary(self.comparison, self.change) | {"changed_cases": self.changed_cases}
 
 

@@ -22,16 +22,17 @@ from turnscore.core.analysis.comparing.gate_results import (
 )
 from turnscore.core.analysis.comparing.paired_change import evidence, paired_change, remarks
 from turnscore.core.analysis.figures import Figures, Rate, figures_of
-from turnscore.core.analysis.formats import percent, some_of
+from turnscore.core.analysis.formats import STATUS_WORDS, percent, some_of
 from turnscore.core.analysis.statistics.intervals import Estimate
+from turnscore.core.judging.checks import CheckName
 from turnscore.core.store.database import Store
 from turnscore.core.store.sessions import Filter, iter_sessions
 from turnscore.core.store.tallies import check_counts, must_pass_cases
 from turnscore.core.values.gates import Gates
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Joined, Message, Text, UserError
 from turnscore.core.values.records import Scoring
 
-SIDES = ("the baseline", "this run")
+SIDES = Message("the baseline"), Message("this run")
 
 
 def parse_rate(typed: str) -> float:
@@ -59,7 +60,7 @@ def check_gates(
     """By name, the result of each gate that applies. `usable` is for a rate that is not the plain one."""
     figures = figures_of(store, scoring)
     rate = figures.sessions.usable
-    usable = usable or partial(usable_gate, rate, f"{rate.hits} of {rate.counted}")
+    usable = usable or partial(usable_gate, rate, Message("{part} of {whole}", part=rate.hits, whole=rate.counted))
     complete = {
         "finished": finished_gate(scoring.status),
         "max_missing": missing_gate(figures.missing, wanted.max_missing),
@@ -76,19 +77,22 @@ def check_gates(
 def if_complete(complete: dict[str, GateResult], quality: dict[str, GateResult]) -> dict[str, GateResult]:
     """All the gates. Those on quality fail too where the results are not complete."""
     if failed_gates(complete):
+        incomplete = Message("The results are incomplete.")
         quality = {
-            name: replace(gate, passed=False, message=f"The results are incomplete. {gate.message}")
+            name: replace(gate, passed=False, message=Joined(" ", [incomplete, gate.message]))
             for name, gate in quality.items()
         }
     return complete | quality
 
 
 def finished_gate(status: str) -> FinishedGate:
-    return FinishedGate(status == "done", f"The task's status is “{status}”.", status)
+    message = Message("The task's status is “{status}”.", status=STATUS_WORDS.get(status, status))
+    return FinishedGate(status == "done", message, status)
 
 
 def missing_gate(missing: int, limit: int) -> MissingGate:
-    return MissingGate(missing <= limit, f"Sessions without a score: {missing}; allowed: {limit}.", limit, missing)
+    message = Message("Sessions without a score: {n}; allowed: {limit}.", n=missing, limit=limit)
+    return MissingGate(missing <= limit, message, limit, missing)
 
 
 def checks_gate(store: Store, scoring: Scoring, figures: Figures, limit: int) -> ChecksGate | None:
@@ -103,11 +107,14 @@ def checks_gate(store: Store, scoring: Scoring, figures: Figures, limit: int) ->
     )
     if not (counts or undecided or limit):
         return None
-    said = [f"Failed checks: {failures.total()}; allowed: {limit}."]
-    said += [f"{count} × “{check}”." for check, count in failures.items()]
+    failed = failures.total()
+    said = [Message("Failed checks: {n}; allowed: {limit}.", n=failed, limit=limit)]
+    said += [Message("{n} × “{check}”.", n=count, check=CheckName(check)) for check, count in failures.items()]
     if undecided:
-        said.append(f"Sessions whose checks were not decided, each of which counts as a failed check: {undecided}.")
-    return ChecksGate(failures.total() + undecided <= limit, " ".join(said), limit, failures.total(), undecided, counts)
+        said.append(
+            Message("Sessions whose checks were not decided, each of which counts as a failed check: {n}.", n=undecided)
+        )
+    return ChecksGate(failed + undecided <= limit, Joined(" ", said), limit, failed, undecided, counts)
 
 
 def must_pass_gate(store: Store, scoring: Scoring) -> MustPassGate | None:
@@ -116,37 +123,46 @@ def must_pass_gate(store: Store, scoring: Scoring) -> MustPassGate | None:
         return None
     failed = [session_id for session_id, usable in cases if not usable]
     named = f" ({some_of(failed)})" if failed else ""
-    message = f"Must-pass cases that are not usable: {len(failed)} of {len(cases)}{named}."
+    message = Message(
+        "Must-pass cases that are not usable: {n} of {total}{named}.", n=len(failed), total=len(cases), named=named
+    )
     return MustPassGate(not failed, message, len(cases), failed)
 
 
-def usable_gate(usable: Rate | Estimate | None, basis: str, limit: float) -> UsableGate:
+def usable_gate(usable: Rate | Estimate | None, basis: Text, limit: float) -> UsableGate:
     """`basis` says what the rate is of. Missing scores count as unusable."""
     if usable is None or (rate := usable.value) is None:
-        return UsableGate(False, "No session counts towards the usable rate.", limit, None)
+        return UsableGate(False, Message("No session counts towards the usable rate."), limit, None)
     passed = round(usable.bounds.low if usable.bounds else rate, 12) >= limit
-    message = f"The usable rate is {percent(rate)} ({basis}); the minimum is {percent(limit)}."
+    message = Message(
+        "The usable rate is {rate} ({basis}); the minimum is {limit}.",
+        rate=percent(rate),
+        basis=basis,
+        limit=percent(limit),
+    )
     if rate >= limit and not passed:
-        message += " The sessions without a score could take it below that."
+        message = Joined(" ", [message, Message("The sessions without a score could take it below that.")])
     return UsableGate(passed, message, limit, rate)
 
 
 def baseline_gate(measured: BaselineComparison) -> BaselineGate:
     comparison = measured.comparison
     change = paired_change(comparison, *SIDES)
-    problem = ""
+    problem: Message | None = None
     if measured.itself:
-        problem = "The baseline is this very task. Name an earlier one by its ID."
+        problem = Message("The baseline is this very task. Name an earlier one by its ID.")
     elif measured.mismatch:
-        problem = str(measured.mismatch)
+        problem = measured.mismatch.message
     elif "worse" in (change.verdict, change.tested):
-        problem = "This run is worse than the baseline."
+        problem = Message("This run is worse than the baseline.")
     elif change.fallen:
-        problem = "Some cases are worse than in the baseline."
+        problem = Message("Some cases are worse than in the baseline.")
     elif change.needs_attention or comparison.small_overlap or not change.rates:
-        problem = "This run cannot be held against the baseline."
+        problem = Message("This run cannot be held against the baseline.")
     all_clear = (
-        "Some cases scored lower, but chance could explain that." if comparison.worse else "No case scored lower."
+        Message("Some cases scored lower, but chance could explain that.")
+        if comparison.worse
+        else Message("No case scored lower.")
     )
     said = [
         problem or all_clear,
@@ -156,8 +172,10 @@ def baseline_gate(measured: BaselineComparison) -> BaselineGate:
         *remarks(comparison, change),
     ]
     if measured.judge_changed and not measured.mismatch:
-        said.append("Warning: the judge's settings or turnscore's release have changed, so make a new baseline soon.")
+        said.append(
+            Message("Warning: the judge's settings or turnscore's release have changed, so make a new baseline soon.")
+        )
     if measured.by_name:
-        said.append("The baseline's rule was checked by its name only.")
-    message = " ".join(map(str, said))
+        said.append(Message("The baseline's rule was checked by its name only."))
+    message = Joined(" ", said)
     return BaselineGate(not problem, message, not measured.mismatch, comparison, change, measured.changed_cases)

@@ -17,7 +17,7 @@ def junit_report(gates: dict[str, GateResult], sessions: Iterable[Session]) -> b
     root, failed = Element("testsuites", name="turnscore"), failed_gates(gates)
     suite = SubElement(root, "testsuite", name="turnscore.gates")
     for name, gate in gates.items():
-        _add(suite, name, "system-out" if gate.passed else "failure", gate.message)
+        _add(suite, name, "system-out" if gate.passed else "failure", str(gate.message))
     suite = SubElement(root, "testsuite", name="turnscore.sessions")
     for session in sessions:
         kind, message = _result(session)

@@ -9,6 +9,7 @@ from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.store.accounts import Account
 from turnscore.core.values.authors import require_admin
+from turnscore.core.values.i18n import Message
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -38,8 +39,11 @@ def run(options: Namespace, console: Console) -> int:
 def _add(options: Namespace, console: Console) -> None:
     """add an account, with a password from a prompt or standard input"""
     require_admin()  # before the password is asked for
-    added = accounts.add_account(console.store, options.name, console.ask_secret("Password"), options.admin)
-    console.show(_record(added), f"Added {added.name} ({_role(added)}). The dashboard asks everyone to log in.")
+    added = accounts.add_account(console.store, options.name, console.ask_secret(Message("Password")), options.admin)
+    console.show(
+        _record(added),
+        Message("Added {name} ({role}). The dashboard asks everyone to log in.", name=added.name, role=_role(added)),
+    )
 
 
 def _list(_: Namespace, console: Console) -> None:
@@ -48,22 +52,23 @@ def _list(_: Namespace, console: Console) -> None:
     for account in accounts.list_accounts(console.store):
         labels = [token.label for token in tokens.list_tokens(console.store, account.name)]
         records.append({**_record(account), "tokens": labels})
-        lines += [f"{account.name} ({_role(account)})", *(f"  token: {label}" for label in labels)]
-    console.show(records, "\n".join(lines) or "There are no accounts. Add one with: turnscore accounts add NAME")
+        lines.append(Message("{name} ({role})", name=account.name, role=_role(account)))
+        lines += [Message("  token: {label}", label=label) for label in labels]
+    console.show(records, *lines or [Message("There are no accounts. Add one with: turnscore accounts add NAME")])
 
 
 def _remove(options: Namespace, console: Console) -> None:
     """remove an account; what the person made stays"""
     accounts.remove_account(console.store, options.name)
-    console.show({"removed": options.name}, f"Removed {options.name}.")
+    console.show({"removed": options.name}, Message("Removed {name}.", name=options.name))
 
 
 def _reset(options: Namespace, console: Console) -> None:
     """set a new password, which ends the account's logins and tokens"""
     require_admin()
     name = roster(console.store).get(options.name).name
-    accounts.reset_password(console.store, name, console.ask_secret("New password"))
-    console.show({"reset": name}, f"{name} has a new password, and no logins or tokens.")
+    accounts.reset_password(console.store, name, console.ask_secret(Message("New password")))
+    console.show({"reset": name}, Message("{name} has a new password, and no logins or tokens.", name=name))
 
 
 def _token(options: Namespace, console: Console) -> None:
@@ -75,12 +80,12 @@ def _token(options: Namespace, console: Console) -> None:
 def _revoke(options: Namespace, console: Console) -> None:
     """revoke an API token"""
     tokens.revoke_token(console.store, options.name, options.label)
-    console.show({"revoked": options.label}, f"Revoked {options.label}.")
+    console.show({"revoked": options.label}, Message("Revoked {label}.", label=options.label))
 
 
 def _record(account: Account) -> dict[str, object]:
     return {"name": account.name, "admin": account.admin, "created_at": account.created_at}
 
 
-def _role(account: Account) -> str:
-    return "admin" if account.admin else "member"
+def _role(account: Account) -> Message:
+    return Message("admin") if account.admin else Message("member")

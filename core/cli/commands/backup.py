@@ -4,7 +4,7 @@ from turnscore.core import paths
 from turnscore.core.access.backups import backup_chunks, save_backup
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,5 +23,5 @@ def run(options: Namespace, console: Console) -> int:
         console.write(path, backup_chunks(console.store, options.with_keys))
     else:
         path = str(save_backup(console.store, options.with_keys))
-    console.show({"file": path, "with_keys": options.with_keys}, f"Backed up to {path}")
+    console.show({"file": path, "with_keys": options.with_keys}, Message("Backed up to {path}", path=path))
     return 0

@@ -13,6 +13,7 @@ from turnscore.core.cli.console import Console
 from turnscore.core.reports.comparison import comparison_report
 from turnscore.core.reports.markdown import change_markdown
 from turnscore.core.store.tasks import get_task
+from turnscore.core.values.i18n import Joined, Message
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,26 +31,39 @@ def run(options: Namespace, console: Console) -> int:
     compared = TaskComparison(store, [get_task(store, options.a), get_task(store, options.b)])
     comparison, result, cases = compared.by_letter["B"], compared.record(language), compared.changed_cases
     if not result["comparable"]:
-        console.note(f"turnscore: warning: {NOT_COMPARABLE.text(language)}")
+        console.warn(Message("warning: {what}", what=NOT_COMPARABLE))
     change = paired_change(comparison)
     sides = [_describe(side, result[side.letter.lower()]) for side in compared.sides]
-    details = [each.text(language) for each in evidence(comparison, change)] + result["warnings"]
-    details += [each.text(language) for each in remarks(comparison, change)]
-    markdown = change_markdown(change, sides + details, cases, language)
+    cautions = [] if result["comparable"] else [NOT_COMPARABLE]
+    details = [*evidence(comparison, change), *cautions, *change.warnings, *remarks(comparison, change)]
+    markdown = change_markdown(change, [each.text(language) for each in sides + details], cases, language)
     if options.output:
         report = markdown.encode() if format == "md" else comparison_report(store, compared.sides, language)
         console.write(options.output, [report])
-    verdict = [each.text(language) for each in (change.headline, *(each for each, _ in change.under_headline))]
-    text = "\n".join([*sides, "", *verdict, *details, *changed_lines(cases, language)])
+    verdict = change.headline, *(each for each, _ in change.under_headline)
+    text = Joined("\n", [*sides, "", *verdict, *details, *changed_lines(cases, console.language)])
     if options.markdown:
         result["markdown"] = markdown
     console.show(result, markdown if options.markdown and not options.json else text)
     return 0
 
 
-def _describe(side: Side, about: dict[str, Any]) -> str:
-    names = f"Task {side.task.id}: {with_revision(side.task)} (rule: {about['rule']}; judge: {about['judge']})"
-    line = f"{side.letter}  {names}: {percent(about['usable_rate'])} usable"
-    if about["usable_bounds"]:
-        line += f" ({about['missing']} without a score, so it could be {percent_range(about['usable_bounds'])})"
-    return line + (f", {percent(about['verified_usable_rate'])} with verifications" if about["verified"] else "")
+def _describe(side: Side, about: dict[str, Any]) -> Message:
+    parts = [
+        Message(
+            "{letter}  Task {task}: {name} (rule: {rule}; judge: {judge}): {rate} usable",
+            letter=side.letter,
+            task=side.task.id,
+            name=with_revision(side.task),
+            rule=about["rule"],
+            judge=about["judge"],
+            rate=percent(about["usable_rate"]),
+        )
+    ]
+    if bounds := about["usable_bounds"]:
+        parts.append(
+            Message(" ({n} without a score, so it could be {range})", n=about["missing"], range=percent_range(bounds))
+        )
+    if about["verified"]:
+        parts.append(Message(", {rate} with verifications", rate=percent(about["verified_usable_rate"])))
+    return Joined("", parts)

@@ -7,6 +7,7 @@ from turnscore.core.cli.console import Console
 from turnscore.core.cli.outcome import await_tasks, describe
 from turnscore.core.store.tasks import get_scoring, get_task, list_tasks
 from turnscore.core.tasks import control
+from turnscore.core.values.i18n import Joined
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,5 +22,5 @@ def run(options: Namespace, console: Console) -> int:
     for task in list_tasks(console.store):  # its made-up traffic, which the command's end would interrupt
         if task.demo and (work := control.work_on(console.store, task.id)):
             work.finished.wait()
-    console.show(summaries, "\n\n".join(map(describe, summaries)))
+    console.show(summaries, Joined("\n\n", map(describe, summaries)))
     return 0 if all(summary["status"] == "done" for summary in summaries) else 1

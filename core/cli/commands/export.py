@@ -1,4 +1,4 @@
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from typing import Literal
 
 from turnscore.core.analysis.export import Format, export_results
@@ -18,11 +18,20 @@ def configure(parser: ArgumentParser) -> None:
     add_language(parser, "of a report, or of a table's titles")
 
 
+class _AsksLanguage(Action):
+    """Given outright, it also goes before the locale in what the command says."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: object, flag: str | None = None) -> None:
+        namespace.language = namespace.asked_language = values
+
+
 def add_language(parser: ArgumentParser, meaning: str) -> None:
     def spelt(typed: str) -> str:
         return language_of_locale(typed) if typed.lower().startswith(("en", "zh")) else typed
 
-    parser.add_argument("--language", type=spelt, choices=LANGUAGES, default="en", help=f"{meaning} (en)")
+    parser.add_argument(
+        "--language", action=_AsksLanguage, type=spelt, choices=LANGUAGES, default="en", help=f"{meaning} (en)"
+    )
 
 
 def run(options: Namespace, console: Console) -> int:

@@ -9,7 +9,7 @@ from turnscore.core.cli.outcome import finish
 from turnscore.core.store.tasks import get_scoring, get_task, scoring_to_resume
 from turnscore.core.tasks import control
 from turnscore.core.tasks.rescoring import live_history_warning, why_unfinished
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 
 CHOOSING = ("rule", "check", "judge", "judge_url")
 
@@ -34,7 +34,7 @@ def run(options: Namespace, console: Console) -> int:
     store, keys, cluster = console.store, console.keys, flags.cluster_of(options)
     task = get_task(store, options.task)
     if not options.discard and (warning := live_history_warning([task])):
-        console.note(f"turnscore: {warning}")
+        console.warn(warning)
     if options.discard:
         control.discard_rescore(store, task.id)
     elif options.accept:
@@ -53,8 +53,11 @@ def finish_rescore(console: Console, task_id: int, gates: Gates) -> int:
     code = finish(console, task_id, gates)
     task = get_task(console.store, task_id)
     if (scoring := scoring_to_resume(console.store, task)).id != task.scoring_id:
-        console.note(f"turnscore: {why_unfinished(console.store, task, scoring)}")
+        console.warn(why_unfinished(console.store, task, scoring))
         console.note(
-            f"Retry it with `turnscore resume {task_id}`, or `turnscore rescore {task_id}` with --accept or --discard."
+            Message(
+                "Retry it with `turnscore resume {id}`, or `turnscore rescore {id}` with --accept or --discard.",
+                id=task_id,
+            )
         )
     return code

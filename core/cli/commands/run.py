@@ -6,12 +6,11 @@ from msgspec.structs import replace
 from turnscore.core.actions import running
 from turnscore.core.actions.choices import SetChoice, applying
 from turnscore.core.actions.specs import plan_of
-from turnscore.core.analysis.formats import money
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.importing import add_mapping, import_files
-from turnscore.core.cli.outcome import finish
+from turnscore.core.cli.outcome import costs_in_words, finish
 from turnscore.core.cli.parsing import ReadsFile
 from turnscore.core.cli.run_flags import (
     add_bot,
@@ -23,6 +22,7 @@ from turnscore.core.cli.run_flags import (
     type_of,
 )
 from turnscore.core.tasks.costs import estimate
+from turnscore.core.values.i18n import Message
 from turnscore.core.values.plans import DEFAULT_TURNS
 from turnscore.core.values.specs import Spec
 
@@ -66,8 +66,7 @@ def run(options: Namespace, console: Console) -> int:
         gates.check_method(plan.rule, plan.judge)
         costs, (task_id,) = estimate(store, plan), running.run(store, [spec], keys, cluster)
     if any(version.endpoint.price for version in plan.parties.values()):
-        shown = (f"{party} {'unknown' if cost is None else money(cost)}" for party, cost in costs.items())
-        console.note(f"Estimated cost: {', '.join(shown)}")
+        console.note(Message("Estimated cost: {costs}", costs=costs_in_words(costs)))
     return finish(console, task_id, gates)
 
 

@@ -7,7 +7,7 @@ from turnscore.core import paths
 from turnscore.core.cli import address
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.terminal import INTERRUPTED
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,10 +20,10 @@ def run(options: Namespace, console: Console) -> int:
     if not 0 <= (options.port or 0) < 2**16:
         raise UserError("--port must be from 0 to 65535.")
     try:
-        console.note(f"Store: {console.store.home}")
+        console.note(Message("Store: {home}", home=console.store.home))
     except UserError:
         if running := address.find(paths.home()):
-            console.note(f"The dashboard last started at {running.url}")
+            console.note(Message("The dashboard last started at {url}", url=running.url))
         raise
     given = {"--server.address": options.host or None, "--server.port": options.port}
     flags = [f"{flag}={value}" for flag, value in given.items() if value is not None]

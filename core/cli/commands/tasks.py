@@ -2,14 +2,15 @@ from argparse import ArgumentParser, Namespace
 
 from turnscore.core.analysis.comparing.gate_results import failed_gates
 from turnscore.core.analysis.figures import Figures, figures_by_scoring
-from turnscore.core.analysis.formats import percent, percent_range
+from turnscore.core.analysis.formats import STATUS_WORDS, percent, percent_range
 from turnscore.core.analysis.summary import revision_record, with_revision
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.outcome import report
+from turnscore.core.cli.tables import Table
 from turnscore.core.store.tasks import current_scorings, get_scoring, get_task, list_tasks
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Joined, Message, Text, UserError
 from turnscore.core.values.records import Task
 
 FIELDS = ("name", "type", "status", "author", "created_at")
@@ -33,9 +34,9 @@ def run(options: Namespace, console: Console) -> int:
     tasks = list_tasks(store)
     figures = figures_by_scoring(store, list(current_scorings(store, tasks).values()))
     found = [(task, figures[task.scoring_id]) for task in tasks]
-    rows = [("ID", "Created (UTC)", "Status", "Usable", "Name"), *(_row(*each) for each in found)]
-    text = "\n".join("{:>4}  {:16}  {:7}  {:>6}  {}".format(*row) for row in rows)
-    console.show([_record(*each) for each in found], text)
+    header = "ID", Message("Created (UTC)"), Message("Status"), Message("Usable"), Message("Name")
+    table = Table("{:>4}  {:16}  {:7}  {:>6}  {}", [header, *(_row(*each) for each in found)])
+    console.show([_record(*each) for each in found], table)
     return 0
 
 
@@ -45,8 +46,11 @@ def _record(task: Task, figures: Figures) -> dict[str, object]:
     return {"task": str(task.id), **{name: getattr(task, name) for name in FIELDS}, **revision_record(task), **rates}
 
 
-def _row(task: Task, figures: Figures) -> tuple[str, str, str, str, str]:
-    usable, name = figures.sessions.usable, with_revision(task)
-    if usable.bounds:
-        name += f"  ({usable.missing} without a score, so usable could be {percent_range(usable.bounds)})"
-    return str(task.id), f"{task.created_at:%Y-%m-%d %H:%M}", task.status, percent(usable.value), name
+def _row(task: Task, figures: Figures) -> list[Text]:
+    usable, name = figures.sessions.usable, list[Text]([with_revision(task)])
+    if bounds := usable.bounds:
+        name.append(
+            Message("({n} without a score, so usable could be {range})", n=usable.missing, range=percent_range(bounds))
+        )
+    created = f"{task.created_at:%Y-%m-%d %H:%M}"
+    return [str(task.id), created, STATUS_WORDS[task.status], percent(usable.value), Joined("  ", name)]

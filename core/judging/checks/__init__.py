@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from turnscore.core.values.base import storable
 from turnscore.core.values.endpoints import PYTHON
-from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.i18n import Language, Message, UserError
 
 LONGEST_CHECK = 2_000
 Takes = Literal["nothing", "text", "list", "pattern", "milliseconds", "tool", "statement"]
@@ -44,6 +44,7 @@ SYNTAX = re.compile(
     r"(?P<negated>not-)?(?P<type>[a-z][a-z0-9-]*)(?:\((?P<threshold>[\d.]+)\))?\s*(?:[:：](?P<value>.*))?",
     re.DOTALL | re.IGNORECASE,
 )
+INNER_QUOTES = str.maketrans("“”「」", "‘’『』")
 DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|s)?")
 # JavaScript's way to write a pattern, and promptfoo's ways to take a value from elsewhere.
 SLASHED = re.compile(r"/(?P<pattern>.+)/(?P<flags>[gimsu]*)")
@@ -204,6 +205,13 @@ def is_check(cell: str) -> bool:
     if parts["value"] is None and not parts["threshold"]:  # "python" alone is an answer
         return known and (name == "grounded" or "-" in name)
     return known or bool(parts["negated"])
+
+
+class CheckName(Message):
+    """For a sentence. English quotes the check as it is written, which a reader of Chinese would have to decode."""
+
+    def text(self, language: Language = "en") -> str:
+        return self.english if language == "en" else label(self.english).text(language).translate(INNER_QUOTES)
 
 
 def label(check: str) -> Message:

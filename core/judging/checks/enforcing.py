@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from turnscore.core.judging.checks import Check, parse, why_unreadable
+from turnscore.core.judging.checks import Check, CheckName, parse, why_unreadable
 from turnscore.core.judging.checks.deciding import holds
 from turnscore.core.values.failures import CallError, Cause, Failure
 from turnscore.core.values.i18n import Language, Message
@@ -93,7 +93,7 @@ def undecidable(criteria: Criteria, transcript: Transcript) -> Failure | None:
 
 def lacking_evidence(line: str) -> Failure:
     what = NEEDS[parse(line).type]
-    why = Message("“{check}” needs {what}, which the bot or file does not give", check=line, what=what)
+    why = Message("“{check}” needs {what}, which the bot or file does not give", check=CheckName(line), what=what)
     return CallError(Cause.UNDECIDED, why).blame("judge")
 
 
@@ -115,7 +115,7 @@ def enforce(criteria: Criteria, transcript: Transcript, verdict: Verdict) -> Ver
         faults += [Message("Turn {turn}: {fault}", turn=n + 1, fault=f) if len(turns) > 1 else f for f in failed]
     results = [findings.result(line, range(len(turns))) for line in transcript.checks]
     missed = [result.check for result in results if not result.passed and not parse(result.check).negated]
-    faults += [Message("No reply passed the check “{check}”.", check=line) for line in missed]
+    faults += [Message("No reply passed the check “{check}”.", check=CheckName(line)) for line in missed]
     session = _overruled(verdict.session, results, faults, findings.language)
     if session.score is None:
         session = Grade(2, Message("Every check holds.").text(findings.language))
@@ -155,7 +155,7 @@ class _Findings:
         if check.kind == "grounded-numbers":
             listed = (", " if self.language == "en" else "、").join(self._unsupported[reply][:LISTED])
             why = Message("Not in its evidence: {phrases}.", phrases=listed)
-        return Message("Failed the check “{check}”. {why}", check=line, why=why)
+        return Message("Failed the check “{check}”. {why}", check=CheckName(line), why=why)
 
 
 def _overruled(grade: Grade, results: list[CheckResult], faults: list[Message], language: Language) -> Grade:

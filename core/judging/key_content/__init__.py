@@ -1,6 +1,7 @@
 """The judge that needs no model: does a reply hold the key content of the expected answer?"""
 
 from turnscore.core.calls.stopping import Signal
+from turnscore.core.judging.checks import CheckName
 from turnscore.core.judging.checks.enforcing import for_judge, has_checks
 from turnscore.core.judging.key_content.matching import Match, alternatives, best_match
 from turnscore.core.values.base import Value
@@ -27,7 +28,7 @@ class KeyContentJudge(Value, frozen=True):
 
     def score(self, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:
         if rubrics := [check for checks in for_judge(criteria, transcript) for check in checks]:
-            why = Message("“{check}” needs a model as the judge", check=str(rubrics[0]))
+            why = Message("“{check}” needs a model as the judge", check=CheckName(str(rubrics[0])))
             return Verdict(failure=CallError(Cause.UNDECIDED, why).blame("judge"))
         verdict = judge(transcript, criteria.thresholds)
         if verdict.failure and has_checks(criteria, transcript):  # the checks alone will score it

@@ -9,7 +9,7 @@ from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.log_flags import add_selection, selection_of
 from turnscore.core.logs.scoring import delete_conversations, older_than, what_would_go
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.logs import Selection
 
 
@@ -32,5 +32,5 @@ def run(options: Namespace, console: Console) -> int:
             n=what_would_go(console.store, log, selection)[0],
         )
     count = delete_conversations(console.store, log, selection)
-    console.show({"deleted": count}, f"Conversations deleted: {count:,}")
+    console.show({"deleted": count}, Message("Conversations deleted: {n:,}", n=count))
     return 0

@@ -15,7 +15,7 @@ from turnscore.core.logs.reading import DateOrderError, NoTimeError, dated, zone
 from turnscore.core.store.names import tidy_name
 from turnscore.core.testsets.exporting import record_of
 from turnscore.core.testsets.importing import conversations
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Joined, Message, UserError
 from turnscore.core.workspace import team_zone
 
 
@@ -47,22 +47,31 @@ def run(options: Namespace, console: Console) -> int:
             "{cause} Name its column with --map time=COLUMN, or give --day DAY.", cause=error.message
         ) from None
     for reading in report.readings:
-        console.note(str(reading))
+        console.note(reading)
     show_report(console, report)
     first = as_shown(incoming[0], not options.no_mask)
-    lines = list(map(str, lines_of(first, zone)))
+    lines = list(lines_of(first, zone))
     result = {"bot": name, "rows": report.rows, "read": len(incoming), "skipped": list(map(str, report.skipped))}
     result["first"] = record_of(first.case, 1) | {"time": first.time}
     if options.dry_run:
-        console.show(result, "\n".join([*lines, f"Conversations read: {len(incoming):,}. Nothing was stored."]))
+        console.show(result, *lines, Message("Conversations read: {n:,}. Nothing was stored.", n=len(incoming)))
         return 0
     taken = add_to_log(console.store, name, incoming, not options.no_mask, options.with_erased)
     remarks = {
-        "Already in the log, and given new turns or fields": taken.extended,
-        "Already in the log, and not added again": taken.unchanged,
-        "Deleted by a field before, and left out (--with-erased adds them)": taken.erased,
-        "With personal data masked": taken.masked,
+        Message("Already in the log, and given new turns or fields"): taken.extended,
+        Message("Already in the log, and not added again"): taken.unchanged,
+        Message("Deleted by a field before, and left out (--with-erased adds them)"): taken.erased,
+        Message("With personal data masked"): taken.masked,
     }
-    lines.append(f"Conversations added to the log of “{name}”: {taken.added:,}. Days are those of {zone.key}.")
-    console.show(result | asdict(taken), "\n".join(lines + [f"{remark}: {n:,}" for remark, n in remarks.items() if n]))
+    lines.append(
+        Message(
+            "Conversations added to the log of “{name}”: {n:,}. Days are those of {zone}.",
+            name=name,
+            n=taken.added,
+            zone=zone.key,
+        )
+    )
+    console.show(
+        result | asdict(taken), *lines, *(Joined(": ", [remark, f"{n:,}"]) for remark, n in remarks.items() if n)
+    )
     return 0

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.logs.retention import count_expired, retention_days, set_retention
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,9 +27,9 @@ def run(options: Namespace, console: Console) -> int:
         deleted = set_retention(store, options.days)
     days = retention_days(store)
     text = (
-        f"Days that conversations are kept: {days:,}. Deleted now: {deleted:,}"
+        Message("Days that conversations are kept: {days:,}. Deleted now: {deleted:,}", days=days, deleted=deleted)
         if days
-        else "Conversations are kept for ever."
+        else Message("Conversations are kept for ever.")
     )
     console.show({"days": days, "deleted": deleted}, text)
     return 0

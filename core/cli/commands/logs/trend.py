@@ -8,10 +8,21 @@ from turnscore.core.analysis.summary import checks_only
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.log_flags import add_selection, selection_of
+from turnscore.core.cli.tables import Table
 from turnscore.core.logs.reading import field_of
 from turnscore.core.logs.trend import By, Counts, Period, trend
+from turnscore.core.values.i18n import Joined, Message, Text
+from turnscore.core.values.language import width_of
 
-HEADER = f"{'conversations':>15}{'scored':>8}{'usable':>8}{'95% interval':>15}{'high-usable':>13}"
+HEADER = (
+    "",
+    Message("conversations"),
+    Message("scored"),
+    Message("usable"),
+    Message("95% interval"),
+    Message("high-usable"),
+    "",
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,25 +41,25 @@ def run(options: Namespace, console: Console) -> int:
     else:
         rows = Counts(console.store, log, selection, field_of(log, options.split)).by_value()
         shown = [{"value": value, **each.summary} for value, each in rows.items()]
-    width = max(map(len, rows), default=0)
-    lines = [f"{'':{width}}{HEADER}", *(f"{name:{width}}{_figures(each)}" for name, each in rows.items())]
-    console.show(shown, "\n".join(lines) if rows else "No conversations match.")
+    layout = f"{{:{max(map(width_of, rows), default=0)}}}" + "{:>15}{:>8}{:>8}{:>15}{:>13}  {}"
+    table = Table(layout, [HEADER, *([name, *_figures(each)] for name, each in rows.items())])
+    console.show(shown, table if rows else Message("No conversations match."))
     if len({method for each in rows.values() for method in each.methods}) > 1:
-        console.note("More than one rule or judge gave these scores, so the rows cannot all be compared.")
+        console.note(Message("More than one rule or judge gave these scores, so the rows cannot all be compared."))
     if count := sum(each.checks_only for each in rows.values()):
-        console.note(str(checks_only(count)))
+        console.note(checks_only(count))
     return 0
 
 
-def _figures(period: Period) -> str:
+def _figures(period: Period) -> list[Text]:
     usable, high = (period.usable, period.high_usable) if period.has_rates else (None, None)
     interval = percent_range(usable.interval if usable else None)
     gaps = {
-        f"{period.scored_days} of {period.days} days scored": 0 < period.scored_days < period.days,
-        f"{period.missing:,} without a score": period.missing,
-        f"{period.unanswered:,} unanswered": period.unanswered,
+        Message("{scored} of {days} days scored", scored=period.scored_days, days=period.days): 0
+        < period.scored_days
+        < period.days,
+        Message("{n:,} without a score", n=period.missing): period.missing,
+        Message("{n:,} unanswered", n=period.unanswered): period.unanswered,
     }
-    return (
-        f"{period.conversations:>15,}{period.scored:>8,}{percent(usable.value if usable else None):>8}{interval:>15}"
-        f"{percent(high.value if high else None):>13}  {', '.join(gap for gap, there in gaps.items() if there)}"
-    ).rstrip()
+    rates = percent(usable.value if usable else None), interval, percent(high.value if high else None)
+    return [f"{period.conversations:,}", f"{period.scored:,}", *rates, Joined(", ", (gap for gap in gaps if gaps[gap]))]

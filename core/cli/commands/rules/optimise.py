@@ -9,6 +9,7 @@ from turnscore.core.learning import control
 from turnscore.core.learning.editing import adopt_proposal
 from turnscore.core.learning.proof import conclusion_of, describe, outcome_of
 from turnscore.core.store.optimisations import get_optimisation
+from turnscore.core.values.i18n import Message
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,17 +32,29 @@ def run(options: Namespace, console: Console) -> int:
     own = control.optimise(store, rule, flags.judge_choice(options), options.budget, console.keys.judge)
     if work := control.work_on(store, own.rule_id):
         try:
-            console.follow(work, "Optimising")
+            console.follow(work, Message("Optimising"))
         except KeyboardInterrupt:
             control.stop(store, own)
             work.finished.wait()
     own = get_optimisation(store, own.id)
-    lines = [str(line) for line in describe(own)]
-    if own.proof:
-        counts = "Of {tested} tested, {old_agreed} agreed before and {new_agreed} now: {fixed} fixed, {broken} broken."
-        lines.insert(1, f"{counts.format_map(outcome_of(own))} Calls: {own.calls}.")
+    lines = describe(own)
+    if proof := own.proof:
+        counts = Message(
+            "Of {tested} tested, {before} agreed before and {now} now: {fixed} fixed, {broken} broken. Calls: {calls}.",
+            tested=proof.pairs,
+            before=proof.old_agreed,
+            now=proof.new_agreed,
+            fixed=proof.fixed,
+            broken=proof.broken,
+            calls=own.calls,
+        )
+        lines.insert(1, counts)
     if own.proposal and own.proof and conclusion_of(own.proof) == "better":
         saved = adopt_proposal(store, own.rule, own) if options.adopt else None
-        lines.append(f"Saved as {saved.label}." if saved else "Nothing is saved. Use it on the rule's Optimise page.")
-    console.show(outcome_of(get_optimisation(store, own.id)), "\n".join(lines))
+        lines.append(
+            Message("Saved as {version}.", version=saved.label)
+            if saved
+            else Message("Nothing is saved. Use it on the rule's Optimise page.")
+        )
+    console.show(outcome_of(get_optimisation(store, own.id)), *lines)
     return 0 if own.status == "done" else 1

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from turnscore.core.analysis.formats import STATUS_WORDS
 from turnscore.core.cli import flags
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.parsing import ReadsFile
@@ -13,7 +14,7 @@ from turnscore.core.generation.plans import MOST_CASES, check_size
 from turnscore.core.generation.report import file_results, summary
 from turnscore.core.store.generations import Generation
 from turnscore.core.store.names import tidy_name
-from turnscore.core.values.i18n import PluralFormatter
+from turnscore.core.values.i18n import Joined, Message
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,7 +38,7 @@ def run(options: Namespace, console: Console) -> int:
     generation = generate_from_files(store, name, judge, files, options.count, options.kind, key)
     if work := runner.work_on(store, generation.id):
         try:
-            console.follow(work, "Generating")
+            console.follow(work, Message("Generating"))
         except KeyboardInterrupt:
             runner.stop(store, generation.id)
     generation = runner.stored(store, generation.id)
@@ -47,15 +48,22 @@ def run(options: Namespace, console: Console) -> int:
 
 def _report(console: Console, name: str, generation: Generation) -> None:
     files = file_results(console.store, generation)
-    notes = [str(note) for note in summary(generation, files)]
+    notes = summary(generation, files)
     result = {
         "set": str(generation.set_id),
         "name": name,
         **{field: getattr(generation, field) for field in ("status", "requested", "generated", "dropped")},
-        "error": " ".join(notes) or None,
+        "error": " ".join(map(str, notes)) or None,
         "files": files,
     }
-    headline = "{generated} of {requested} {requested:case|cases} generated in “{name}” (ID {set}): {status}"
-    lines = [PluralFormatter().format(headline, **result)]
-    lines += [f"{file.generated:>5}  {file.name}{f': {file.error}' if file.error else ''}" for file in files]
-    console.show(result, "\n".join(lines + notes))
+    headline = Message(
+        "{generated} of {requested} {requested:case|cases} generated in “{name}” (ID {id}): {status}",
+        generated=generation.generated,
+        requested=generation.requested,
+        name=name,
+        id=generation.set_id,
+        status=STATUS_WORDS.get(generation.status, generation.status),
+    )
+    said = file_results(console.store, generation, console.language)
+    lines = (Joined(": ", filter(None, [f"{file.generated:>5}  {file.name}", file.error])) for file in said)
+    console.show(result, headline, *lines, *summary(generation, said))

@@ -8,6 +8,7 @@ from turnscore.core.cli.importing import add_mapping, import_files
 from turnscore.core.cli.parsing import ReadsFile
 from turnscore.core.store.names import tidy_name
 from turnscore.core.testsets.appending import import_cases
+from turnscore.core.values.i18n import Joined, Message
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,12 +38,12 @@ def run(options: Namespace, console: Console) -> int:
         "skipped_rows": report.skipped_rows,
     }
     remarks = {
-        "Already in the set, and not added again": len(addition.known),
-        "Of those, updated from the files": len(addition.updated),
-        "Of those, given the people's scores in the files": addition.scored,
-        "Repeats within the files": report.repeats,
-        "Rows skipped, as listed above": report.skipped_rows,
+        Message("Already in the set, and not added again"): len(addition.known),
+        Message("Of those, updated from the files"): len(addition.updated),
+        Message("Of those, given the people's scores in the files"): addition.scored,
+        Message("Repeats within the files"): report.repeats,
+        Message("Rows skipped, as listed above"): report.skipped_rows,
     }
-    lines = [f"Cases added to “{name}” (ID {set_id}): {len(addition.new):,}"]
-    console.show(result, "\n".join(lines + [f"{remark}: {n:,}" for remark, n in remarks.items() if n]))
+    lines = [Message("Cases added to “{name}” (ID {id}): {n:,}", name=name, id=set_id, n=len(addition.new))]
+    console.show(result, *lines, *(Joined(": ", [remark, f"{n:,}"]) for remark, n in remarks.items() if n))
     return 0
