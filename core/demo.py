@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from turnscore.core.actions import running
 from turnscore.core.bots.demo import Conversation as DemoBot
+from turnscore.core.demo_topics import demo_topics
 from turnscore.core.learning import control as optimising
 from turnscore.core.logs.intake import add_conversations, open_log
 from turnscore.core.paths import DATA
@@ -33,6 +34,7 @@ from turnscore.core.values.i18n import Language, Message
 from turnscore.core.values.logs import Conversation, LogTurn
 from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Task, Version
 from turnscore.core.values.specs import Spec, pinned
+from turnscore.core.values.topics import TOPIC
 from turnscore.core.workspace import default_rule, team_zone
 
 LANGUAGES: tuple[Language, ...] = ("zh-CN", "en")
@@ -41,6 +43,8 @@ JUDGE = pinned(KEY_CONTENT_JUDGE)
 RUN_DAYS_AGO = (33, 26, 19)  # of v1, v2 and v3, each of which then answered the made-up traffic
 DIP_DAYS = 10  # since then, the app's users have had v1 by mistake
 CHANNELS, CONVERSATIONS_A_DAY = ("web", "app"), 12
+NEW_DAYS, NEW_A_DAY = 7, 2  # of questions on a new product, beside those
+CONVERSATIONS = RUN_DAYS_AGO[0] * CONVERSATIONS_A_DAY + NEW_DAYS * NEW_A_DAY
 
 
 def add_to_new_store(store: Store) -> None:
@@ -86,7 +90,7 @@ def remove(store: Store) -> list[str]:
                 sets.delete_set(store, case_set.id)
         for profile in endpoints.list_profiles(store, "bot"):
             log = get_log(store, profile.id)
-            if profile.demo and (not log or log_size(store, log) <= RUN_DAYS_AGO[0] * CONVERSATIONS_A_DAY):
+            if profile.demo and (not log or log_size(store, log) <= CONVERSATIONS):
                 delete_log(store, profile.id)
                 endpoints.delete_profile(store, profile.id)
     left: list[Task | sets.CaseSet | RuleVersion]
@@ -142,17 +146,24 @@ def _add_traffic(store: Store, language: Language, spec: Spec) -> None:
     assert spec.bot
     pick, cases, conversations = random.Random(0), _cases(language), []
     noon = datetime.now(team_zone(store)).replace(hour=12, minute=0, second=0, microsecond=0)
-    for days, n in product(range(RUN_DAYS_AGO[0], 0, -1), range(CONVERSATIONS_A_DAY)):
-        case, channel = pick.choice(cases), pick.choice(CHANNELS)
+    topics = demo_topics(language)
+    usual = product(range(RUN_DAYS_AGO[0], 0, -1), range(CONVERSATIONS_A_DAY), [cases])
+    new = product(
+        range(NEW_DAYS, 0, -1), range(CONVERSATIONS_A_DAY, CONVERSATIONS_A_DAY + NEW_A_DAY), [topics.new_cases]
+    )
+    for days, n, asked in (*usual, *new):
+        case, channel = pick.choice(asked), pick.choice(CHANNELS)
         version = 1 if channel == "app" and days <= DIP_DAYS else sum(days <= since for since in RUN_DAYS_AGO)
         bot, turns = DemoBot(Endpoint(model=f"v{version}"), "", None), []
         for turn in case.turns:
             reply = bot.send(turn.question or "")
             turns.append(LogTurn(replace(turn, historical_reply=reply.text, evidence=reply.evidence)))
         time = noon - timedelta(days, minutes=pick.randint(-240, 240))
-        conversations.append(Conversation(f"made-up-{days}-{n}", time, tuple(turns), {"channel": channel}, case.tags))
+        fields = {"channel": channel, TOPIC: topics.name_of(case)}
+        conversations.append(Conversation(f"made-up-{days}-{n}", time, tuple(turns), fields, case.tags))
     log = open_log(store, spec.bot.name, seed="demo")
     add_conversations(store, log, conversations, mask=False)
+    topics.add(store, log, cases, conversations)
     traffic = Spec(name=_traffic_name(language), type="recorded", log_id=log.bot_id, rule=spec.rule, judge=JUDGE)
     running.score_log(store, traffic)
 

@@ -46,36 +46,44 @@ class Subject(Value, frozen=True):
 class Grouper:
     """For one piece of background work. A call that fails leaves its items out, and the work goes on."""
 
-    def __init__(self, subject: Subject, target: Target, work: Work) -> None:
-        self._subject, self._target, self._work = subject, target, work
+    def __init__(self, target: Target, work: Work) -> None:
+        self._target, self._work = target, work
         self._failure: Failure | None = None
         self._left_out = False
 
-    def name(self, items: Sequence[object], language: Language, known: Sequence[Group] = ()) -> list[Group]:
+    def name(
+        self, subject: Subject, items: Sequence[object], language: Language, known: Sequence[Group] = ()
+    ) -> list[Group]:
         """Groups for the items, beside the known ones."""
-        subject, named = self._subject, list[list[Group]]()
+        named: list[list[Group]] = []
         closing = NAMING.format(most=subject.most_groups, language=LANGUAGES[language])
         instructions = f"{subject.items}\n{subject.naming}\n{closing}"
         data: dict[str, object] = {"known": _listed(known)} if known else {}
         shuffled = random.Random(0).sample(items, min(len(items), subject.most_shown))
-        shown = next(self._batches(shuffled, prompt_chars(instructions, data), subject.most_shown))
+        shown = next(self._batches(shuffled, prompt_chars(instructions, data), subject.most_shown), slice(0))
         read = partial(_read_groups, most=subject.most_groups, known=known)
         with Window(1, self._work.stop) as window:
             self._ask(window, instructions, data | {"items": shuffled[shown]}, read, named.append)
         self._left_out |= not named
         return named[0] if named else []
 
-    def sort(self, groups: Sequence[Group], items: Mapping[K, object], record: Callable[[dict[K, int]], None]) -> None:
+    def sort(
+        self,
+        subject: Subject,
+        groups: Sequence[Group],
+        items: Mapping[K, object],
+        record: Callable[[dict[K, int]], None],
+    ) -> None:
         """Gives `record` each batch's groups by their numbers, which count from 1. 0 is none."""
         keys, texts, done = list(items), list(items.values()), self._work.done
-        instructions, listed = f"{self._subject.items}\n{SORTING}", _listed(groups)
+        instructions, listed = f"{subject.items}\n{SORTING}", _listed(groups)
 
         def sorted_(batch: list[K], choices: list[int]) -> None:
             record(dict(zip(batch, choices, strict=True)))
             self._work.done += len(batch)
 
         with Window(AT_ONCE, self._work.stop) as window:
-            for batch in self._batches(texts, prompt_chars(instructions, listed), self._subject.largest_batch):
+            for batch in self._batches(texts, prompt_chars(instructions, listed), subject.largest_batch):
                 if not (groups and window.wait_for_room()):
                     break
                 data = {"groups": listed, "items": dict(enumerate(texts[batch], 1))}

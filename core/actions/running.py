@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from turnscore.core.actions.specs import plan_of
+from turnscore.core.actions.topics import keep_topics_up
 from turnscore.core.endpoints.keys import Keys
 from turnscore.core.logs.intake import log_of
 from turnscore.core.logs.scoring import create_scoring
@@ -40,6 +41,8 @@ def score_log(
     """Starts a task on what those days have yet to score, and returns its ID. None where there is nothing."""
     assert spec.log_id is not None
     with store.write():
-        if task_id := create_scoring(store, log_of(store, spec.log_id), plan_of(store, spec), days, spec.sample):
+        log, plan = log_of(store, spec.log_id), plan_of(store, spec)
+        if task_id := create_scoring(store, log, plan, days, spec.sample):
             control.start(store, task_id, keys, cluster=cluster)
+        keep_topics_up(store, log, days, spec.sample, plan.judge, keys)
         return task_id

@@ -102,6 +102,7 @@ COMMANDS = {
     "sets": "import, export and generate test sets",
     "logs": "take in, score and chart a bot's real conversations",
     "schedules": "run a test set or score a log every night",
+    "topics": "say what users ask, and what to fix first",
     "rules": "export and optimise rules",
     "backup": "write the whole store to one file",
     "restore": "put a backup in the store's place",

@@ -64,14 +64,14 @@ class _Run:
         store, found = self._store, self._found
         update = partial(findings.update_findings, store, found.id)
         budget = Budget(work, found.calls, MOST_CALLS, lambda calls: update(calls=calls))
-        grouper = Grouper(PROBLEMS, budget.paying_for(self._target), work)
+        grouper = Grouper(budget.paying_for(self._target), work)
         unassigned = get_sessions(store, self._scoring, findings.unassigned(store, found.id))
         sketches = {session.number: sketch(session) for session in unassigned}
         work.begin(0, len(sketches))
         if not (groups := [Group(each.name, each.suggestion) for each in found.problems]) and sketches:
-            groups = grouper.name(list(sketches.values()), found.language)
+            groups = grouper.name(PROBLEMS, list(sketches.values()), found.language)
             update(problems=tuple(Problem(each.name, each.description) for each in groups))
-        grouper.sort(groups, sketches, partial(findings.assign, store, found.id))
+        grouper.sort(PROBLEMS, groups, sketches, partial(findings.assign, store, found.id))
         return grouper.finish()
 
 

@@ -38,6 +38,8 @@ from turnscore.core.reports.blocks import (
 from turnscore.core.reports.render import moment, render_report
 from turnscore.core.store.database import Store
 from turnscore.core.store.findings import get_findings
+from turnscore.core.store.log_scores import day_range
+from turnscore.core.store.logs import get_log
 from turnscore.core.store.sessions import Filter, Session, get_sessions, session_numbers
 from turnscore.core.store.tallies import (
     CheckCount,
@@ -49,6 +51,7 @@ from turnscore.core.store.tallies import (
     unsteady_cases,
     worst_sessions,
 )
+from turnscore.core.topics.ranking import top_topics
 from turnscore.core.values.i18n import Language, Message
 from turnscore.core.values.records import Scope, Scoring, Task
 
@@ -70,6 +73,7 @@ def task_report(store: Store, task: Task, scoring: Scoring, language: Language =
     figures = figures_of(store, scoring)
     sections = [
         _opening(store, task, scoring, figures),
+        _topics(store, task),
         _checks(store, scoring),
         _result(store, scoring, figures),
         _causes(store, scoring),
@@ -141,6 +145,13 @@ def _since_before(store: Store, point: Point, standing: Message) -> list[Block]:
         Note(Message("Against {task}:", task=name), "faint"),
         *map(Note, evidence(found, change)),
     ]
+
+
+def _topics(store: Store, task: Task) -> Section:
+    """Of the days that a log's task drew from."""
+    log = get_log(store, task.log_bot_id) if task.scope == "log" else None
+    lines = top_topics(store, log, day_range(store, log, task.id)) if log else []
+    return Section(Message("What to fix first"), [*map(Note, lines)])
 
 
 def _checks(store: Store, scoring: Scoring) -> Section:

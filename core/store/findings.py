@@ -6,7 +6,7 @@ Of a scoring's findings one stands. A later grouping is kept beside it until it 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Subquery, func, select
 
 from turnscore.core.store.database import Store
 from turnscore.core.store.results import among, results
@@ -104,20 +104,26 @@ def problem_counts(store: Store, scoring: Scoring, findings_id: int) -> dict[int
     return {row[0]: row[1] for row in found}
 
 
+def unretrieved_turns(of: Sequence[Scoring]) -> Subquery:
+    """The low replies whose passages held no answer."""
+    rows = results(of).c
+    said = {name: (rows.transcript, f"$.turns[*].{name}") for name in ("question", "expected", "reply")}
+    judged = {name: (rows.verdict, f"$.replies[*].{name}") for name in ("cause", "reason")}
+    turns = select(
+        *(func.unnest(func.json_extract_string(*place)).label(name) for name, place in (said | judged).items()),
+        func.unnest(rows.replies).label("score"),
+        *rows["task_id", "number"],
+    )
+    each = turns.where(func.list_contains(rows.causes, "not_retrieved"), ~rows.excluded).subquery()
+    return select(each).where(each.c.cause == "not_retrieved", each.c.score < 2).subquery()
+
+
 def unretrieved_questions(store: Store, scoring: Scoring) -> list[tuple[str, str, int]]:
     """What the bot retrieved no answer for, the commonest first: the question, its answer, and a session of it."""
-    rows = results([scoring]).c
-    paths = {"question": "$.turns[*].question", "expected": "$.turns[*].expected"}
-    turns = select(
-        *(func.unnest(func.json_extract_string(rows.transcript, path)).label(name) for name, path in paths.items()),
-        func.unnest(func.json_extract_string(rows.verdict, "$.replies[*].cause")).label("cause"),
-        func.unnest(rows.replies).label("score"),
-        rows.number,
-    )
-    each = turns.where(func.list_contains(rows.causes, "not_retrieved"), ~rows.excluded).subquery().c
+    each = unretrieved_turns([scoring]).c
     query = select(func.coalesce(each.question, ""), func.coalesce(each.expected, ""), func.min(each.number))
-    query = query.where(each.cause == "not_retrieved", each.score < 2).group_by(each.question, each.expected)
-    return [(row[0], row[1], row[2]) for row in store.rows(query.order_by(func.count().desc(), func.min(each.number)))]
+    query = query.group_by(each.question, each.expected).order_by(func.count().desc(), func.min(each.number))
+    return [(row[0], row[1], row[2]) for row in store.rows(query)]
 
 
 def _latest(store: Store, *where: ColumnElement[bool]) -> Findings | None:

@@ -4,14 +4,27 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, String, Subquery, cast, func, literal, literal_column, null, select
+from msgspec import json
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    String,
+    Subquery,
+    cast,
+    func,
+    literal,
+    literal_column,
+    null,
+    select,
+    type_coerce,
+)
 
 from turnscore.core.store.database import Store
 from turnscore.core.store.logs import selected, stored
 from turnscore.core.store.results import among, by_checks_alone, results
 from turnscore.core.store.tables.logs import log_conversations, log_sessions
 from turnscore.core.store.tables.tasks import scorings, tasks
-from turnscore.core.values.base import Value
+from turnscore.core.values.base import Value, storable
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.values.records import Scoring
 from turnscore.core.values.topics import TOPIC
@@ -58,6 +71,9 @@ class ListFilter(Value, frozen=True):
     scores: tuple[int, ...] = ()
     causes: str | None = None
     failed_checks: str | None = None
+    search: str = ""  # in what was said, or the ID
+    keys: tuple[int, ...] | None = None
+    is_sorted: bool = False  # it has a topic, or was found to fit none
 
 
 def log_scorings(store: Store, log: Log) -> list[Scoring]:
@@ -75,7 +91,7 @@ def _sessions(of: Sequence[Scoring], verified: bool) -> Subquery:
     return select(log_sessions, *columns, *rows.c["excluded", "failed_checks"]).join(rows, same).subquery()
 
 
-def _standing(of: Sequence[Scoring], verified: bool) -> Subquery:
+def standing(of: Sequence[Scoring], verified: bool) -> Subquery:
     """A session for each conversation: the latest with a result, or else the latest. None for an excluded one."""
     rows = _sessions(of, verified)
     order = (rows.c.score.is_not(None) | rows.c.excluded).desc(), rows.c.task_id.desc()
@@ -120,7 +136,7 @@ def scored(
 ) -> list[ScoreCount]:
     if not of:
         return []
-    session = _standing(of, verified)
+    session = standing(of, verified)
     rows = select(*stored["day", "chance"], *session.c["task_id", "score", "checks_only"])
     rows = rows.join(session, session.c.key == stored.key)
     if _goes_by_topic(selection, prefix):
@@ -135,10 +151,24 @@ def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
     return [value for label, _ in store.rows(query.limit(most)) if (value := label.partition("=")[2])]
 
 
+def _says(text: str) -> ColumnElement[bool]:
+    """One pass over the stored JSON, which is several times quicker than parsing it. Letter case is ignored."""
+    written = json.encode(storable(text)).decode()[1:-1]
+    plain = "".join(f"\\x{{{ord(char):x}}}" for char in written)
+    pattern = rf'"(?:question|historical_reply|id)":"(?:[^"\\]|\\.)*(?i:{plain})'
+    return func.regexp_matches(type_coerce(stored.content, String), pattern)
+
+
 def _listing(store: Store, log: Log, selection: Selection, wanted: ListFilter) -> Select[*tuple[Any, ...]]:
-    session = _standing(log_scorings(store, log), verified=True)
+    session = standing(log_scorings(store, log), verified=True)
     query = select(stored.key, *session.c["task_id", "number", "score"]).where(*selected(log, selection))
     query = query.outerjoin_from(log_conversations, session, session.c.key == stored.key)
+    if search := wanted.search.strip():
+        query = query.where(_says(search))
+    if wanted.keys is not None:
+        query = query.where(among(stored.key, wanted.keys))
+    if wanted.is_sorted:
+        query = query.where(stored.topic.is_not(None) | stored.topic_source.in_(("model", "person")))
     if wanted.scores:
         query = query.where(session.c.score.in_(wanted.scores))
     for name in ("causes", "failed_checks"):
@@ -164,10 +194,13 @@ def listed(
     return store.all(ListedConversation, query.offset(offset).limit(limit))
 
 
+def random_order(log: Log) -> ColumnElement[str]:
+    return func.md5(literal(log.seed).concat(cast(stored.key, String)))
+
+
 def place_in_day(log: Log) -> ColumnElement[int]:
     """Counted from 1 in the day's one random order, among the conversations that the query selects."""
-    shuffled = func.md5(literal(log.seed).concat(cast(stored.key, String)))
-    return func.row_number().over(partition_by=stored.day, order_by=shuffled).label("place")
+    return func.row_number().over(partition_by=stored.day, order_by=random_order(log)).label("place")
 
 
 def to_score(store: Store, log: Log, selection: Selection, sample: int | None, busy: Sequence[int]) -> list[int]:

@@ -15,7 +15,7 @@ from turnscore.core.store.tables.logs import log_conversations, log_erased, log_
 from turnscore.core.store.tables.reviews import opinions, verifications
 from turnscore.core.store.tables.rules import examples, trials
 from turnscore.core.store.tables.tasks import sessions, tasks
-from turnscore.core.store.tables.topics import topics
+from turnscore.core.store.tables.topics import case_topics, sortings, topic_problems, topics
 from turnscore.core.store.tables.traces import log_traces
 from turnscore.core.values.base import Value
 from turnscore.core.values.logs import Conversation, Log, Selection
@@ -185,5 +185,5 @@ def emptied(store: Store, task_ids: Sequence[int]) -> list[int]:
 
 def delete_log(store: Store, bot_id: int) -> None:
     """Tasks keep their own copies, as they do of a bot."""
-    own = log_traces, log_conversations, log_erased, logs, topics
+    own = log_traces, log_conversations, log_erased, logs, topics, case_topics, sortings, topic_problems
     store.erase(*(table.delete().where(table.c.bot_id == bot_id) for table in own))

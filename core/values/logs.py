@@ -17,6 +17,7 @@ class Log(Value, frozen=True):
     zone: str  # in which its conversations' days were worked out
     fields: list[str]  # that its conversations have
     answer_span: str | None = None  # the name of the span that holds a trace's reply, where someone has picked one
+    keeps_topics: bool = False  # scoring it also sorts it
 
     def pseudonym(self, value: str) -> str:
         """Equal for a customer's address or number however it is written, and of no use without the log's seed."""

@@ -13,6 +13,7 @@ logs = Table(
     Column("zone", String),
     Column("fields", ARRAY(String)),  # those that its conversations have, in the order in which they came
     Column("answer_span", String),
+    flag("keeps_topics"),
 )
 
 # `content` is the whole value. A trend reads only the columns after it.

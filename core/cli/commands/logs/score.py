@@ -14,6 +14,7 @@ from turnscore.core.cli.console import Console
 from turnscore.core.cli.gates import Gates, add_gates
 from turnscore.core.cli.log_flags import add_selection, selection_of
 from turnscore.core.cli.outcome import finish
+from turnscore.core.cli.topics import await_sorting
 from turnscore.core.logs.gates import usable_gate
 from turnscore.core.logs.scoring import today
 from turnscore.core.logs.silence import Silence, last_due, silence_in
@@ -77,6 +78,8 @@ def run(options: Namespace, console: Console) -> int:
             )
     silence = _silence(store, log, days, task_id)
     status = finish(console, task_id, gates)
+    if log.keeps_topics:
+        await_sorting(console, log)
     period = period_of(store, log, day_range(store, log, task_id) if days == Selection() else days)
     if period and period.usable:
         console.note(str(traffic_rates(period)))

@@ -1,0 +1,1 @@
+"""What a bot's users ask about, and what to fix first."""

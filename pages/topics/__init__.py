@@ -1,0 +1,1 @@
+"""What users ask about, and what to fix first."""
