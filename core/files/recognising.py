@@ -33,7 +33,8 @@ def read_exported(sheet: Sheet) -> list[Sheet]:
     """A table that a known tool has exported reads as that tool's JSON does."""
     for index, ((_, header), (_, cells)) in enumerate(pairwise(sheet.rows[: TITLE_ROWS + 1])):
         if _recognised(_record(header, cells))[0]:
-            found = _read(sheet.file, [(number, _record(header, row)) for number, row in sheet.rows[index + 1 :]])
+            records = [(number, _record(header, row)) for number, row in sheet.rows[index + 1 :]]
+            found = _read(sheet.file, records, one_table=True)
             return [replace(each, name=f"{sheet.name} {each.name}".strip(), remark=sheet.remark) for each in found]
     return [sheet]
 
@@ -42,13 +43,14 @@ def _record(header: list[str], cells: list[str]) -> Record:
     return dict.fromkeys(map(str.strip, header)) | dict(zip(map(str.strip, header), map(unmark, cells), strict=False))
 
 
-def _read(name: str, records: Numbered) -> list[Sheet]:
+def _read(name: str, records: Numbered, one_table: bool = False) -> list[Sheet]:
     """A reader's records are numbered in order, since many may share a line."""
     groups: dict[Reader, Numbered] = defaultdict(list)
-    read: Numbered = []
+    others: Numbered = []
     for index, (_, given) in enumerate(records):
         known_to, record = _recognised(given)
-        (groups[known_to] if known_to else read).append((index, record))
+        (groups[known_to] if known_to else others).append((index, record))
+    read: Numbered = []
     for reader, own in groups.items():
         try:
             read += reader.read(own)
@@ -57,7 +59,9 @@ def _read(name: str, records: Numbered) -> list[Sheet]:
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
             cause = Message("it looks like a file of {tool}, but part of it is not in that form", tool=reader.name)
             raise refusal(name, None, cause) from None
-    read.sort(key=lambda each: each[0])
+    if one_table and any("messages" in record for _, record in read):  # such as its totals, which are then skipped
+        others = [(index, {"messages": []}) for index, _ in others]
+    read = sorted(read + others, key=lambda each: each[0])
     formats = ", ".join(dict.fromkeys(reader.name for reader in groups))
     return [replace(each, format=formats) for each in sheets_of(name, [(records[i][0], each) for i, each in read])]
 

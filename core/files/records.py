@@ -76,7 +76,8 @@ def key_of(record: Record, field: Field) -> str | None:
 
 def turns_key(record: Record) -> str | None:
     """The key of its turns or messages. Beside a question, a history only leads up to that."""
-    lists = {plain(key): key for key, value in record.items() if is_objects(value) and not _is_parts(value)}
+    listed = [(key, value) for key, value in record.items() if isinstance(value, list)]
+    lists = {plain(key): key for key, value in listed if is_objects(value) and not _is_parts(value)}
     name = next((name for name in TURN_LISTS if name in lists), "") if lists else ""
     return None if name in HISTORIES and _asks(record) else lists.get(name)
 

@@ -39,6 +39,7 @@ ADVICE = Message(
     "and reply."
 )
 ABOUT_HEADERS = Message("If the header is missed, add --header-row N or --no-header.")
+NO_REPLIES = Message("no column is read as the bot's reply, so its conversations count as unanswered")
 MARKS = (Field.ENABLED, Field.FLAKY, Field.MUST_PASS)
 
 
@@ -129,7 +130,8 @@ def conversations(mapped: Mapped) -> tuple[list[Conversation], Report]:
             found.append(
                 Conversation(_with_fields(session, others), place, time, times, numbers, _uid(session), index, zone)
             )
-    return found, report
+    unreplied = (each for each in assemblies if not (each.call_log or Field.HISTORICAL_REPLY in each.mapping.columns))
+    return found, replace(report, notes=[*report.notes, *(each.sheet.note(None, NO_REPLIES) for each in unreplied)])
 
 
 def field_name(header: str) -> str:

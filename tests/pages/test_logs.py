@@ -9,7 +9,7 @@ from turnscore.core.store.logs import log_size
 from turnscore.core.store.tasks import list_tasks
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.logs import Selection
-from turnscore.core.workspace import default_rule
+from turnscore.core.workspace import default_rule, set_team_zone
 
 
 def test_an_empty_store_says_how_to_begin(tab):
@@ -109,3 +109,12 @@ def test_scoring_starts_from_the_language_of_most_and_the_judge_chosen_last(stor
     assert page.shown("Judge") == log_scorings(store, log)[0].judge.label != "Default v1"
     page.choose("Judge", "Key-content judge").go("tasks").go("logs").click("Score conversations")
     assert page.shown("Judge") == "Key-content judge"
+
+
+def test_the_import_shows_the_first_conversation_in_the_zone_of_its_file(store, tab):
+    set_team_zone(store, "UTC")
+    page = tab("logs")
+    rows = b"id,time,question,reply\n7,2026-12-21 09:00,I am 13800138000,Hello"
+    page.app.file_uploader[0].set_value([("a.csv", rows, "text/csv")])
+    text = page.run().fill("Time zone of the files", "Asia/Tokyo").text
+    assert "2026-12-21 00:00" in text.replace("\\", "") and "I am [PHONE]" in text

@@ -95,4 +95,7 @@ def test_a_sheet_with_unknown_headers_is_asked_about_and_answers_outlive_the_lan
     assert "Create the test set" not in page.run().text
     page.fill("No header of this sheet is known. Does it hold cases?", True).fill("This mapping is right", True)
     page.fill("Expected answer", -1).speak("zh-CN").speak("en").click("Create the test set")
-    assert contents(store, list_sets(store)[0].id) == [one("In Sheet?"), one("In More?", "Yes")]
+    assert contents(store, list_sets(store)[0].id) == [
+        one("In Sheet?", fields={"answer": "Yes"}),
+        one("In More?", "Yes"),
+    ]

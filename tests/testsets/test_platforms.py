@@ -187,7 +187,7 @@ def test_a_platforms_json(export):
 def test_exports_as_tables():
     details = [{"id": f"a{n}", "value": value} for n, value in enumerate(FASTGPT)]
     row = {"使用者": "u", "会话 ID": "c", "创建时间": T1, "用户反馈": {"good": [], "bad": [{}]}, "对话详情": details}
-    assert_is_the_conversation(logged("Exported today\n" + table(row), "log.csv"), "tools rating")
+    assert_is_the_conversation(logged(f"Exported today\n{table(row)}Total,1", "log.csv"), "tools rating")
     assert_is_the_conversation(logged(table(*litellm()), "log.csv"), "tools")
     traces = [{"sessionId": "c", "timestamp": T1, "input": {"question": Q1}, "output": A1, "user-feedback": None}]
     traces += [traces[0] | {"timestamp": T2, "input": Q2, "output": A2, "user-feedback": [0]}]
@@ -235,6 +235,11 @@ def test_the_advice_works_on_a_help_desks_messages():
 def test_a_users_id_in_an_unknown_log_is_not_taken_for_the_question():
     with pytest.raises(UserError, match="could each be"):
         logged(lines({"time": T1, "user": "u1", "sent": {"words": Q1}, "response": A1}))
+
+
+def test_a_log_without_replies_says_so():
+    _, report = conversations(map_files([("log.csv", b"question,bot_says\nHi,Hello")]))
+    assert "no column is read as the bot's reply" in str(report.notes[0])
 
 
 def test_expected_tools_and_variables_become_checks():
