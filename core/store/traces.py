@@ -1,5 +1,6 @@
 """Keeping traces, and notices of those that were not stored."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -58,15 +59,15 @@ def conversation_keys(store: Store, bot_id: int) -> list[int]:
 def keys_that_may_join(store: Store, new: Sequence[StoredTrace]) -> set[int]:
     """Of the conversations with a trace that one of these follows, or that follows one of these."""
     keys: set[int] = set()
-    for column, hashes in (
-        (stored.ends, {each.follows for each in new}),
-        (stored.follows, {each.ends for each in new}),
-    ):
-        if wanted := [each for each in hashes if each]:
+    follows, ends = (Counter(filter(None, (getattr(each, name) for each in new))) for name in ("follows", "ends"))
+    for column, wanted in ((stored.ends, follows), (stored.follows, ends)):
+        if wanted:
             recent = stored.received_at > datetime.now(UTC) - LONGEST_PAUSE
-            latest = func.max_by(stored.key, stored.received_at, literal_column(str(MOST_CANDIDATES)))
-            query = select(latest).where(recent, among(column, wanted)).group_by(column)
-            keys.update(key for (found,) in store.rows(query) for key in found)
+            count: Any = literal_column(str(MOST_CANDIDATES + max(wanted.values())))
+            query = select(func.max_by(stored.key, stored.received_at, count)).where(
+                recent, among(column, list(wanted))
+            )
+            keys.update(key for (found,) in store.rows(query.group_by(column)) for key in found)
     return keys
 
 

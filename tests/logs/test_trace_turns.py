@@ -48,6 +48,7 @@ APPS = {
     "a chain's own words": (chain(Q, A, call(f"Context: … {Q}", "7 days"), TITLE), A),
     "a graph's state": (chain({"messages": [["user", Q]]}, STATE, chain(STATE, "SAFE", GUARD)), A),
     "a state that names no reply": (chain({"query": Q}, {"draft": A, "ok": "yes"}, ANSWER, chain(Q, "SAFE", GUARD)), A),
+    "an ID as the input": (chain({"message_id": "m-1"}, A, ANSWER, TITLE), A),
     "a canned reply": (chain(Q, "I cannot help.", ANSWER, GUARD), "I cannot help."),
     "no span around the calls": (plain(REWRITE, ANSWER, GUARD), A),
     "the question inside a prompt": (plain(REWRITE, call(f"Context: … {Q}", A), GUARD), A),
@@ -178,6 +179,23 @@ def test_users_who_begin_alike_stay_apart(store):
     ]
 
 
+def test_a_common_greeting_is_stored_once_for_each_user(store):
+    for _ in range(2):
+        deliver(store, [each for _ in range(30) for each in trace(call("Hi", "Hello."))])
+    for batch in (range(25), range(25, 60)):
+        deliver(store, [each for n in batch for each in trace(call("Hi", "Hello.", f"Order {n}?", "Sent."))])
+    assert [len(turns) for turns in said(store)] == [2] * 60
+
+
+def test_a_conversation_that_was_erased_by_field_does_not_return(store):
+    spans = trace(plain(ANSWER, **{"session.id": "s", "user.id": "u"}))
+    deliver(store, spans)
+    delete_conversations(store, find_log(store, "Shop"), Selection(labels=("user=u",)))
+    for each in spans:
+        deliver(store, [each])
+    assert said(store) == [] and A not in on_disk(store)
+
+
 def test_sessions_named_by_phone_numbers_stay_apart_and_masked(store):
     for phone in ("4155550132", "4155550177"):
         *calls, root = trace(plain(call(f"My phone is {phone}", "Noted.", **{"session.id": phone})))
@@ -207,3 +225,63 @@ def test_calls_of_one_name_are_picked_by_number_and_a_scored_conversation_can_st
     pick_answer_span(store, log.bot_id, "chat #1")
     assert said(store) == [[(Q, A)], [(Q2, A2)]]
     assert delete_conversations(store, log, Selection()) == 2 and task_id and not list_tasks(store)
+
+
+def test_no_shape_of_attributes_or_parents_is_an_error(store):
+    pick = random.Random(0)
+    keys = [
+        "role",
+        "content",
+        "type",
+        "data",
+        "kwargs",
+        "args",
+        "messages",
+        "parts",
+        "text",
+        "tool_calls",
+        "lc",
+        "output",
+        "input",
+        "name",
+        "id",
+        "question",
+    ]
+    words = ["user", "assistant", "tool", "text", "tool_call", "tool_result", "human", Q, "", 7, None, True]
+    kinds = [("openinference.span.kind", kind) for kind in ("LLM", "CHAIN", "TOOL", "RETRIEVER")]
+    kinds += [
+        ("langfuse.observation.type", "span"),
+        ("traceloop.span.kind", "tool"),
+        ("ai.operationId", "ai.streamText"),
+    ]
+    names = [
+        "input.value",
+        "output.value",
+        "metadata",
+        "tag.tags",
+        "tool.name",
+        "langfuse.observation.input",
+        "traceloop.entity.input",
+        "ai.prompt",
+        "ai.response.toolCalls",
+        "gen_ai.input.messages",
+        "gen_ai.output.messages",
+        "session.id",
+        "user.id",
+    ]
+
+    def value(depth):
+        if not depth or pick.random() < 0.25:
+            return pick.choice(words)
+        parts = [value(depth - 1) for _ in range(pick.randrange(4))]
+        return parts if pick.random() < 0.4 else {pick.choice(keys): part for part in parts}
+
+    def any_span():
+        return span("any", dict([pick.choice(kinds)]) | {name: value(4) for name in pick.sample(names, 7)})
+
+    spans = []
+    for _ in range(150):
+        own = trace(plain(*(any_span() for _ in range(4))))
+        spans += [each | {"parentSpanId": pick.choice([*own, {"spanId": ""}])["spanId"]} for each in own]
+    deliver(store, spans)
+    assert all(question for turns in said(store) for question, _ in turns) and len(said(store)) > 10

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from turnscore.core.logs.identity import key_of
 from turnscore.core.logs.masking import outline, with_pseudonyms
 from turnscore.core.logs.traces.turns import TracedTurn, turn_of
-from turnscore.core.store.traces import StoredTrace
+from turnscore.core.store.traces import MOST_CANDIDATES, StoredTrace
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.logs import Log
 
@@ -40,7 +40,15 @@ def joined_by_history(log: Log, members: Sequence[StoredTrace]) -> Iterator[Stor
             new_keys[each.key] = new_keys[earlier.key] if earlier else each.key
         if each.ends and last[each.key] is each:
             open_ends[each.ends].append(each)
-        yield replace(each, key=new_keys[each.key])
+    return _with_open_ends([replace(each, key=new_keys[each.key]) for each in members])
+
+
+def _with_open_ends(members: list[StoredTrace]) -> Iterator[StoredTrace]:
+    """Only a conversation's first and last trace keep a hash, so that a search finds those that can still be joined."""
+    first, last = {each.key: each for each in reversed(members)}, {each.key: each for each in members}
+    for each in members:
+        follows = each.follows if first[each.key] is each else None
+        yield replace(each, follows=follows, ends=each.ends if last[each.key] is each else None)
 
 
 def _predecessor(log: Log, trace: StoredTrace, candidates: list[StoredTrace]) -> StoredTrace | None:
@@ -48,7 +56,7 @@ def _predecessor(log: Log, trace: StoredTrace, candidates: list[StoredTrace]) ->
     if not candidates:
         return None
     own = turn_of(trace.content, log.answer_span)
-    for place in range(len(candidates) - 1, max(-1, len(candidates) - 21), -1):
+    for place in reversed(range(len(candidates))[-MOST_CANDIDATES:]):
         theirs = turn_of(candidates[place].content, log.answer_span)
         if own and theirs and _last_words(own.history) == _last_words([*theirs.history, theirs.said]):
             return candidates.pop(place)

@@ -97,7 +97,7 @@ def _messages_in_record(record: Record, role: str, depth: int) -> list[Record]:
     named = {key.lower().replace("_", ""): part for key, part in record.items() if isinstance(part, str) and part}
     text = first(named, *(ASKED if role == "user" else ANSWERED))
     if role == "user" and not listed and len(record) == 1:
-        text = text or next(iter(named.values()), None)
+        text = text or next((part for name, part in named.items() if not name.endswith("id")), None)
     if said := messages_in(text, role, depth):
         return listed or said if role == "user" else said
     return listed or next((found for key in WRAPPERS if (found := messages_in(record.get(key), role, depth))), [])

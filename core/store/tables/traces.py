@@ -15,7 +15,7 @@ log_traces = Table(
     Column("content", Json(Trace)),
     Column("waiting_since", Moment),  # null once its conversation has a turn
     Column("received_at", Moment),  # its latest span
-    # Where it names no conversation: hashes of the end of its history, and of that with its own turn.
+    # Where it names no conversation: hashes of the history before a first trace, and of the end of a last one.
     Column("follows", BigInteger),
     Column("ends", BigInteger),
 )
