@@ -41,7 +41,7 @@ VIEWS = (
     *("", "tasks", "new_task", "review", "compare?tasks=1,2", "bots", "judges"),
     *("sets", "set?id={set}", "generate?set={set}", "knowledge", "knowledge?id=1", "knowledge?id=1&file=1"),
     *("rules", "rule?id={rule}", "optimise?rule={rule}", "compare_rules?task=2", "compare_judges?task=2"),
-    *("logs", "logs?tab=split", "schedules", "schedules?task=1", "schedules?edit=1"),
+    *("logs", "logs?tab=split", "schedules", "schedules?task=1", "schedules?edit=1", "traces"),
     *(f"task?id=1&tab={tab}" for tab in ("overview", "sessions", "findings", "agreement")),
     *(f"{view}?task=1&n={n}" for view in ("session", "review") for n in (1, 2)),
     "session?task=1&n=4",  # the bot failed

@@ -32,6 +32,7 @@ from turnscore.pages.widgets.text import say, t, t_plain
 def show(log: Log | None) -> None:
     store = shared_store()
     with heading(t("Add conversations") if log else t("Live traffic")):
+        routes.link("traces", t("Last traces"), "account_tree")
         if log:
             routes.link("logs", t("Back to the trend"), "arrow_back", bot=log.bot_id)
     st.caption(

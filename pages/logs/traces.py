@@ -20,7 +20,7 @@ from turnscore.pages.widgets.layout import heading, notify, row
 from turnscore.pages.widgets.pickers import pick
 from turnscore.pages.widgets.text import escape, language, one_line, t, t_plain, when
 
-TRACES_SHOWN, SPANS_SHOWN = 10, 200
+TRACES_SHOWN, SPANS_SHOWN, SPANS_UNSCROLLED = 10, 200, 12
 UNKNOWN = "?"  # the token of the sender with no name
 
 
@@ -96,7 +96,7 @@ def _trace(log: Log, trace: Trace, turn: TracedTurn | None) -> None:
         session = t("Conversation {id}", id=trace.conversation) if trace.conversation else t("No conversation ID")
         st.caption(f"{when(trace.start)} · {session} · {escape(trace.id)}")
         left, right = st.columns(2, gap="medium")
-        with left.container(height=300, border=False):
+        with left.container(height=300 if len(trace.steps) > SPANS_UNSCROLLED else "content", border=False):
             st.html(_spans_html(Tree(trace), turn))
         with right:
             if turn:
