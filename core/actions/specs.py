@@ -31,7 +31,7 @@ def plan_of(store: Store, spec: Spec) -> Plan:
     source = _source_name(store, spec)
     bot = version_of(store, "bot", spec.bot) if spec.bot else None
     judge = version_of(store, "judge", spec.judge) if spec.judge else default_judge(store)
-    current_caller().require(bot.endpoint if bot else None, spec.checks)
+    current_caller().require(bot, spec.checks)
     return Plan(
         **{name: getattr(spec, name) for name in STORED_FIELDS},
         name=spec.name or (source and task_name(source, bot)),

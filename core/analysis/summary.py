@@ -148,9 +148,14 @@ def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
     }
 
 
+def revision_words(task: Task) -> list[str]:
+    """Its commit, as `git describe --dirty` writes it, and its labels."""
+    revision = task.revision or Revision()
+    return [revision.commit[:7] + "-dirty" * revision.dirty] * bool(revision.commit) + list(revision.labels)
+
+
 def with_revision(task: Task) -> str:
-    """Its name, with its commit and labels."""
-    return " · ".join([task.name, *(task.revision.words if task.revision else ())])
+    return " · ".join([task.name, *revision_words(task)])
 
 
 def revision_record(task: Task) -> dict[str, Any]:

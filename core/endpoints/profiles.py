@@ -94,6 +94,11 @@ def _save(store: Store, role: endpoints.Role, own_id: int | None, name: str, dra
         return saved
 
 
+def reachable_bots(store: Store) -> list[Version]:
+    """The versions that a page or a schedule can run: all but the functions."""
+    return [version for version in endpoints.list_versions(store, "bot") if not version.is_function]
+
+
 def default_judge(store: Store) -> Version:
     return next(iter(versions_of(store, get_setting(store, "default_judge", 0))), KEY_CONTENT_JUDGE)
 

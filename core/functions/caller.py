@@ -10,11 +10,12 @@ from msgspec import json
 
 from turnscore.core.calls.stopping import StoppedError
 from turnscore.core.functions.answers import Answer, Role
-from turnscore.core.functions.naming import Function, is_code_check
+from turnscore.core.functions.naming import Function, functions_in
 from turnscore.core.functions.turns import Messages, Turn
-from turnscore.core.values.endpoints import PYTHON, Endpoint
+from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.failures import CallError, Cause
 from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.records import Version
 from turnscore.core.values.sessions import Reply
 
 CHECK_SECONDS = 120
@@ -36,13 +37,18 @@ class Caller:
     def lend_check(self, function: Function, named: str) -> None:
         self._checks[function.check] = named
 
-    def require(self, bot: Endpoint | None, checks: Iterable[str]) -> None:
-        """Refuses unless every function among them has been lent."""
-        missing = [line for line in checks if is_code_check(line) and line not in self._checks]
-        if bot and bot.kind == PYTHON and not self._bot_named(bot):
-            missing.insert(0, bot.model)
-        if missing:
-            raise UserError("{cause}", cause=needs_code(missing))
+    def require(self, bot: Version | None, checks: Iterable[str]) -> list[str]:
+        """The names of the functions among them. It refuses unless they have all been lent."""
+        names, lent = functions_in(bot, checks), set(self._checks)
+        if bot and bot.is_function and self._bot_named(bot.endpoint):
+            lent.add(bot.endpoint.model)
+        if missing := [name for name in names if name not in lent]:
+            raise UserError(
+                "This needs Python code, which runs only in the process of whoever names it: {names}. Name it in "
+                "Python, or with --bot or --check on the command line.",
+                names=", ".join(missing),
+            )
+        return names
 
     def reply(self, bot: Endpoint, messages: Messages) -> Reply:
         answer = self._call("bot", self._bot_named(bot), messages, bot.timeout)
@@ -89,14 +95,6 @@ class Caller:
         except CancelledError:
             self.leave()
             raise StoppedError from None
-
-
-def needs_code(names: Iterable[str]) -> Message:
-    return Message(
-        "This needs Python code, which runs only in the process of whoever names it: {names}. Name it in Python, or "
-        "with --bot or --check on the command line.",
-        names=", ".join(names),
-    )
 
 
 _caller: ContextVar[Caller] = ContextVar("caller")

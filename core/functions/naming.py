@@ -1,10 +1,11 @@
 """How a command names a function, and how a task remembers it."""
 
 import re
+from collections.abc import Iterable
 
 from turnscore.core.values.base import Value
 from turnscore.core.values.endpoints import PYTHON, Endpoint
-from turnscore.core.values.records import Scoring, Task
+from turnscore.core.values.records import Version
 
 # A file and a name in it. The Python package numbers the functions that it is handed, in place of a file.
 NAMED = re.compile(r"(?:python\s*:\s*)?(?P<file>.+\.py|<\d+>):(?P<name>[\w.]+)", re.IGNORECASE)
@@ -31,8 +32,7 @@ def is_code_check(line: str) -> bool:
     return line.partition(":")[0].strip().lower() == PYTHON
 
 
-def functions_of(task: Task, scoring: Scoring) -> list[str]:
-    """The names of those that a run of the scoring calls."""
-    bot = task.bot.endpoint if task.bot and scoring.plays else None
-    checks = [line for line in scoring.rule.added_checks if is_code_check(line)]
-    return [bot.model, *checks] if bot and bot.kind == PYTHON else checks
+def functions_in(bot: Version | None, checks: Iterable[str]) -> list[str]:
+    """The names of those that are functions."""
+    named = [line for line in checks if is_code_check(line)]
+    return [bot.endpoint.model, *named] if bot and bot.is_function else named

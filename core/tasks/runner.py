@@ -15,7 +15,6 @@ from turnscore.core.background.window import POOL, Window
 from turnscore.core.background.work import Work
 from turnscore.core.endpoints.keys import Keys, target_of
 from turnscore.core.functions.caller import Caller, current_caller
-from turnscore.core.functions.naming import functions_of
 from turnscore.core.judging.checks.enforcing import as_judged
 from turnscore.core.judging.code_checks import JudgeWithCode, code_checks
 from turnscore.core.judging.judges import Judge, judge_at, reuse, score
@@ -31,7 +30,7 @@ from turnscore.core.tasks import jobs, rescoring
 from turnscore.core.tasks.costs import Spending, spending_on
 from turnscore.core.tasks.refusals import Refusals
 from turnscore.core.tasks.reusing import EarlierVerdicts, VerdictsOfRun
-from turnscore.core.values.endpoints import PYTHON, Target
+from turnscore.core.values.endpoints import Target
 from turnscore.core.values.failures import Cause, Failure, Party
 from turnscore.core.values.plans import DEFAULT_CONCURRENCY, calls_at_once
 from turnscore.core.values.records import Scoring, Status, Task, Version
@@ -48,9 +47,11 @@ def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None
     tasks = run_with(store, get_task(store, task_id))
     scorings = [get_scoring(store, task.last_run_scoring_id) for task in tasks]
     own, judge_version, caller = tasks[-1], scorings[-1].judge, current_caller()
-    functions = [name for each in zip(tasks, scorings, strict=True) for name in functions_of(*each)]
-    for task, scoring in zip(tasks, scorings, strict=True):
-        caller.require(task.bot.endpoint if task.bot and scoring.plays else None, scoring.rule.added_checks)
+    functions = [
+        name
+        for task, scoring in zip(tasks, scorings, strict=True)
+        for name in caller.require(task.bot if scoring.plays else None, scoring.rule.added_checks)
+    ]
 
     def model(version: Version) -> Target:
         """A command's judge key goes to the judge's address alone."""
@@ -58,7 +59,7 @@ def prepare(store: Store, task_id: int, keys: Keys = Keys(), cluster: str | None
 
     def bot(version: Version) -> Target:
         """Its bot key goes to the candidate's server alone."""
-        if version.endpoint.kind == PYTHON:
+        if version.is_function:
             return Target(version.endpoint, function=partial(caller.reply, version.endpoint))
         same_server = own.bot and urlsplit(own.bot.endpoint.url)[:2] == urlsplit(version.endpoint.url)[:2]
         return target_of(store, version, keys.bot if same_server else "")

@@ -8,7 +8,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from turnscore.core.values.base import Value, digest
-from turnscore.core.values.endpoints import Endpoint
+from turnscore.core.values.endpoints import PYTHON, Endpoint
 from turnscore.core.values.failures import Failure
 from turnscore.core.values.scores import Criteria
 
@@ -33,6 +33,11 @@ class Version(Value, frozen=True):
     @property
     def label(self) -> str:
         return f"{self.name} v{self.number}"
+
+    @property
+    def is_function(self) -> bool:
+        """Of a bot."""
+        return self.endpoint.kind == PYTHON
 
     @property
     def is_model(self) -> bool:
@@ -111,11 +116,6 @@ class Revision(Value, frozen=True):
     commit: str = ""
     dirty: bool = False  # tracked files differed from the commit
     labels: tuple[str, ...] = ()
-
-    @property
-    def words(self) -> list[str]:
-        """The commit as `git describe --dirty` writes it, and the labels."""
-        return [self.commit[:7] + "-dirty" * self.dirty] * bool(self.commit) + list(self.labels)
 
 
 class Task(Value, frozen=True):

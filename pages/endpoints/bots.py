@@ -33,7 +33,7 @@ def show() -> None:
         with side:
             show_trial(form)
     with side:
-        if profile and show_versions(profile):
+        if profile and not all(version.is_function for version in show_versions(profile)):
             routes.link("new_task", t("Test it in a new task"), "play_arrow", bot=profile.id)
 
 

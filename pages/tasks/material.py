@@ -5,6 +5,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from turnscore.core.actions.specs import plan_of
+from turnscore.core.endpoints.profiles import reachable_bots
 from turnscore.core.store.cases import tags_of
 from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.planning import size_of
@@ -100,7 +101,7 @@ def _fitting(case_set: CaseSet | None, otherwise: TaskType) -> TaskType:
         return "simulation"
     store = shared_store()
     recorded = plan_of(store, Spec(type="recorded", set_id=case_set.id))
-    no_bot = all(version.demo for version in list_versions(store, "bot"))
+    no_bot = all(version.demo for version in reachable_bots(store))
     return "recorded" if no_bot and size_of(store, recorded).with_history else otherwise
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from turnscore.core.endpoints.profiles import reachable_bots
 from turnscore.core.store import rules
 from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.sets import CaseSet
@@ -18,7 +19,7 @@ from turnscore.pages.widgets.text import language, t, t_plain
 def pick_bots(material: CaseSet | Business, like: Plan | None) -> list[Version]:
     """The set's linked bots come first."""
     linked = material.bot_ids if isinstance(material, CaseSet) else ()
-    versions = sorted(list_versions(shared_store(), "bot"), key=lambda version: version.endpoint_id not in linked)
+    versions = sorted(reachable_bots(shared_store()), key=lambda version: version.endpoint_id not in linked)
     wanted = [version for version in versions if version.endpoint_id == url.number("bot")]
     # The demo's bot knows only the demo's questions, so it is never the default for others.
     fitting = [version for version in versions if version.endpoint_id in linked or not version.demo]

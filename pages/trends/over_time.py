@@ -10,11 +10,12 @@ import streamlit as st
 from turnscore.core.analysis.figures import Figures, Quality, Reading
 from turnscore.core.analysis.formats import decimal, percent_within
 from turnscore.core.analysis.readings import readings
-from turnscore.core.analysis.summary import gap_range
+from turnscore.core.analysis.summary import gap_range, revision_words, with_revision
 from turnscore.core.analysis.trends import Point, bot_id_of, breaks_between, lines_of, scored_otherwise
 from turnscore.core.logs.trend import Period
 from turnscore.core.store.endpoints import list_profiles
 from turnscore.core.tasks import control
+from turnscore.core.values.plans import shortened
 from turnscore.core.values.records import Task
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
@@ -30,6 +31,7 @@ from turnscore.pages.widgets.text import escape, language, local, say, t, t_plai
 
 FIRST_LINES, PAGE = 3, 10
 MOST_DAYS = 21  # of live traffic, beyond which it is drawn by week
+MARK_CHARS = 16
 
 
 def bot_name(task: Task) -> str:
@@ -144,18 +146,24 @@ def _dots(line: Sequence[Point], read: Mapping[int, Reading], mean: bool, level:
         task, reading = point.task, read[point.scoring.id]
         quality = _quality(reading.judged, level)
         rates = [Level(rate.value, rate.interval, rate.bounds) for rate in (quality.usable, quality.high_usable)]
-        is_new = before is point or version_name(before.task) != version_name(task)
+        is_new = before is point or _mark(before.task) != _mark(task)
         return Dot(
             local(task.created_at).replace(tzinfo=None),
             [Level(quality.mean)] if mean else rates,
             _hover(point, reading, level),
             point.scoring.id,
-            label=f"v{task.bot.number}" if task.bot and is_new else "",
+            label=_mark(task) if is_new else "",
             change=" · ".join(each.text(language()) for each in breaks_between(before, point)),
             has_gaps=bool(reading.judged.missing),
         )
 
     return [dot(*pair) for pair in pairwise([line[0], *line])]
+
+
+def _mark(task: Task) -> str:
+    """What tells its code from the last point's: the bot's version, and a label or else the commit."""
+    words = [shortened(word, MARK_CHARS) for word in revision_words(task)[-1:]]
+    return " ".join([f"v{task.bot.number}", *words]) if task.bot else ""
 
 
 def _quality(figures: Figures, level: str) -> Quality:
@@ -165,7 +173,7 @@ def _quality(figures: Figures, level: str) -> Quality:
 def _hover(point: Point, reading: Reading, level: str) -> list[str]:
     cells, possible = _row(point, reading, level), gap_range(reading.judged.sessions)
     return [
-        point.task.name,
+        with_revision(point.task),
         f"{version_name(point.task)} · {cells['time']}",
         f"{t_plain('Usable rate')}  {cells['usable']}",
         f"{t_plain('High-usable rate')}  {cells['high']}",
@@ -203,7 +211,7 @@ def _row(point: Point, reading: Reading, level: str) -> dict[str, str]:
     task, judged, verified = point.task, _quality(reading.judged, level), _quality(reading.verified, level).usable
     return {
         "time": when(task.created_at),
-        "tested": f"{version_name(task)} · {task.set_name}",
+        "tested": " · ".join([version_name(task), *revision_words(task), task.set_name]),
         "method": f"{point.scoring.rule.label} · {judge_label(point.scoring.judge)}",
         "usable": percent_within(judged.usable.value, judged.usable.interval),
         "high": percent_within(judged.high_usable.value, judged.high_usable.interval),

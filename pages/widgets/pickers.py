@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from turnscore.core.analysis.summary import KEY_CONTENT
+from turnscore.core.analysis.summary import KEY_CONTENT, with_revision
 from turnscore.core.store import endpoints, rules
 from turnscore.core.tasks.control import make_current
 from turnscore.core.tasks.rescoring import live_history_warning
@@ -115,7 +115,7 @@ def pick_judge(default: Version, key: str = "", **options: Any) -> Version:
 
 def task_labels(tasks: Sequence[Task]) -> dict[int, str]:
     """By ID, and no two alike: tasks often share a name and a minute."""
-    return url.distinct({task.id: f"{task.name} · {when(task.created_at)}" for task in tasks})
+    return url.distinct({task.id: f"{with_revision(task)} · {when(task.created_at)}" for task in tasks})
 
 
 def pick_task(label: str, tasks: Sequence[Task], default: Task | None = None, key: str = "") -> Task:

@@ -6,15 +6,16 @@ from datetime import datetime
 from typing import Any, cast
 
 from fastapi import APIRouter
+from msgspec.structs import asdict
 from pydantic import Field
 
 from turnscore.core.actions import rescoring, running
 from turnscore.core.actions.specs import plan_of
-from turnscore.core.analysis.summary import judge_name, task_summary
+from turnscore.core.analysis.summary import judge_name, revision_record, task_summary
 from turnscore.core.api.common import Body, Id, Model, Page, Paging, TheStore
 from turnscore.core.api.errors import TheScoring, TheTask, find_set, find_task, refusing
 from turnscore.core.api.routes.endpoints import Version
-from turnscore.core.api.routes.figures import Figures
+from turnscore.core.api.routes.figures import Figures, Revision
 from turnscore.core.store import tasks
 from turnscore.core.store.database import Store
 from turnscore.core.store.planning import size_of
@@ -85,7 +86,7 @@ class Progress(Model):
     seconds_left: float | None
 
 
-class Task(Model):
+class Task(Revision):
     id: int
     name: str
     type: records.TaskType
@@ -95,6 +96,7 @@ class Task(Model):
     bot: Version | None
     tag: str | None
     repeats: int
+    off_trend: bool
     concurrency: int | None
     judge_concurrency: int | None
     max_cost: float | None
@@ -209,7 +211,7 @@ def _now(store: Store, task_id: int) -> Task:
 
 
 def _shown(store: Store, task: records.Task) -> Task:
-    shown, work = Task.model_validate(task), control.work_on(store, task.id)
+    shown, work = Task.model_validate(asdict(task) | revision_record(task)), control.work_on(store, task.id)
     shown.error = str(task.failure.message) if task.failure else None
     shown.progress = Progress.model_validate(work) if work and task.status == "running" else None
     shown.concurrency = task.concurrency or DEFAULT_CONCURRENCY
