@@ -40,6 +40,24 @@ def test_a_project_keeps_its_own_core_and_pages(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "True None True\n"
 
 
+@pytest.mark.slow
+def test_importing_the_package_loads_nothing_and_a_run_leaves_the_process_as_it_was(tmp_path):
+    code = """
+import gc, logging, os, signal, sys, threading
+def state():
+    handlers = [signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)]
+    hooks = sys.stdout, sys.excepthook, threading.excepthook, logging.getLogRecordFactory()
+    return handlers, hooks, list(sys.path), list(logging.root.handlers), gc.get_threshold(), gc.isenabled(), os.getcwd()
+before = state()
+import turnscore
+assert [name for name in sys.modules if name.startswith("turnscore")] == ["turnscore"]
+result = turnscore.run([{"question": "Hi"}], bot=lambda messages: "Hello", checks=["contains: Hello"])
+print(result.passed, state() == before)
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "True True\n", done.stderr
+
+
 def test_the_tests_run_on_the_versions_that_users_get():
     def pins(name):
         return set(re.findall(r"^\S+==\S+", (ROOT / name).read_text("utf-8"), re.MULTILINE))

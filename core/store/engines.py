@@ -1,5 +1,6 @@
 """How a DuckDB file is opened."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -39,7 +40,9 @@ def engine_of(path: Path) -> Engine:
 def connect(path: Path) -> duckdb.DuckDBPyConnection:
     """The dialect's own way would first open another database, only to list its settings."""
     connection = duckdb.connect(path, config=dict(CONFIG))
-    connection.execute("SET enable_progress_bar = false")  # it is drawn on standard output, where a command's JSON goes
+    # The bar is drawn on standard output, where a command's JSON goes.
+    with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets it is off, and refuses to be set
+        connection.execute("SET enable_progress_bar = false")
     return connection
 
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the servers and clients of these tests into .servers/. Needs micromamba, uv and Node.js.
-# Usage: install.sh [PART...], where a part is programs, model, litellm, rasa, clients, protocols, agents or vercel.
+# Usage: install.sh [PART...], where a part is programs, model, litellm, rasa, clients, protocols, agents, python or vercel.
 # The default is all.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -16,7 +16,7 @@ environment() { # FOLDER PYTHON PACKAGE...
   uv pip install --quiet --python "$1/bin/python" "${@:3}"
 }
 
-for part in ${@:-programs model litellm rasa clients protocols agents vercel}; do
+for part in ${@:-programs model litellm rasa clients protocols agents python vercel}; do
   echo "Installing $part"
   case $part in
     programs) conda_forge programs 'llama.cpp=9222=cpu*' nginx=1.31.1 ;;
@@ -33,6 +33,10 @@ for part in ${@:-programs model litellm rasa clients protocols agents vercel}; d
         llama-index-llms-openai-like==0.8.1 openai-agents==0.30.0 'pydantic-ai-slim[openai]==2.85.0' langfuse==5.4.0 \
         openinference-instrumentation-{langchain==0.1.90,llama-index==4.6.1,openai-agents==2.6.0} \
         opentelemetry-sdk opentelemetry-exporter-otlp-proto-http
+      ;;
+    python) # turnscore's wheel as it is now, beside the newest of these
+      environment python 3.11 --reinstall-package turnscore .. langchain langchain-openai llama-index openai-agents \
+        pytest pytest-xdist nbclient ipykernel
       ;;
     vercel)
       tracing=(zod @opentelemetry/{sdk-trace-node,exporter-trace-otlp-http,resources})
