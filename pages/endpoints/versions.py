@@ -29,6 +29,10 @@ def show_versions(profile: Profile) -> list[Version]:
     for version in url.page_of(versions, PAGE):
         title = f"**v{version.number}** · {when(version.created_at)} · {escape(version.note or version.author)}"
         with st.expander(title):
+            if version.is_function:
+                name = version.endpoint.model
+                st.caption(t("The Python function {name}. It runs only from Python or the command line.", name=name))
+                continue
             st.text(version.endpoint.model if profile.demo else _settings(version.endpoint))
             if not same_address(version.endpoint.url, profile.draft.url) and current_person().admin:
                 _key_form(version)

@@ -44,7 +44,7 @@ def show() -> None:
 def _card(task: Task, scoring: Scoring, figures: Figures) -> None:
     actions, side, foot = task_card(task, scoring, figures, "task", id=task.id)
     with actions:
-        task_actions(task, figures)
+        task_actions(task, scoring, figures)
     with side:
         with_live_figures(task, scoring, figures, _numbers)
     with foot:

@@ -14,7 +14,7 @@ from turnscore.pages.widgets import url
 from turnscore.pages.widgets.layout import heading, row
 from turnscore.pages.widgets.pickers import choose_scoring, say_not_current, shown_scoring
 from turnscore.pages.widgets.progress import redrawn_if_work_ends
-from turnscore.pages.widgets.task_actions import say_spent, task_actions
+from turnscore.pages.widgets.task_actions import say_spent, task_actions, why_not_from_here
 from turnscore.pages.widgets.task_card import badges, byline, show_state
 from turnscore.pages.widgets.text import escape, say, t
 
@@ -34,11 +34,14 @@ def show() -> None:
     current, scoring = get_scoring(store, task.scoring_id), shown_scoring(task, scorings)
     standing = figures_of(store, current)
     figures = standing if scoring.id == current.id else figures_of(store, scoring)
+    needs_code = why_not_from_here(task.bot, current)
     with heading(escape(task.name)):
-        if task.scope in SCOPES and task.status == "done":
+        if task.scope in SCOPES and task.status == "done" and not needs_code:
             routes.link("schedules", t("Repeat on a schedule"), "notifications", task=task.id)
-        task_actions(task, standing)
+        task_actions(task, current, standing)
     st.caption(f"{badges(task, figures)} {byline(task, scoring)} · {escape(task.author)}")
+    if needs_code:
+        st.caption(needs_code)
     show_state(task)
     say_spent(scoring)
     with row():

@@ -9,10 +9,11 @@ from turnscore.core.actions import rescoring
 from turnscore.core.actions.references import reference_to
 from turnscore.core.analysis.figures import Figures
 from turnscore.core.analysis.formats import money
+from turnscore.core.functions.naming import functions_in
 from turnscore.core.store import rules
 from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.sets import get_set
-from turnscore.core.store.tasks import current_scorings, get_scoring
+from turnscore.core.store.tasks import current_scorings
 from turnscore.core.tasks import control
 from turnscore.core.tasks.planning import model_to_reuse
 from turnscore.core.tasks.rescoring import why_unfinished
@@ -36,11 +37,14 @@ from turnscore.pages.widgets.pickers import (
 from turnscore.pages.widgets.text import escape, say, t, t_plain
 
 
-def task_actions(task: Task, figures: Figures) -> None:
+def task_actions(task: Task, scoring: Scoring, figures: Figures) -> None:
     store = shared_store()
+    needs_code = why_not_from_here(task.bot, scoring)
 
-    def pressed(label: str, icon: str) -> bool:
-        return st.button(label, icon=f":material/{icon}:", key=f"{icon}-{task.id}", size="small")
+    def pressed(label: str, icon: str, off: str | None = None) -> bool:
+        """`off` is why it cannot be pressed."""
+        key = f"{icon}-{task.id}"
+        return st.button(label, icon=f":material/{icon}:", key=key, size="small", disabled=bool(off), help=off)
 
     if control.work_on(store, task.id):
         if pressed(t("Stop"), "stop"):
@@ -48,11 +52,11 @@ def task_actions(task: Task, figures: Figures) -> None:
             st.rerun()
     else:
         label = {"ready": t("Start"), "done": t("Retry failed")}.get(task.status, t("Resume"))
-        if (task.status != "done" or figures.missing) and pressed(label, "play_arrow"):
-            _go_on(control.start, get_scoring(store, task.scoring_id))
-        if figures.test_success_rate and pressed(t("Re-score"), "grading"):
+        if (task.status != "done" or figures.missing) and pressed(label, "play_arrow", needs_code):
+            _go_on(control.start, scoring)
+        if figures.test_success_rate and pressed(t("Re-score"), "grading", why_not_from_here(None, scoring)):
             offer_rescore([task])
-    if task.status != "ready" and task.scope != "log" and pressed(t("Run again"), "replay"):
+    if task.status != "ready" and task.scope != "log" and pressed(t("Run again"), "replay", needs_code):
         if task.business or get_set(store, task.set_id):
             routes.go("new_task", again=task.id)
         st.toast(t("Its test set has been deleted, so it cannot run again."))
@@ -65,6 +69,16 @@ def task_actions(task: Task, figures: Figures) -> None:
             n=figures.total,
         )
         confirm_delete(what, lambda: _delete(task))
+
+
+def why_not_from_here(bot: Version | None, scoring: Scoring) -> str | None:
+    if not (names := functions_in(bot, scoring.rule.added_checks)):
+        return None
+    return t(
+        "This task calls Python code ({names}), which runs only in the process of whoever names it. To resume it or "
+        "run it again, use Python or the command line.",
+        names=", ".join(names),
+    )
 
 
 def ask_cap(start: float | None, key: str) -> float | None:

@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from turnscore.core.analysis.figures import Figures, figures_of
+from turnscore.core.analysis.summary import revision_words
 from turnscore.core.store.tasks import pending_rescore
 from turnscore.core.tasks import control
 from turnscore.core.values.failures import Cause
@@ -67,6 +68,7 @@ def badges(task: Task, figures: Figures) -> str:
     notes = (
         task.scope in SCOPES and say(SCOPES[task.scope]),
         task.tag is not None and t("Tagged “{tag}”", tag=task.tag),
+        task.off_trend and t("Not on the trend"),
         task.repeats > 1 and t("{n} {n:try|tries} of each case", n=task.repeats),
     )
     marks = "".join(f" :gray-badge[{note}]" for note in notes if note)
@@ -74,7 +76,8 @@ def badges(task: Task, figures: Figures) -> str:
 
 
 def byline(task: Task, scoring: Scoring) -> str:
-    names = (task.bot and task.bot.label, task.set_name, scoring.rule.label, judge_label(scoring.judge))
+    tested = task.bot and task.bot.label, *revision_words(task), task.set_name
+    names = *tested, scoring.rule.label, judge_label(scoring.judge)
     return " · ".join([say(TYPES[task.type]), *(escape(name) for name in names if name), when(task.created_at)])
 
 
