@@ -9,13 +9,15 @@ from tempfile import TemporaryDirectory
 from benchmarks.drills import limits as over
 from benchmarks.drills.endpoints import meet_a_bad_bot, ride_out_an_outage
 from benchmarks.drills.kills import kill_a_run, kill_an_import, kill_verifying
+from benchmarks.drills.traffic import kill_taking_traffic
 from benchmarks.drills.upgrades import kill_an_upgrade
 from benchmarks.drills.views import show_markup
 from tests.support import Command
 
 
 def kills(count: int = 50, seed: int = 0) -> list[tuple]:
-    pick, kinds = random.Random(seed), itertools.cycle((kill_a_run, kill_an_import, kill_verifying, kill_an_upgrade))
+    pick = random.Random(seed)
+    kinds = itertools.cycle((kill_a_run, kill_an_import, kill_verifying, kill_an_upgrade, kill_taking_traffic))
     return [(drill, pick) for drill in itertools.islice(kinds, count)]
 
 

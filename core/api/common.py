@@ -47,13 +47,18 @@ class Window:
         return {"items": items, "total": len(every), "offset": self.offset, "limit": self.limit}
 
 
-def _store(request: Request) -> Store:
+# A dependency that is not async costs each request a trip to another thread.
+async def _store(request: Request) -> Store:
     store: Store = request.app.state.open_store()
     return store
 
 
+async def _language(request: Request) -> Language:
+    return language_of(request)
+
+
 TheStore = Annotated[Store, Depends(_store)]
-TheLanguage = Annotated[Language, Depends(language_of)]
+TheLanguage = Annotated[Language, Depends(_language)]
 Paging = Annotated[Window, Depends()]
 PathId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 Id = Annotated[int, Field(ge=1, le=LARGEST_ID, strict=True)]

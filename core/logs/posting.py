@@ -8,9 +8,12 @@ import msgspec
 from msgspec import Raw, json
 from msgspec.structs import astuple
 
-from turnscore.core.logs.intake import Intake, add_to_log
+from turnscore.core.logs.identity import Delivery
+from turnscore.core.logs.intake import Intake, add_to_log, log_of, prepared, take_in
 from turnscore.core.logs.reading import DateOrderError
 from turnscore.core.logs.sifting import refused_among
+from turnscore.core.store import logs
+from turnscore.core.store.batching import Batches
 from turnscore.core.store.database import Store
 from turnscore.core.testsets import importing
 from turnscore.core.values.base import Value
@@ -62,7 +65,7 @@ def add_posted(store: Store, name: str, posted: Posted, mask: bool) -> tuple[Int
     taken: list[Intake] = []
 
     def attempt(indexes: Sequence[int]) -> None:
-        taken.append(add_to_log(store, name, [posted.conversations[index] for index in indexes], mask))
+        taken.append(_add(store, name, [posted.conversations[index] for index in indexes], mask))
 
     refused = []
     for index, error in refused_among(range(len(posted.conversations)), attempt):
@@ -70,6 +73,22 @@ def add_posted(store: Store, name: str, posted: Posted, mask: bool) -> tuple[Int
         if not taken and len(refused) == min(len(posted.conversations), MOST_REJECTED + 1):
             raise error
     return Intake(*map(sum, zip(*map(astuple, taken), strict=True))), posted.rejected + refused
+
+
+def _add(store: Store, name: str, incoming: Sequence[Conversation], mask: bool) -> Intake:
+    """Together with the other requests of that moment, once the log is there."""
+    if log := logs.get_log(store, logs.bot_id_named(store, name)):
+        return _batches.write((store, log.bot_id), prepared(log, incoming, mask))
+    return add_to_log(store, name, incoming, mask)
+
+
+def _take_in(place: tuple[Store, int], requests: Sequence[Sequence[Delivery]]) -> list[Intake]:
+    store, bot_id = place
+    with store.write():
+        return take_in(store, log_of(store, bot_id), requests)
+
+
+_batches = Batches(_take_in)
 
 
 def _read(body: bytes, choices: importing.Choices, date: Dating) -> Posted:

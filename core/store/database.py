@@ -4,12 +4,13 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import duckdb
 from msgspec import json
-from sqlalchemy import Connection, Executable, Row, Table, text
+from sqlalchemy import Connection, Executable, Row, Table, event, text
 from sqlalchemy.exc import DBAPIError
 
 from turnscore.core.files.replacing import replace_durably
@@ -18,11 +19,13 @@ from turnscore.core.store.engines import connect, engine_of
 from turnscore.core.store.locking import holding, is_alone
 from turnscore.core.store.memory import MemoryLimit
 from turnscore.core.store.migrations import create_if_empty, is_current, prepare
+from turnscore.core.store.remembering import Remembered
 from turnscore.core.store.sharing import SharedLock
 from turnscore.core.store.tables.accounts import settings
 from turnscore.core.values.i18n import UserError
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 STATEMENT_BYTES = 2**21  # DuckDB takes many times a statement's size to parse it
 READERS_SECONDS = 5  # how long they are waited for before the file is replaced
@@ -38,6 +41,7 @@ class Store:
         self.home = home
         self._writer, self._thread = threading.Lock(), threading.local()
         self._file, self._copiers = SharedLock(), set[duckdb.DuckDBPyConnection]()
+        self.remembered = Remembered()
         self._unwritten: list[Callable[[], None]] = []
         self._engine = engine_of(home / DATABASE)
         self._held, self._memory = ExitStack(), MemoryLimit()
@@ -110,6 +114,7 @@ class Store:
         except StoreError:
             with self._writer:
                 self._unwritten.append(change)
+                self.remembered = Remembered()
 
     @contextmanager
     def copying(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -151,12 +156,14 @@ class Store:
         """Rolled back unless its user commits it."""
         with self._writer, self._connection() as connection:
             self._thread.connection, self._thread.after_commit = connection, []
+            event.listen(connection, "before_execute", lambda _, statement, *__: self.remembered.notice(statement))
             try:
                 for change in self._unwritten:
                     change()
                 yield connection
             finally:
                 self._thread.connection, self._memory.uncommitted = None, 0
+                self.remembered.resume()
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -206,7 +213,7 @@ class Store:
                 source = f"from_json_strict(:rows, '{json.encode(shape).decode()}')"
                 statement = text(f"INSERT INTO {table.name} BY NAME SELECT unnest({source}, max_depth := 2)")
                 self._memory.make_room(connection, len(batch), sum(map(len, batch)) // len(batch))
-                connection.execute(statement, {"rows": f"[{b','.join(batch).decode()}]"})
+                connection.execute(statement.execution_options(table=table), {"rows": f"[{b','.join(batch).decode()}]"})
 
     def rows_in(self, size: int) -> int:
         """How many of the store's widest rows take that many bytes."""
@@ -234,6 +241,16 @@ class Store:
 
     def first(self, kind: Callable[..., T], query: Executable) -> T | None:
         return next(iter(self.all(kind, query)), None)
+
+
+def remembered(read: Callable[Concatenate[Store, P], T]) -> Callable[Concatenate[Store, P], T]:
+    """For a function that reads only `remembering.TABLES`. Its callers share its result, and must not change it."""
+
+    @wraps(read)
+    def recall(store: Store, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return store.remembered.get((read, args, *kwargs.items()), partial(read, store, *args, **kwargs))
+
+    return recall
 
 
 def _batches(rows: Iterable[Mapping[str, object]]) -> Iterator[tuple[list[str], list[bytes]]]:

@@ -37,7 +37,7 @@ class _Pipe(io.RawIOBase):
 
 def dump(store: Store, beside: Iterable[Path]) -> Iterator[bytes]:
     """Everything as it stood at one moment, with those files. Writers do not wait for it, and it needs no disk."""
-    from pyarrow import ipc  # type: ignore[import-untyped]
+    from pyarrow import ipc
 
     pipe, compressed = _Pipe(), ipc.IpcWriteOptions(compression="zstd", use_threads=False)
     with (

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Date, Integer, Table, cast, func, select, tuple_
 
-from turnscore.core.store.database import Store
+from turnscore.core.store.database import Store, remembered
 from turnscore.core.store.names import has_any, named
 from turnscore.core.store.results import among
 from turnscore.core.store.tables import all_tables
@@ -41,6 +41,7 @@ class StoredConversation(Value, frozen=True):
         return replace(self.content, fields=fields | {TOPIC: self.topic} if self.topic else fields)
 
 
+@remembered
 def list_logs(store: Store) -> list[Log]:
     """The team's own before the demo's, and the latest bot first."""
     query = select(logs, *endpoints.c["name", "demo"]).join(endpoints, endpoints.c.id == logs.c.bot_id)
@@ -51,6 +52,7 @@ def get_log(store: Store, bot_id: int | None) -> Log | None:
     return next((log for log in list_logs(store) if log.bot_id == bot_id), None)
 
 
+@remembered
 def bot_id_named(store: Store, name: str) -> int | None:
     found: int | None = store.scalar(select(endpoints.c.id).where(endpoints.c.role == "bot", named(endpoints, name)))
     return found
@@ -103,6 +105,7 @@ def get_conversations(store: Store, keys: Collection[int]) -> dict[int, StoredCo
     return {each.key: each for each in store.all(StoredConversation, query)}
 
 
+@remembered
 def saved_topics(store: Store, bot_id: int) -> list[Topic]:
     return store.all(Topic, select(*topics.c[Topic.__struct_fields__]).where(topics.c.bot_id == bot_id))
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
+from fastapi.responses import JSONResponse
 from msgspec import to_builtins
 from msgspec.structs import asdict
 from pydantic import Field
@@ -124,7 +125,8 @@ def add_conversations(
         raise StatusError(413, why)
     taken, rejected = add_posted(store, name, posted, mask)
     notes = {"skipped": posted.skipped, "rejected": rejected}
-    return asdict(taken) | {kind: [note.text(language) for note in found] for kind, found in notes.items()}
+    counts = asdict(taken) | {kind: [note.text(language) for note in found] for kind, found in notes.items()}
+    return JSONResponse(counts)  # which spares it a trip to another thread, to be checked against the model
 
 
 @router.get("/{name:path}/trend", response_model=list[Period])

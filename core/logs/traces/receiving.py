@@ -12,6 +12,7 @@ from turnscore.core.logs.traces.assembling import MOST_SPANS, Omission, add_trac
 from turnscore.core.logs.traces.otlp import BrokenSpan, Span
 from turnscore.core.logs.traces.steps import activity_of, sender_of, step_of
 from turnscore.core.store import logs, traces
+from turnscore.core.store.batching import Batches
 from turnscore.core.store.database import Store
 from turnscore.core.values.i18n import LANGUAGES, Message, UserError
 from turnscore.core.values.traces import Notice, Trace
@@ -34,7 +35,7 @@ def receive(store: Store, spans: Sequence[Span | BrokenSpan], mask: bool = True)
     """Returns what was not stored. The page of traces shows that too."""
     by_sender, notices = _read(spans)
     for sender, arrived in by_sender.items():
-        notices += _add(store, sender, list(arrived.values()), mask)
+        notices += _batches.write((store, sender, mask), list(arrived.values()))
     if notices:
         traces.add_notices(store, notices)
     return notices
@@ -72,6 +73,19 @@ def _read(spans: Sequence[Span | BrokenSpan]) -> tuple[dict[str, dict[str, Trace
         sender: {key: trace for key, trace in arrived.items() if trace.is_of_a_bot or (sender, key) not in explained}
         for sender, arrived in by_sender.items()
     }, notices
+
+
+def _add_requests(place: tuple[Store, str, bool], requests: Sequence[list[Trace]]) -> list[list[Notice]]:
+    """Those of one moment, in one transaction unless they hold parts of the same trace."""
+    (store, sender, mask), every = place, [trace for request in requests for trace in request]
+    request_of = {trace.id: number for number, request in enumerate(requests) for trace in request}
+    if len(request_of) < len(every):
+        return [_add(store, sender, request, mask) for request in requests]
+    notices = _add(store, sender, every, mask)
+    return [[each for each in notices if request_of[each.trace_id] == number] for number in range(len(requests))]
+
+
+_batches = Batches(_add_requests)
 
 
 def _add(store: Store, sender: str, arrived: list[Trace], mask: bool) -> list[Notice]:
