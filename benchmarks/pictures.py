@@ -76,6 +76,8 @@ def take_tutorial(browser, folder, language):
 
     with example(folder) as url, Server(lambda _: Response(200, {})) as webhook:
         for arguments, code in tutorial_commands(language, url):
+            if arguments[0] == "topics":  # the pictures are of the steps before the fix
+                break
             if arguments[0] != "rules":
                 Command(folder)(*arguments, exits=code)
         with Dashboard(browser, folder) as app:

@@ -31,7 +31,7 @@ def test_the_tutorial(language, refunds, store, tmp_path, monkeypatch, capsys):
                 review(store)
             assert execute(arguments, Terminal(), store) == code, arguments
             printed.append(capsys.readouterr())
-    _, _, trend, _, sound, faulty, optimised = printed
+    _, _, trend, _, sound, faulty, optimised, topics, forecast, *_, releases = printed
 
     first_week, second_week = (float(line.split()[3].rstrip("%")) for line in trend.out.splitlines()[1:])
     assert first_week == 100 > 80 > second_week
@@ -41,6 +41,12 @@ def test_the_tutorial(language, refunds, store, tmp_path, monkeypatch, capsys):
         assert f"“{fault}” newly fails" in faulty.out + faulty.err
         assert any(name.endswith(fault) for name in red), red
     assert "by more than chance" in optimised.out and "Saved as" in optimised.out, optimised.out
+
+    worst = {"en": "Refunds", "zh-CN": "退款"}[language]
+    assert worst in topics.out.splitlines()[1]
+    assert "v1 is better than the live bot" in forecast.out
+    assert f"“{worst}” gains most." in forecast.out
+    assert "It came true. Forecast: 100.0%" in releases.out
 
 
 def test_the_chinese_tutorial_installs_as_the_readme_does():

@@ -38,6 +38,7 @@ class BotChoice(Value, frozen=True):
 class Choices(Value, frozen=True, kw_only=True):
     cases: SetChoice | None = None
     bot: BotChoice | None = None
+    against: BotChoice | None = None
     judge: JudgeChoice = JudgeChoice()
     rule: RuleChoice | None = None
 
@@ -49,6 +50,8 @@ def applying(store: Store, choices: Choices, spec: Spec = Spec(), judge: Version
     A price with no judge named is for `judge`, or else for the default one.
     """
     with store.write():
+        if choices.against:  # first, since the candidate may become that bot's next version
+            spec = replace(spec, against=reference_to(store, chosen_bot(store, choices.against)))
         bot = chosen_bot(store, choices.bot) if choices.bot else None
         if bot:
             spec = replace(spec, bot=reference_to(store, bot))

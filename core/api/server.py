@@ -19,6 +19,7 @@ from turnscore.core.api.routes import (
     comparisons,
     endpoints,
     exports,
+    forecasts,
     logs,
     rules,
     schedules,
@@ -33,7 +34,7 @@ from turnscore.core.store.settings import get_setting
 from turnscore.core.values.i18n import UserError
 from turnscore.core.workspace import shared_store
 
-RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports, logs, schedules)
+RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports, logs, forecasts, schedules)
 NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from turnscore.core.bots.kit.answers import Answer, read_chunk, receive
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, ON, Field, Platform
-from turnscore.core.bots.kit.recorded import TakesRecordedTools
 from turnscore.core.calls.completions import NO_THINKING, wants_no_thinking
 from turnscore.core.calls.http import model_headers
 from turnscore.core.calls.retrying import DETAIL_CHARS
@@ -18,6 +17,7 @@ from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.evidence import Evidence, ToolCall, as_text
 from turnscore.core.values.failures import CallError, Cause
 from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.recorded import TakesRecordedTools
 from turnscore.core.values.sessions import Reply
 
 STREAM = Field("stream", Message("Stream replies"), Message("Measures the time to the first token."), "toggle")

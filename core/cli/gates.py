@@ -1,7 +1,8 @@
 """The flags that make a finished command exit 1."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from turnscore.core.analysis.comparing.baseline import (
     MOST_MEGABYTES,
@@ -15,11 +16,14 @@ from turnscore.core.analysis.comparing.gates import check_gates, finished_gate, 
 from turnscore.core.cli.console import Console
 from turnscore.core.cli.flags import count, format_of
 from turnscore.core.cli.parsing import ReadsFile, WritesFile
-from turnscore.core.store.sessions import iter_sessions
+from turnscore.core.store.sessions import Session, iter_sessions
 from turnscore.core.store.tasks import get_task
 from turnscore.core.values import gates
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.records import RuleVersion, Scoring, Version
+
+if TYPE_CHECKING:
+    from turnscore.core.forecasts.result import ForecastResult
 
 LAST = "last"
 
@@ -55,7 +59,7 @@ class Gates:
         if options.junit is not None:
             format_of(options.junit, ("xml",))
             # This proves the path, and a run that is killed leaves no earlier, passing report behind.
-            self._write_junit({"finished": finished_gate("unfinished")}, None)
+            self._write_junit({"finished": finished_gate("unfinished")}, ())
 
     def check_method(self, rule: RuleVersion, judge: Version) -> None:
         """Refuses a run that the baseline gate would fail whatever its result, before it is paid for."""
@@ -63,23 +67,35 @@ class Gates:
             raise mismatch
 
     def check(self, scoring: Scoring) -> dict[str, GateResult]:
-        baseline = self._last_run(scoring) if self._options.baseline == LAST else self._baseline
-        results = check_gates(self._console.store, scoring, self._wanted, baseline, self._usable)
-        if self._options.junit is not None:
-            self._write_junit(results, scoring)
+        store = self._console.store
+        results = check_gates(store, scoring, self._wanted, self._baseline_for(scoring), self._usable)
+        self._write_junit(results, iter_sessions(store, scoring))
         return results
 
-    def _last_run(self, scoring: Scoring) -> Baseline | None:
+    def check_forecast(self, result: "ForecastResult") -> dict[str, GateResult]:
+        """JUnit leaves out the conversations that were unusable before too, so that it shows what broke."""
+        from turnscore.core.forecasts.gates import forecast_gates
+
+        store, scoring = self._console.store, result.b.scoring
+        results = forecast_gates(store, result, self._wanted, self._baseline_for(scoring))
+        as_before = {pair.b.number for pair in result.comparison.pairs if pair.a.score == pair.b.score == 0}
+        self._write_junit(results, (each for each in iter_sessions(store, scoring) if each.number not in as_before))
+        return results
+
+    def _baseline_for(self, scoring: Scoring) -> Baseline | None:
+        if self._options.baseline != LAST:
+            return self._baseline
         store = self._console.store
         if last := previous_run(store, get_task(store, scoring.task_id)):
             return TaskBaseline(store, last)
         self._console.note("turnscore: warning: this bot has no earlier run on this set, so there is no baseline yet.")
         return None
 
-    def _write_junit(self, results: dict[str, GateResult], scoring: Scoring | None) -> None:
+    def _write_junit(self, results: dict[str, GateResult], sessions: Iterable[Session]) -> None:
+        if self._options.junit is None:
+            return
         from turnscore.core.analysis.comparing.junit import junit_report
 
-        sessions = iter_sessions(self._console.store, scoring) if scoring else ()
         self._console.write(self._options.junit, [junit_report(results, sessions)])
 
 

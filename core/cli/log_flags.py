@@ -13,11 +13,19 @@ from turnscore.core.values.times import day_first_in, read_time
 
 def add_selection(parser: ArgumentParser, where: bool = True) -> None:
     parser.add_argument("--bot", required=True, type=flags.filled, metavar="NAME")
+    add_days(parser)
+    if where:
+        add_where(parser)
+    parser.set_defaults(creates_store=False, where=None)
+
+
+def add_days(parser: ArgumentParser) -> None:
     parser.add_argument("--from", dest="first", type=day, metavar="DAY", help="the first day, such as 2026-12-21")
     parser.add_argument("--to", dest="last", type=day, metavar="DAY", help="the last day, which is included")
-    if where:
-        parser.add_argument("--where", action="append", metavar="FIELD=VALUE", help="only these; it can be repeated")
-    parser.set_defaults(creates_store=False, where=None)
+
+
+def add_where(parser: ArgumentParser) -> None:
+    parser.add_argument("--where", action="append", metavar="FIELD=VALUE", help="only these; it can be repeated")
 
 
 def selection_of(console: Console, options: Namespace) -> tuple[Log, Selection]:

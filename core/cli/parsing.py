@@ -98,6 +98,8 @@ COMMANDS = {
     "resume": "finish a task that was interrupted, stopped or failed",
     "rescore": "score a task again, with any rule or judge",
     "compare": "compare two tasks, case by case",
+    "forecast": "tell from real conversations whether a new version will help",
+    "releases": "mark releases, and see whether their forecasts came true",
     "export": "write a task's results",
     "sets": "import, export and generate test sets",
     "logs": "take in, score and chart a bot's real conversations",

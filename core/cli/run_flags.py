@@ -40,9 +40,11 @@ FIELD_FLAGS = {
 }
 
 
-def add_bot(parser: ArgumentParser) -> None:
-    which = parser.add_mutually_exclusive_group(required=True)
-    which.add_argument("--recorded", action="store_true", help="score the historical replies and call no bot")
+def add_bot(parser: ArgumentParser, always: bool = True) -> None:
+    """Where one is `always` needed, the historical replies may stand in for it."""
+    which = parser.add_mutually_exclusive_group(required=always)
+    if always:
+        which.add_argument("--recorded", action="store_true", help="score the historical replies and call no bot")
     which.add_argument(
         "--bot", action=MayNameCode, metavar="NAME", help="a stored bot, NAME@2 for a version, or FILE.py:FUNCTION"
     )

@@ -15,6 +15,7 @@ from turnscore.core.functions.turns import Messages, Turn
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.failures import CallError, Cause
 from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.recorded import TOOL_RESULT, RecordedTools
 from turnscore.core.values.records import Version
 from turnscore.core.values.sessions import Reply
 
@@ -50,8 +51,9 @@ class Caller:
             )
         return names
 
-    def reply(self, bot: Endpoint, messages: Messages) -> Reply:
-        answer = self._call("bot", self._bot_named(bot), messages, bot.timeout)
+    def reply(self, bot: Endpoint, messages: Messages, recorded: RecordedTools | None = None) -> Reply:
+        tools = (recorded.by_turn, recorded.turn) if recorded is not None and TOOL_RESULT in bot.options else None
+        answer = self._call("bot", self._bot_named(bot), (messages, tools), bot.timeout)
         if answer.reply:
             return answer.reply
         if answer.raised:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from turnscore.core.values.base import Value
 from turnscore.core.values.endpoints import PYTHON, Endpoint
+from turnscore.core.values.recorded import TOOL_RESULT
 from turnscore.core.values.records import Version
 
 # A file and a name in it. The Python package numbers the functions that it is handed, in place of a file.
@@ -17,11 +18,13 @@ class Function(Value, frozen=True):
     module: str  # empty for a script or a notebook
     name: str
     code: str  # a hash
+    takes_tool_result: bool = False
 
     @property
     def bot(self) -> Endpoint:
         """It is never retried: it may have acted, and can retry by itself."""
-        return Endpoint(PYTHON, model=f"{self.module}.{self.name}".lstrip("."), options={"code": self.code}, retries=0)
+        options = {"code": self.code} | ({TOOL_RESULT: "on"} if self.takes_tool_result else {})
+        return Endpoint(PYTHON, model=f"{self.module}.{self.name}".lstrip("."), options=options, retries=0)
 
     @property
     def check(self) -> str:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextvars import copy_context
-from functools import cache
-from inspect import isawaitable
+from functools import cache, partial
+from inspect import isawaitable, signature
 from traceback import extract_tb
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,9 @@ from turnscore.core.functions.loading import LONGEST_CAUSE, cause_of, load
 from turnscore.core.functions.naming import NAMED, Function
 from turnscore.core.functions.turns import Turn
 from turnscore.core.values.base import storable
-from turnscore.core.values.evidence import Evidence, read_passages, read_tools
+from turnscore.core.values.evidence import Evidence, ToolCall, read_passages, read_tools
 from turnscore.core.values.i18n import UserError
+from turnscore.core.values.recorded import TOOL_RESULT, RecordedTools
 from turnscore.core.values.sessions import Reply, Usage
 
 if TYPE_CHECKING:
@@ -49,7 +50,9 @@ class Functions:
         function = self._known[named] = added or load(parts["file"], parts["name"])
         inner = innermost(function)
         module, name = getattr(inner, "__module__", None) or "", getattr(inner, "__name__", type(inner).__name__)
-        found = Function("" if module == "__main__" else module, name.strip("<>"), code_hash(function))
+        found = Function(
+            "" if module == "__main__" else module, name.strip("<>"), code_hash(function), _takes_tool_result(function)
+        )
         while self._described.setdefault(found, function) != function:  # the same code, on other data
             found = replace(found, name=f"{found.name}+")
         return found
@@ -69,8 +72,18 @@ class Functions:
         return future
 
 
+def _takes_tool_result(function: Callable[..., object]) -> bool:
+    try:
+        return TOOL_RESULT in signature(function).parameters
+    except ValueError:  # a builtin may not tell
+        return False
+
+
 def _reply(bot: Callable[..., object], given: bytes) -> Answer:
-    messages, began = json.decode(given), time.perf_counter()
+    messages, tools = json.decode(given, type=tuple[Any, tuple[list[list[ToolCall]], int] | None])
+    if tools:
+        bot = partial(bot, **{TOOL_RESULT: RecordedTools(*tools).result})
+    began = time.perf_counter()
     returned = _called(bot, messages)
     seconds = round(time.perf_counter() - began, 4)
     parts = {"reply": returned} if isinstance(returned, str) else returned

@@ -25,7 +25,7 @@ from turnscore.core.values.sessions import Transcript
 T = TypeVar("T")
 Prompt = tuple[str, dict[str, object]]  # the instructions and the data
 
-REVISION = 2  # raise it with any change that can alter a verdict, the prompt's included
+REVISION = 3  # raise it with any change that can alter a verdict, the prompt's included
 SHORTENING_HELPS = (Cause.TOO_LONG, Cause.CUT_OFF)
 FRAME_CHARS = 50  # the JSON around a turn's texts
 

@@ -27,6 +27,13 @@ OUTCOME = (
     'The top-level "expected" is the outcome due by the end, not in each reply. '
     "A session that misses it scores 0, or at most 1 if it gets the main part."
 )
+# A live conversation and its replay get one prompt, so it must be fair to a replay.
+REPLAYED = (
+    "The user's later messages may have been written for other replies. So a complaint, thanks or a misfit in one is "
+    "no evidence for or against the bot: judge each reply by what had been said before it."
+)
+MASKED = "A mark such as [PHONE] hides a real value. It is no fault of the bot's to repeat it or be unable to use it."
+MASK = re.compile(r"\[(?:PHONE|EMAIL|ID|CARD|IBAN|NUMBER)\]")
 PART = "You see only a part of the session, which may go on."
 SITUATION = 'The "situation" is the user\'s: the bot knows only what it was told.'
 EVIDENCE = (
@@ -94,7 +101,8 @@ class Instructions(NamedTuple):
             f"The session: {criteria.session}" if criteria.session else SESSION * (len(transcript.turns) > 1),
             criteria.background and f"Background: {criteria.background}",
             transcript.outcome and OUTCOME,
-            transcript.situation and SITUATION,
+            SITUATION if transcript.situation else REPLAYED * (sum(bool(t.question) for t in transcript.turns) > 1),
+            MASKED * any(MASK.search(f"{turn.question} {turn.reply}") for turn in transcript.turns),
             *notes,
             self.examples,
             CLOSING.format(shape=shape),

@@ -45,8 +45,7 @@ class Period(Value, frozen=True):
 
     @property
     def name(self) -> str:
-        end = self.end.strftime("%m-%d" if self.end.year == self.start.year else "%Y-%m-%d")
-        return str(self.start) if self.start == self.end else f"{self.start} – {end}"
+        return days_name(self.start, self.end)
 
     @property
     def span(self) -> str:
@@ -152,6 +151,11 @@ def trend(store: Store, log: Log, by: By = "day", selection: Selection = Selecti
 
 def period_of(store: Store, log: Log, selection: Selection = Selection(), verified: bool = False) -> Period | None:
     return Counts(store, log, selection, verified=verified).between(selection.first, selection.last)
+
+
+def days_name(first: date, last: date) -> str:
+    end = last.strftime("%m-%d" if last.year == first.year else "%Y-%m-%d")
+    return str(first) if first == last else f"{first} – {end}"
 
 
 def days_in(span: str) -> Selection | None:

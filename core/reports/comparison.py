@@ -1,9 +1,9 @@
 """The report of tasks set against the first of them. The dashboard shows some of the same blocks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
-from turnscore.core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, compare
+from turnscore.core.analysis.comparing.comparison import MOST_TAGS, Comparison, Pair, PairedRate, compare
 from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE, evidence, paired_change, remarks
 from turnscore.core.analysis.comparing.sides import Side, comparable
 from turnscore.core.analysis.figures import read_both_ways
@@ -118,15 +118,11 @@ def cost_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
     return [Table(head, rows)]
 
 
-def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
-    changes = comparison.by_tag()
-    if not changes:
-        return []
-    in_doubt = paired_change(comparison).why_no_verdict
+def group_table(changes: Mapping[str, PairedRate], a: Side, b: Side, in_doubt: bool) -> Table:
     reach = max(max(-change.interval.low, change.interval.high) for change in changes.values())
     rows: list[list[Cell]] = [
         [
-            tag,
+            group,
             f"{change.cases:,}",
             percent(change.before),
             percent(change.after),
@@ -135,15 +131,20 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
                 change.difference, change.interval, reach, "unclear" if in_doubt else change.interval.conclusion
             ),
         ]
-        for tag, change in changes.items()
+        for group, change in changes.items()
     ]
-    head = ("", Message("Paired cases"), a.letter, b.letter, Message("Difference in points"), "")
+    return Table(("", Message("Paired cases"), a.letter, b.letter, Message("Difference in points"), ""), rows)
+
+
+def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
+    if not (changes := comparison.by_tag()):
+        return []
     note = Message(
         "The usable rate under the commonest tags (at most {n}), the largest fall first. Among many tags, one can "
         "stand out by chance.",
         n=MOST_TAGS,
     )
-    return [Table(head, rows), Note(note, "faint")]
+    return [group_table(changes, a, b, bool(paired_change(comparison).why_no_verdict)), Note(note, "faint")]
 
 
 def changed_cases(comparison: Comparison) -> dict[str, tuple[Message, list[Pair]]]:
@@ -167,14 +168,18 @@ def _details(store: Store, comparison: Comparison, a: Side, b: Side) -> Iterator
     def titled(topic: Message) -> Message:
         return Message("{b} against {a}: {topic}", a=a.letter, b=b.letter, topic=topic)
 
+    yield Section(titled(Message("By tag")), tag_blocks(comparison, a, b))
+    for title, pairs in changed_cases(comparison).values():
+        yield Section(titled(title), case_blocks(store, pairs, a, b))
+
+
+def case_blocks(store: Store, pairs: Sequence[Pair], a: Side, b: Side) -> list[Block]:
+    """The first of them, side by side."""
+
     def under(side: Side, session: Session) -> tuple[Message, Session]:
         return Message("{side} · Session {id}", side=side.letter, id=session.session_id), session
 
-    yield Section(titled(Message("By tag")), tag_blocks(comparison, a, b))
-    for title, pairs in changed_cases(comparison).values():
-        found = sessions_of(store, pairs[:MOST_CASES], a, b)
-        talks = [Conversations([under(a, before), under(b, after)]) for before, after in found]
-        shown = Note(
-            Message("{shown} of {n:,} {n:case|cases} {shown:is|are} shown.", shown=len(talks), n=len(pairs)), "faint"
-        )
-        yield Section(titled(title), [shown, *talks] if talks else [])
+    found = sessions_of(store, pairs[:MOST_CASES], a, b)
+    talks = [Conversations([under(a, before), under(b, after)]) for before, after in found]
+    shown = Message("{shown} of {n:,} {n:case|cases} {shown:is|are} shown.", shown=len(talks), n=len(pairs))
+    return [Note(shown, "faint"), *talks] if talks else []

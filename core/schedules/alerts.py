@@ -12,6 +12,7 @@ from turnscore.core.analysis.formats import percent
 from turnscore.core.analysis.readings import readings
 from turnscore.core.analysis.summary import gap_range
 from turnscore.core.analysis.trends import Point, all_points, latest_points, previous_point
+from turnscore.core.forecasts.result import result_of
 from turnscore.core.logs.changes import change_between, usual_before
 from turnscore.core.logs.silence import Silence, silence_in
 from turnscore.core.logs.trend import Counts, period_of
@@ -49,6 +50,8 @@ def alert_on(
     """The trouble, if there is any, and the result in words either way. Of a log, it tells of `days`, or the task's."""
     log = get_log(store, task.log_bot_id) if task.log_bot_id else None
     shown = log and _shown_of_log(store, log, days or day_range(store, log, task.id))
+    if task.scope == "forecast":  # the rest of its summary names conversations
+        shown = result_of(store, task.id).summary[:1], "forecast", {"id": task.id}
     rates, view, query = shown or (_rates(figures_of(store, scoring)), "task", {"id": task.id})
     failed, failure = failed_gates(gates), scoring.failure
     silent = silence.kind if silence else None

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from turnscore.core.actions import forecasting
 from turnscore.core.actions.specs import plan_of, spec_of
 from turnscore.core.logs.intake import log_of
 from turnscore.core.logs.scoring import LOOKED_AT, NEEDS_A_MODEL, can_score
@@ -22,7 +23,7 @@ from turnscore.core.values.schedules import Schedule
 from turnscore.core.values.specs import Spec, latest, pinned
 from turnscore.core.workspace import team_zone
 
-SCOPES = ("all", "tag", "log")  # of the tasks that can be repeated
+SCOPES = ("all", "tag", "log", "forecast")  # of the tasks that can be repeated
 NIGHTLY = "0 2 * * *"
 DEFAULT_SAMPLE, MOST_SAMPLE = 100, 100_000
 
@@ -47,6 +48,8 @@ def find_schedule(store: Store, reference: str) -> Schedule:
 def plan_to_repeat(store: Store, task: Task) -> Spec:
     if task.scope not in SCOPES:
         raise UserError("That task ran only some of its set's cases, so it cannot be repeated.")
+    if task.scope == "forecast":
+        return forecasting.spec_of_forecast(store, task)
     return replace(spec_of(store, task), sample=DEFAULT_SAMPLE if task.log_bot_id else None)
 
 
@@ -95,7 +98,9 @@ def _settled(store: Store, spec: Spec) -> Spec:
         raise UserError("A schedule needs a test set. Let the simulation draw up its scenarios first.")
     if spec.set_id is None and spec.log_id is None:
         raise UserError("Choose a test set or a log.")
-    plan = plan_of(store, spec)
+    plan = forecasting.checked_plan(store, spec) if spec.is_forecast else plan_of(store, spec)
+    if (spec.against or spec.where) and not spec.is_forecast:
+        raise UserError("Only a forecast, which takes a log and a bot, can have --against or --where.")
     if spec.log_id is not None:
         _check_for_log(store, spec, spec.log_id, plan)
     elif spec.sample is not None:
@@ -107,8 +112,8 @@ def _settled(store: Store, spec: Spec) -> Spec:
 
 
 def _check_for_log(store: Store, spec: Spec, log_id: int, plan: Plan) -> None:
-    if spec.type != "recorded" or spec.bot or spec.tag is not None or spec.repeats != 1:
-        raise UserError("A log is scored as it was recorded, so it takes no bot, tag or tries.")
+    if spec.type != ("replay" if spec.bot else "recorded") or spec.tag is not None or spec.repeats != 1:
+        raise UserError("A log is scored as it was recorded, or replayed on a bot. It takes no tag or tries.")
     if spec.sample is not None and not 1 <= spec.sample <= MOST_SAMPLE:
         raise UserError("The sample must be from 1 to {most:,} conversations a day.", most=MOST_SAMPLE)
     check_method(plan.rule, plan.judge)

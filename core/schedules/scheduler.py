@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 
-from turnscore.core.actions import running
+from turnscore.core.actions import forecasting, running
 from turnscore.core.analysis.comparing.gates import check_gates
 from turnscore.core.analysis.trends import Point
+from turnscore.core.forecasts.gates import forecast_gates
+from turnscore.core.forecasts.result import result_of
 from turnscore.core.log import log, where
 from turnscore.core.logs.gates import usable_gate
 from turnscore.core.logs.silence import Silence, last_due, silence_in
@@ -150,12 +152,17 @@ def _start(store: Store, schedule: Schedule, moment: datetime) -> int | None:
     if schedule.plan.log_id is None:
         return running.run(store, [schedule.plan])[0]
     today, since = _day(store, moment), _day(store, schedule.started_at or schedule.created_at)
+    if schedule.plan.is_forecast:
+        return forecasting.forecast(store, schedule.plan, Selection(last=today - timedelta(1)))
     days = Selection(min(since, today - timedelta(LATE_DAYS)), today - timedelta(1))  # whole days, for a fair sample
     return running.score_log(store, schedule.plan, days)
 
 
 def _result(store: Store, schedule: Schedule, task: Task, moment: datetime) -> tuple[Trouble | None, Alert]:
     scoring, runs = scoring_to_resume(store, task), runs_a_month(schedule.cron, moment, team_zone(store))
+    if task.scope == "forecast":
+        gates = forecast_gates(store, result_of(store, task.id), schedule.gates)
+        return alert_on(store, schedule.name, task, scoring, gates)
     if traffic := get_log(store, task.log_bot_id) if task.log_bot_id else None:
         days = _new_days(store, schedule, traffic)
         gates = check_gates(

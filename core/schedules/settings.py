@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from turnscore.core.logs.intake import find_log
+from turnscore.core.logs.reading import label_of
 from turnscore.core.schedules import editing
 from turnscore.core.schedules.wording import name_of
 from turnscore.core.store.database import Store
@@ -25,9 +26,21 @@ from turnscore.core.values.specs import Reference, Spec, latest, pinned
 
 Settings = Mapping[str, Any]  # one that is left out stays as it is, and None is its default
 
-AS_GIVEN = ("type", "tag", "sample", "checks", "repeats", "max_turns", "concurrency", "judge_concurrency", "max_cost")
+AS_GIVEN = (
+    "type",
+    "tag",
+    "sample",
+    "checks",
+    "repeats",
+    "max_turns",
+    "concurrency",
+    "judge_concurrency",
+    "max_cost",
+    "test_system",
+)
 FINDERS: dict[str, Callable[[Store, str], Version | RuleVersion]] = {
     "bot": bot_named,
+    "against": bot_named,
     "judge": judge_named,
     "rule": rule_named,
 }
@@ -62,6 +75,7 @@ def settings_of(store: Store, schedule: Schedule) -> dict[str, Any]:
         "log": log and log.name,
         **{role: _written(store, role, getattr(plan, role)) for role in FINDERS},
         **{name: getattr(plan, name) for name in AS_GIVEN},
+        "where": plan.where,
         **asdict(schedule.gates),
         **{name: getattr(schedule, name) for name in ("next_run_at", "ran_at", "result", "author")},
         "running": schedule.awaited_task_id is not None,
@@ -75,15 +89,28 @@ def _plan(store: Store, plan: Spec, given: Settings) -> Spec:
     if given.get("task"):
         plan = editing.plan_to_repeat(store, get_task(store, given["task"]))
     elif given.get("set"):
-        plan = replace(plan, set_id=find_set(store, given["set"]).id, business=None, log_id=None, sample=None)
+        plan = replace(
+            plan,
+            set_id=find_set(store, given["set"]).id,
+            business=None,
+            log_id=None,
+            sample=None,
+            against=None,
+            where=(),
+        )
     elif given.get("log"):
         scoring = Spec(type="recorded", rule=plan.rule, judge=plan.judge, checks=plan.checks, max_cost=plan.max_cost)
         on_log = plan if plan.log_id else replace(scoring, sample=editing.DEFAULT_SAMPLE)
         plan = replace(on_log, log_id=find_log(store, given["log"]).bot_id)
     if given.get("type") == "recorded":
-        plan = replace(plan, bot=None)
+        plan = replace(plan, bot=None, against=None, where=())
     elif given.get("bot") and plan.type == "recorded":
-        plan = replace(plan, type="replay")
+        plan = replace(plan, type="replay", sample=None)
+    if given.get("bot") or given.get("against"):  # what was confirmed of one bot does not hold for another
+        plan = replace(plan, test_system=False)
+    if "where" in given:
+        log = get_log(store, plan.log_id)
+        plan = replace(plan, where=tuple(label_of(log, each) if log else each for each in given["where"] or ()))
     references = {role: _reference(store, role, given[role]) for role in FINDERS if role in given}
     return replace(plan, **references, **_taken(given, AS_GIVEN, Spec()))
 

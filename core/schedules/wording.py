@@ -10,6 +10,7 @@ from turnscore.core.store import endpoints, rules
 from turnscore.core.store.database import Store
 from turnscore.core.store.logs import get_log
 from turnscore.core.store.sets import get_set
+from turnscore.core.values.forecasts import DEFAULT_SAMPLE
 from turnscore.core.values.gates import Gates
 from turnscore.core.values.i18n import Message
 from turnscore.core.values.records import KEY_CONTENT_JUDGE
@@ -23,6 +24,7 @@ RESULTS = {
 } | TITLES
 ROLES = {
     "bot": Message("Bot"),
+    "against": Message("Held against"),
     "simulator": Message("Simulated user"),
     "judge": Message("Judge"),
     "rule": Message("Rule"),
@@ -52,7 +54,10 @@ def plan_terms(store: Store, schedule: Schedule) -> Iterator[Message]:
     yield source_label(store, plan)
     if plan.tag is not None:
         yield Message("Tagged “{tag}”", tag=plan.tag)
-    if plan.sample:
+    if plan.is_forecast:
+        yield Message("A forecast on {n:,} of the last seven days' conversations", n=plan.sample or DEFAULT_SAMPLE)
+        yield from (Message("Only {label}", label=each) for each in plan.where)
+    elif plan.sample:
         yield Message("Sample a day: {n:,}", n=plan.sample)
     if plan.log_id is None and plan.type != "replay":
         yield Message("Recorded") if plan.type == "recorded" else Message("AI simulation")

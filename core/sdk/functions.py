@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 from turnscore.core.sdk import keywords
 from turnscore.core.sdk.connecting import Connection
 from turnscore.core.sdk.keywords import Bot, Path, reference_of
-from turnscore.core.sdk.results import Comparison, Result
+from turnscore.core.sdk.results import Comparison, Forecast, Result
 from turnscore.core.sdk.terminal import PythonTerminal
 
 if TYPE_CHECKING:
@@ -31,10 +31,13 @@ def run(cases: "Table | None" = None, *, bot: Bot | None = None, **flags: Unpack
     return Result(connection, *connection.ask("run", words, {"bot": bot, "no_trend": in_a_test(), **flags}, terminal))
 
 
-def resume(task: Task, *, bot: Bot | None = None, **flags: Unpack[keywords.Running]) -> Result:
+def resume(
+    task: Task, *, bot: Bot | None = None, against: Bot | None = None, **flags: Unpack[keywords.Running]
+) -> Result:
     """Finishes a task that stopped, and tries its failed sessions again. Give it the functions that it began with."""
     connection = _connection(task, flags)
-    return Result(connection, *connection.ask("resume", [reference_of(task)], {"bot": bot, **flags}))
+    figures, text = connection.ask("resume", [reference_of(task)], {"bot": bot, "against": against, **flags})
+    return (Forecast if "usable_a_day" in figures else Result)(connection, figures, text)
 
 
 def rescore(task: Task, **flags: Unpack[keywords.Scoring]) -> Result:
@@ -53,6 +56,16 @@ def compare(a: Task, b: Task, **flags: Unpack[keywords.Compare]) -> Comparison:
     """B against A, case by case."""
     connection, words = _connection(b, flags), [reference_of(a), reference_of(b)]
     return Comparison(*connection.ask("compare", words, {"markdown": True, **flags}))
+
+
+def forecast(log: str | None = None, *, bot: Bot | None = None, **flags: Unpack[keywords.Forecast]) -> Forecast:
+    """Replays a sample of that bot's real conversations on `bot`, and tells how the usable rate would change.
+
+    A function that has a parameter `tool_result` is given one: `tool_result(name, arguments)` is what the tool returned
+    on the day, or None. `extend=` an earlier forecast, with its functions, adds to its sample.
+    """
+    connection = _connection(flags["extend"], flags) if "extend" in flags else Connection(flags)
+    return Forecast(connection, *connection.ask("forecast", [], {"log": log, "bot": bot, "markdown": True, **flags}))
 
 
 def log(conversations: Table, *, bot: str, **flags: Unpack[keywords.Log]) -> dict[str, Any]:

@@ -110,6 +110,19 @@ class Run(Playing, Columns, total=False):
     sessions: int
 
 
+class Forecast(Playing, total=False):
+    from_: Day
+    to: Day
+    where: Mapping[str, object] | Sequence[str]
+    sample: int
+    against: Bot
+    test_system: bool
+    version: str
+    extend: "Result | int | str"
+    output: Path
+    language: str
+
+
 class Compare(Where, total=False):
     output: Path
     language: str

@@ -96,6 +96,28 @@ class Comparison:
         return self.markdown
 
 
+class Forecast(Comparison, Result):
+    """A comparison of the live bot with the candidate, and the candidate's task with its gates."""
+
+    def __init__(self, connection: Connection, figures: dict[str, Any], text: str) -> None:
+        Comparison.__init__(self, figures, text)
+        Result.__init__(self, connection, figures, text)
+        self.url = f"{connection.dashboard}/forecast?id={self.task}"
+
+    @property
+    def usable_rate(self) -> float | None:
+        """The candidate's."""
+        rate: float | None = self.figures["usable_rate"]["b"]
+        return rate
+
+    def assert_passed(self) -> None:
+        __tracebackhide__ = True
+        if not self.passed:
+            raise AssertionError(f"{self._text}\n{self.url}")
+
+    _repr_html_ = None  # type: ignore[assignment]  # so that a notebook shows the Markdown
+
+
 def _frame(rows: list[dict[str, Any]], first: tuple[str, ...]) -> "DataFrame":
     from pandas import DataFrame
 

@@ -15,6 +15,7 @@ from turnscore.core.store.tables.tasks import verdicts
 from turnscore.core.values.forecasts import Forecast, Release
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.values.scores import Verdict
+from turnscore.core.values.topics import TOPIC
 
 copies = log_sessions.c
 
@@ -39,10 +40,10 @@ def list_forecasts(store: Store, bot_id: int | None = None) -> list[Forecast]:
     return store.all(Forecast, query if bot_id is None else query.where(forecasts.c.bot_id == bot_id))
 
 
-def answered_by_day(store: Store, log: Log, selection: Selection) -> dict[date, int]:
+def days_with_traffic(store: Store, log: Log, selection: Selection) -> list[date]:
     """Oldest first."""
-    query = select(stored.day, func.count()).where(*selected(log, selection), stored.answered).group_by(stored.day)
-    return {row[0]: row[1] for row in store.rows(query.order_by(stored.day))}
+    query = select(stored.day).where(*selected(log, selection), stored.answered).distinct().order_by(stored.day)
+    return [day for (day,) in store.rows(query)]
 
 
 def draw_sample(store: Store, log: Log, selection: Selection, size: int) -> list[int]:
@@ -51,11 +52,16 @@ def draw_sample(store: Store, log: Log, selection: Selection, size: int) -> list
     Each day gives the start of its random order, in proportion to its traffic. A random offset for each day keeps the
     rounding fair to the quiet ones. A larger sample begins with the smaller one.
     """
-    day_size = func.count().over(partition_by=stored.day).label("day_size")
-    pool = select(*stored["key", "day"], place_in_day(log), day_size).where(*selected(log, selection), stored.answered)
-    each = pool.where(*_not_excluded(store, log)).subquery().c
-    offset = func.md5_number_lower(literal(log.seed).concat(cast(each.day, String))) / 2.0**64
-    query = select(each.key).order_by((each.place - offset) / each.day_size, each.day).limit(size)
+    # Under a topic, a day may hold only the sample that was sorted. The draw ends where the first such day runs out.
+    by_topic = any(label.startswith(f"{TOPIC}=") for label in selection.labels)
+    weight = stored.topic_weight if by_topic else literal(1.0)
+    day_size, day_count = func.sum(weight).over(partition_by=stored.day), func.count().over(partition_by=stored.day)
+    offset = func.md5_number_lower(literal(log.seed).concat(cast(stored.day, String))) / 2.0**64
+    position, end = (place_in_day(log) - offset) / day_size, day_count / day_size
+    pool = select(stored.key, position.label("position"), end.label("end"))
+    each = pool.where(*selected(log, selection), stored.answered, weight > 0, *_not_excluded(store, log)).cte().c
+    query = select(each.key).where(each.position <= select(func.min(each.end)).scalar_subquery().correlate(None))
+    query = query.order_by(each.position, each.key).limit(size)
     return [key for (key,) in store.rows(query)]
 
 
@@ -100,13 +106,10 @@ def verdicts_on(
     return found
 
 
-def values_in(store: Store, task_id: int, field: str) -> dict[int, str]:
-    """The field as the log now has it, by the number of the task's session."""
-    labels = select(copies.number, func.unnest(stored.labels).label("label")).where(
-        copies.task_id == task_id, copies.key == stored.key
-    )
-    rows = store.rows(select(each := labels.subquery()).where(func.starts_with(each.c.label, f"{field}=")))
-    return {number: label.partition("=")[2] for number, label in rows}
+def topics_in(store: Store, task_id: int) -> dict[int, str]:
+    """As the log now has them, by the number of the task's session."""
+    query = select(copies.number, stored.topic).where(copies.task_id == task_id, copies.key == stored.key)
+    return {number: topic for number, topic in store.rows(query) if topic}
 
 
 def first_days(store: Store, log: Log, field: str) -> dict[str, date]:

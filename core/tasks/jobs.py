@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from turnscore.core.background.window import catching_faults
-from turnscore.core.bots.kit.recorded import RecordedTools
 from turnscore.core.bots.kit.talking import talk
 from turnscore.core.calls.stopping import Signal
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case, Scenario, ScriptTurn
 from turnscore.core.values.endpoints import Target
 from turnscore.core.values.failures import Cause, Failure
+from turnscore.core.values.recorded import RecordedTools
 from turnscore.core.values.sessions import Transcript, Turn, Usage
 
 
@@ -53,7 +53,7 @@ def simulate(
 def _replay(bot: Target, case: Case, stop: Signal, stand_in: bool = False) -> Transcript:
     opening = next((turn.historical_reply for turn in case.turns if turn.question is None), None)
     script = [turn for turn in case.turns if turn.question is not None]
-    tools = RecordedTools(script) if stand_in else None
+    tools = RecordedTools([turn.evidence.tools or () for turn in script]) if stand_in else None
     talked = talk(bot, lambda turns: script[len(turns)] if len(turns) < len(script) else None, stop, opening, tools)
     return replace(talked, checks=_still_required(script[len(talked.turns) :]))
 

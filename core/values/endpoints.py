@@ -73,7 +73,7 @@ class Target(Value, frozen=True):
     key: str = ""
     before_request: Callable[[], None] | None = None  # retries too; it may raise to hold the request back
     why_no_key: Cause | None = None  # DELETED or KEY_LOST
-    function: Callable[[list[dict[str, Any]]], Reply] | None = None  # of a Python bot, given the messages
+    function: Callable[..., Reply] | None = None  # of a Python bot, given the messages and any recorded tools
 
     def __repr__(self) -> str:
         return f"Target({self.endpoint!r})"

@@ -37,3 +37,4 @@ class Release(Value, frozen=True):
     version: str
     day: date  # the first on which it served
     in_log: bool = False  # the log's version field tells which conversations it served
+    marked: bool = False  # by hand

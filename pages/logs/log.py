@@ -12,6 +12,7 @@ from turnscore.core.tasks import control
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
+from turnscore.pages.forecasts.releasing import draw_releases
 from turnscore.pages.logs import actions, conversations, importer, period, split
 from turnscore.pages.logs.labels import choose_label
 from turnscore.pages.trends.chart import time_span, trend_chart
@@ -56,6 +57,9 @@ def _show_log(log: Log, logs: dict[str, Log]) -> None:
         by = _choose_by(counts)
         if counts.scorings and not log.demo:
             routes.link("schedules", t("Score on a schedule"), "notifications", task=counts.scorings[0].task_id)
+        routes.link(
+            "new_forecast", t("Try a version on it"), "query_stats", bot=log.bot_id, where=next(iter(labels), None)
+        )
     for scoring in counts.scorings:
         if work := control.work_on(store, scoring.task_id):
             live_progress(work, partial(control.stop, store, scoring.task_id))
@@ -63,7 +67,7 @@ def _show_log(log: Log, logs: dict[str, Log]) -> None:
     if not periods:
         st.info(t("No conversation matches.") if labels else t("This log is empty. Add conversations to it."))
         return
-    _chart(periods, by)
+    _chart(counts.log, periods, by, labels)
     shown, before = period.choose(counts, periods)
     period.show(counts.log, shown, before, labels)
     selection = Selection(shown.start, shown.end, labels)
@@ -82,7 +86,7 @@ def _choose_by(counts: Counts) -> By:
     return "week" if chosen == "week" else "day"
 
 
-def _chart(periods: list[Period], by: By) -> None:
+def _chart(log: Log, periods: list[Period], by: By, labels: tuple[str, ...]) -> None:
     scored = [each for each in periods if each.has_rates][-MOST_PERIODS:]
     if not any(each.scored or each.missing for each in periods):
         st.info(t("Nothing is scored yet. Choose “Score conversations” to see how usable the bot has been."))
@@ -102,6 +106,7 @@ def _chart(periods: list[Period], by: By) -> None:
             mode="lines" if len(rated) > 1 else "markers",
             hoverinfo="skip",
         )
+    draw_releases(figure, log, labels)
 
     def open_period() -> None:
         if start := next((point.get("customdata") for point in st.session_state[key].selection.points), None):

@@ -14,8 +14,10 @@ from turnscore.core.store.cases import tags_of
 from turnscore.core.store.database import Store
 from turnscore.core.store.logs import list_logs
 from turnscore.core.store.sets import list_sets
+from turnscore.core.values import forecasts
+from turnscore.core.values.i18n import Message
 from turnscore.core.values.plans import MOST_CONCURRENCY, MOST_REPEATS, MOST_TURNS
-from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, Version
+from turnscore.core.values.records import KEY_CONTENT_JUDGE, RuleVersion, TaskType, Version
 from turnscore.core.values.specs import Reference, Spec, latest, pinned
 from turnscore.core.workspace import default_rule
 from turnscore.pages import routes
@@ -26,6 +28,8 @@ from turnscore.pages.widgets.task_actions import ask_cap
 from turnscore.pages.widgets.task_card import TYPES
 from turnscore.pages.widgets.text import language, say, t, t_plain
 
+ON_A_LOG: dict[TaskType, Message] = {"recorded": Message("Score conversations"), "replay": Message("Forecast")}
+
 
 def ask_plan(store: Store, start: Spec, form: str) -> Spec | None:
     """None while it is incomplete."""
@@ -33,7 +37,11 @@ def ask_plan(store: Store, start: Spec, form: str) -> Spec | None:
         return None
     plan = _ask_parties(store, plan, form)
     numbers: dict[str, float | None] = {}
-    if plan.log_id:
+    if plan.is_forecast:
+        plan = _ask_forecast(store, plan, form)
+        label, usual = t("Conversations to replay"), (start.is_forecast and start.sample) or forecasts.DEFAULT_SAMPLE
+        numbers["sample"] = fields.number(label, 1, forecasts.MOST_SAMPLE, usual, f"{form}-replayed", width=240)
+    elif plan.log_id:
         st.caption(t("Each run scores the whole days that are new in this log."))
         if fields.kept(st.toggle, t("Score a sample"), bool(start.sample or not start.log_id), f"{form}-sampled"):
             label, usual = t("Conversations to score a day"), start.sample or DEFAULT_SAMPLE
@@ -43,7 +51,7 @@ def ask_plan(store: Store, start: Spec, form: str) -> Spec | None:
         with row(vertical_alignment="top"):
             if plan.type == "simulation":
                 numbers["max_turns"] = fields.number(t("Turn limit"), 1, MOST_TURNS, start.max_turns, f"{form}-turns")
-            if plan.type != "recorded":
+            if plan.type != "recorded" and not plan.log_id:
                 label = t("Tries of each case")
                 numbers["repeats"] = fields.number(label, 1, MOST_REPEATS, start.repeats, f"{form}-repeats")
             for name, label in (
@@ -75,11 +83,35 @@ def _ask_source(store: Store, start: Spec, form: str) -> Spec | None:
     with left:
         chosen = pick(t("What to score"), sources, labels.__getitem__, own, f"{form}-source")
     plan = replace(start, set_id=chosen.set_id, log_id=chosen.log_id, business=chosen.business)
-    if plan.log_id:
-        return replace(plan, type="recorded")
+    types, key = (ON_A_LOG, f"{form}-use") if plan.log_id else (TYPES, f"{form}-type")
+    usual = "recorded" if plan.log_id and not start.is_forecast else start.type
     with right:
-        kind = pick(t("Type"), list(TYPES), lambda each: TYPES[each].text(language()), start.type, f"{form}-type")
-    return replace(plan, type=kind)
+        kind = pick(t("Type"), list(types), lambda each: types[each].text(language()), usual, key)
+    goes_on = kind == "replay" and plan.log_id and plan.log_id == start.log_id
+    return replace(plan, type=kind) if goes_on else replace(plan, type=kind, against=None, where=(), test_system=False)
+
+
+def _ask_forecast(store: Store, plan: Spec, form: str) -> Spec:
+    st.caption(t("Each run replays a sample of the last seven whole days on the bot."))
+    offered = [*map(pinned, endpoints.list_versions(store, "bot")), *filter(None, [plan.against])]
+    by_token: dict[str, Reference | None] = {"": None, **{_token(each): each for each in offered}}
+
+    def name(token: str) -> str:
+        bot = by_token[token]
+        return (
+            t_plain("A replay of {bot}", bot=reference_label(store, "bot", bot))
+            if bot
+            else t_plain("What the live bot said")
+        )
+
+    chosen = pick(
+        t("Hold it against"), list(by_token), name, _token(plan.against) if plan.against else "", f"{form}-against"
+    )
+    about = t("A replay makes a bot run its own tools again. Where it would, the forecast does not start without this.")
+    confirmed = fields.kept(
+        st.checkbox, t("It is a test system, so it may act"), plan.test_system, f"{form}-acts", help=about
+    )
+    return replace(plan, against=by_token[chosen], test_system=confirmed)
 
 
 def _ask_parties(store: Store, plan: Spec, form: str) -> Spec:

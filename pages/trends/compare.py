@@ -1,11 +1,11 @@
 """Tasks side by side, each set against the first: the verdicts, the figures, then the cases behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
 from turnscore.core.actions.comparing import TaskComparison
-from turnscore.core.analysis.comparing.comparison import Comparison
+from turnscore.core.analysis.comparing.comparison import Pair
 from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE
 from turnscore.core.analysis.comparing.sides import LETTERS, Side, comparable, likely_pair
 from turnscore.core.analysis.summary import topic_of
@@ -24,6 +24,7 @@ from turnscore.core.store.names import id_of
 from turnscore.core.store.sessions import Session
 from turnscore.core.store.tasks import list_tasks
 from turnscore.core.tasks import control
+from turnscore.core.values.i18n import Message
 from turnscore.core.values.records import Task
 from turnscore.core.values.scores import Grade
 from turnscore.core.workspace import shared_store
@@ -72,7 +73,10 @@ def show() -> None:
     if tags := tag_blocks(comparisons[second.letter], first, second):
         st.subheader(t("By tag"), anchor=False)
         show_blocks(tags)
-    show_cases(comparisons[second.letter], first, second)
+    kinds = changed_cases(comparisons[second.letter])
+    if any(pairs for _, pairs in kinds.values()):
+        st.subheader(t("Cases that changed"), anchor=False)
+        show_changed(kinds, first, second)
 
 
 def _show_checks(sides: Sequence[Side]) -> None:
@@ -176,12 +180,8 @@ PAGE = 10
 
 
 @st.fragment  # turning a page does not pair the tasks again
-def show_cases(comparison: Comparison, a: Side, b: Side) -> None:
-    kinds = {kind: found for kind, found in changed_cases(comparison).items() if found[1]}
-    if not kinds:
-        return
-    st.subheader(t("Cases that changed"), anchor=False)
-    options = {kind: f"{say(title)} ({len(pairs):,})" for kind, (title, pairs) in kinds.items()}
+def show_changed(kinds: Mapping[str, tuple[Message, list[Pair]]], a: Side, b: Side) -> None:
+    options = {kind: f"{say(title)} ({len(pairs):,})" for kind, (title, pairs) in kinds.items() if pairs}
     _, pairs = kinds[url.switch(t("Cases that changed"), "cases", options)]
     shown = url.page_of(pairs, PAGE)
     for pair, (before, after) in zip(shown, sessions_of(shared_store(), shown, a, b), strict=True):

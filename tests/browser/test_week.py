@@ -51,7 +51,7 @@ def score_the_log(page, path):
     page.keyboard.press("Enter")
     settle(page)
     page.locator("input[type=file]").set_input_files(path)
-    expect(page.get_by_text("Fields: channel, rating")).to_be_visible()
+    expect(page.get_by_text("Fields: channel, topic, rating")).to_be_visible()
     click(page, "Add 280 conversations")
     expect(page.get_by_text("Nothing is scored yet")).to_be_visible()
     click(page, "Score conversations")

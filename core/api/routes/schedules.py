@@ -27,6 +27,9 @@ class Settings(Model):
     sample: int | None = Field(default=None, description="Conversations of the log to score a day. Null is all")
     type: TaskType | None = None
     bot: Versioned = None
+    against: Versioned = None
+    where: list[str] | None = Field(default=None, description="FIELD=VALUE, for a forecast: a log with a bot")
+    test_system: bool | None = Field(default=None, description="A forecast's bots may run their own tools")
     judge: Versioned = None
     rule: Versioned = None
     checks: list[str] | None = Field(default=None, description="On every reply, beside the rule's")

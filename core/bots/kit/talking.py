@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from turnscore.core.bots import Conversation, conversation_type
 from turnscore.core.bots.kit.function import FunctionConversation
 from turnscore.core.bots.kit.platform import HAND_OVER_TOOL, Field
-from turnscore.core.bots.kit.recorded import RecordedTools, TakesRecordedTools
 from turnscore.core.calls.metering import Meter
 from turnscore.core.calls.retrying import ConversationLostError, Retries, reply_without_key, retrying
 from turnscore.core.calls.stopping import Signal
@@ -16,6 +15,7 @@ from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.endpoints import Target
 from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.failures import CallError
+from turnscore.core.values.recorded import RecordedTools, TakesRecordedTools
 from turnscore.core.values.sessions import Ending, Reply, Transcript, Turn
 
 # Given the turns so far, the next one to ask, or None at the end. A session that starts over gives no turns again.

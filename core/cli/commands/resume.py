@@ -15,6 +15,7 @@ from turnscore.core.values.i18n import UserError
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("task", nargs="?", type=flags.filled, metavar="TASK", help="its ID or name (the latest task)")
     parser.add_argument("--bot", action=MayNameCode, metavar="FILE.py:FUNCTION", help="the task's bot, if it is one")
+    parser.add_argument("--against", action=MayNameCode, metavar="FILE.py:FUNCTION", help="likewise, of a forecast")
     flags.add_checks(parser, "each of the task's checks that is a function")
     for party in ("bot", "judge"):
         parser.add_argument(f"--{party}-price", metavar="IN,OUT", help="a corrected price of a million tokens")
@@ -26,8 +27,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, console: Console) -> int:
     gates = Gates(console, options)
-    if options.bot:
-        console.function_bot(options.bot)
+    for function in filter(None, (options.bot, options.against)):
+        console.function_bot(function)
     flags.checks_of(console, options)
     task = get_task(console.store, options.task) if options.task else next(iter(list_tasks(console.store)), None)
     if task is None:
@@ -39,4 +40,8 @@ def run(options: Namespace, console: Console) -> int:
         rescoring.resume(console.store, task.id, console.keys, flags.limits_of(options), flags.cluster_of(options))
     elif options.max_cost is not None:
         raise UserError("The task is running, so its spending cap cannot change. Stop it first.")
+    if task.scope == "forecast" and not get_task(console.store, task.id).rescoring:
+        from turnscore.core.cli.forecast_outcome import finish_forecast
+
+        return finish_forecast(console, task.id, gates, markdown="in_json")
     return finish_rescore(console, task.id, gates)

@@ -23,9 +23,14 @@ SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "cron": ("CRON", flags.filled, f"when it runs, in the team's time zone ('{editing.NIGHTLY}')"),
     "task": ("TASK", flags.filled, "take the plan from this task"),
     "set": ("SET", flags.filled, "run this stored test set"),
-    "log": ("BOT", flags.filled, "score this bot's live traffic"),
-    "sample": ("N", flags.count, f"conversations of the log to score a day ({editing.DEFAULT_SAMPLE})"),
+    "log": ("BOT", flags.filled, "score this bot's live traffic, or with --bot forecast on it"),
+    "sample": (
+        "N",
+        flags.count,
+        f"conversations of the log to score a day ({editing.DEFAULT_SAMPLE}), or to replay in all",
+    ),
     "bot": ("NAME", flags.filled, VERSIONED),
+    "against": ("NAME", flags.filled, "a forecast's side A is a replay of this bot"),
     "judge": ("NAME", flags.filled, f"{VERSIONED}; or key-content"),
     "rule": ("NAME", flags.filled, VERSIONED),
     "tag": ("TAG", flags.filled, "only the cases that have this tag"),
@@ -38,7 +43,17 @@ SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "max-missing": ("N", flags.count, "alert with more failed or unscored sessions (0)"),
     "max-failed-checks": ("N", flags.count, "alert with more failed checks (0)"),
 }
-UNSETTABLE = ("sample", "tag", "checks", "concurrency", "judge-concurrency", "max-cost", "min-usable")
+UNSETTABLE = (
+    "sample",
+    "against",
+    "where",
+    "tag",
+    "checks",
+    "concurrency",
+    "judge-concurrency",
+    "max-cost",
+    "min-usable",
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -76,6 +91,8 @@ def _add_settings(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--check", dest="checks", action="append", metavar="'TYPE: VALUE'", help="beside the rule's; repeatable"
     )
+    parser.add_argument("--where", action="append", metavar="FIELD=VALUE", help="forecast on only these; repeatable")
+    parser.add_argument("--test-system", action="store_true", help="a forecast's bots may run their own tools")
     kind = parser.add_mutually_exclusive_group()
     for flag, task_type, meaning in (
         ("--replay", "replay", "ask the bot the set's questions (the default)"),

@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from turnscore.core.functions.turns import Turn
-    from turnscore.core.sdk.functions import compare, log, rescore, resume, run, score_log, task
-    from turnscore.core.sdk.results import Comparison, Result
+    from turnscore.core.sdk.functions import compare, forecast, log, rescore, resume, run, score_log, task
+    from turnscore.core.sdk.results import Comparison, Forecast, Result
     from turnscore.core.values.i18n import UserError
 
 __all__ = [
     "Comparison",
+    "Forecast",
     "Result",
     "Turn",
     "UserError",
     "compare",
+    "forecast",
     "log",
     "rescore",
     "resume",

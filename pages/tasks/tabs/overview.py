@@ -41,6 +41,10 @@ def show(task: Task, scoring: Scoring, figures: Figures) -> None:
                 width="content",
             )
             routes.link("logs", t("See the rate weighted by traffic"), "arrow_forward", bot=task.log_bot_id)
+    elif task.scope == "forecast":
+        with row(gap="xsmall"):
+            st.caption(t("This task is one side of a forecast, on a random sample of live traffic."), width="content")
+            routes.link("forecast", t("Open the forecast"), "arrow_forward", id=task.id)
     else:
         _since_before(Point(task, scoring))
     with_live_figures(task, scoring, figures, partial(_figures, task, scoring))

@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from turnscore.core.values.cases import ScriptTurn
+from turnscore.core.values.endpoints import PYTHON, Endpoint
+from turnscore.core.values.evidence import ToolCall
+
+TOOL_RESULT = "tool_result"  # the parameter by which a function asks for them
+
+
+def stands_in_for_tools(endpoint: Endpoint) -> bool:
+    """An OpenAI-compatible server that is sent no tools may well run its own."""
+    if endpoint.kind == PYTHON:
+        return TOOL_RESULT in endpoint.options
+    return endpoint.kind == "openai" and bool(endpoint.options.get("tools") or endpoint.parameters.get("tools"))
 
 
 class TakesRecordedTools:
@@ -15,18 +25,15 @@ class TakesRecordedTools:
 class RecordedTools:
     """The calls of one logged conversation, as a replay sees them in one of its turns."""
 
-    def __init__(self, turns: Sequence[ScriptTurn], turn: int = 0) -> None:
-        self._turns, self._turn = turns, turn
+    def __init__(self, by_turn: Sequence[Sequence[ToolCall]], turn: int = 0) -> None:
+        self.by_turn, self.turn = by_turn, turn
         self._calls = [
-            (number, call)
-            for number, each in enumerate(turns)
-            for call in each.evidence.tools or ()
-            if call.result is not None
+            (number, call) for number, calls in enumerate(by_turn) for call in calls if call.result is not None
         ]
         self._given: set[int] = set()
 
     def in_turn(self, turn: int) -> "RecordedTools":
-        return RecordedTools(self._turns, turn)
+        return RecordedTools(self.by_turn, turn)
 
     def __len__(self) -> int:
         return len(self._calls)
@@ -38,9 +45,9 @@ class RecordedTools:
         """
         named = [(index, turn, call) for index, (turn, call) in enumerate(self._calls) if call.name == name]
         equal = [each for each in named if (each[2].arguments or {}) == (arguments or {})]
-        unused = [each for each in named if each[1] == self._turn and each[0] not in self._given]
+        unused = [each for each in named if each[1] == self.turn and each[0] not in self._given]
         if not (found := equal or unused):
             return None
-        index, _, call = min(found, key=lambda each: (abs(each[1] - self._turn), each[0] in self._given))
+        index, _, call = min(found, key=lambda each: (abs(each[1] - self.turn), each[0] in self._given))
         self._given.add(index)
         return call.result

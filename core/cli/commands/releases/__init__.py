@@ -1,0 +1,1 @@
+"""Releases, and whether the forecasts for them came true."""

@@ -1,0 +1,1 @@
+"""Forecasts: making one, reading it, and the record of those that came true."""
