@@ -73,6 +73,10 @@ def _unreplied(case: Case) -> Hashable:
     return questions_key(case) if all(turn.historical_reply is None for turn in case.turns) else None
 
 
+def _answers_as_replies(case: Case) -> Hashable:
+    return _unreplied(case), tuple([(turn.question, turn.expected) for turn in case.turns])
+
+
 def _scored(case: Case) -> Hashable:
     return content_of(case), case.marks
 
@@ -86,9 +90,9 @@ def _whole(case: Case) -> Hashable:
 
 
 # A stored case's key and an incoming one's, the closest first.
-# The last pair lets a sheet of questions and answers fill in cases that have historical replies.
 LIKENESS: list[tuple[Key, Key]] = [(key, key) for key in (_whole, _scored, content_of, _marked, _said)]
-LIKENESS += [(questions_key, _unreplied)]
+LIKENESS += [(questions_key, _unreplied)]  # a sheet of questions and answers fills in cases that have replies
+LIKENESS += [(_answers_as_replies, _said)]  # a column that was read as the expected answers is now the replies
 
 
 def _matches(stored: list[StoredCase], incoming: dict[int, Case]) -> dict[int, StoredCase]:

@@ -242,3 +242,9 @@ def test_a_log_keeps_times_and_other_columns():
     assert (second.case.session_id, second.time, report.notes) == ("b", None, [])
     rows, _ = conversations(map_files([("log.csv", text.encode())], Choices(["session_id=", "expected=answer"])))
     assert [(row.case.session_id, row.case.turns[0].expected) for row in rows] == [(None, each) for each in "BAA"]
+
+
+def test_a_session_that_is_logged_in_parts_is_one_case():
+    parts = [{"session_id": "s", "time": f"2026-01-05 10:0{n}", "messages": [ASKED, REPLIED]} for n in (1, 2)]
+    assert said(read(lines(*parts))) == [[(Q, None, A)] * 2]
+    assert said(read(lines({"messages": [ASKED, ASKED], "response": A}))) == [[(f"{Q}\n{Q}", None, A)]]

@@ -119,3 +119,7 @@ def test_a_session_reads_back_whole(store, serve, format):
     (read,) = read_cases([(f"task.{format}", data)]).cases
     replied = replace(turns[1], historical_reply="Said", evidence=read.turns[1].evidence)
     assert read == replace(case, turns=(turns[0], replied, turns[2]))
+
+
+def test_a_file_whose_answers_are_now_read_as_replies_is_not_doubled(store):
+    assert append(store, filled(store, [one("q", "a")]), [one("q", reply="a")], "imported").new == []

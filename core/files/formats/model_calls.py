@@ -41,7 +41,8 @@ def conversations(calls: Iterable[Call]) -> Iterator[tuple[int, Record]]:
         first = sessions.setdefault(("question" in own and call.session) or call.place, call)
         last, said = first.turns[-1], str((call.session, call.time, *map(own.get, ("id", "question", "reply"))))
         if first is not call and said not in seen:  # the pages of an export can overlap
-            if last["reply"] is None and last["question"] == own["question"]:  # after a tool's result, or a failure
+            asks_again = f"{own['question']}\n".startswith(f"{last['question']}\n")
+            if last["reply"] is None and asks_again:  # after a tool's result, or a failure
                 first.turns[-1] = last | own
             else:
                 first.turns.append(own)
@@ -129,7 +130,8 @@ def _turns(messages: list[Record]) -> list[Record]:
             if calls := message.get("tool_calls"):
                 turns[-1].setdefault("tool_calls", []).extend(calls if isinstance(calls, list) else [calls])
         elif speaker and speaker not in BOTS and speaker not in SILENT and text:
-            turns.append({"question": text, "reply": None})
+            still_asking = turns and turns[-1] == {"question": turns[-1]["question"], "reply": None}
+            turns.append({"question": f"{turns.pop()['question']}\n{text}" if still_asking else text, "reply": None})
     return turns
 
 

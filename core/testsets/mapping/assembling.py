@@ -10,7 +10,7 @@ from turnscore.core.files.fields import CALLS, RESULTS, SILENT, Field, plain
 from turnscore.core.files.sheet import MAX_CELL_CHARS, MAX_TURNS, Sheet, too_long
 from turnscore.core.testsets.mapping.columns import Mapping, complete, is_call_log
 from turnscore.core.testsets.mapping.entries import Entry, read_entries
-from turnscore.core.testsets.mapping.ordering import in_order_of_time
+from turnscore.core.testsets.mapping.ordering import in_order_of_time, joined_parts
 from turnscore.core.values.cases import Case, Marks, Scenario, ScriptTurn, Source
 from turnscore.core.values.evidence import Evidence, read_tools
 from turnscore.core.values.i18n import Message
@@ -49,6 +49,8 @@ class Assembly:
         sessions = self._group(entries)
         if Field.TIME in mapping.columns:
             sessions = in_order_of_time(sessions)
+            if self.call_log and Field.CASE in mapping.columns:
+                sessions = joined_parts(sessions)
         self.sessions = [found for entries in sessions if (found := self._case(entries))]
 
     @property
