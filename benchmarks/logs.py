@@ -57,7 +57,7 @@ def coverage(trials: int = 5_000) -> dict[str, float]:
 
 
 def posted(count: int, days: int, name: str) -> bytes:
-    """Conversations of three turns and three fields. One in ten holds a phone number."""
+    """Conversations of three turns and four fields. One in ten holds a phone number."""
     chance = random.Random(name)
 
     def turn(number: int) -> dict[str, str]:
@@ -71,6 +71,7 @@ def posted(count: int, days: int, name: str) -> bytes:
             "channel": chance.choice(["web", "app"]),
             "rating": chance.randint(1, 5),
             "user": chance.getrandbits(20),
+            "topic": f"Topic {int(chance.random() ** 2 * 25)}",
         }
         when = START + number * days * 86_400 // count
         return {"id": f"{name}-{number}", "time": when, **fields, "turns": [turn(n) for n in range(3)]}
@@ -119,6 +120,10 @@ def speed(size: int = 500_000) -> None:
     bodies = [posted(1_000, 1, f"post {round}") for round in range(6)]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=which("chromium"))
+        with TemporaryDirectory() as folder, Dashboard(browser, Path(folder)) as app:
+            print("The demo", flush=True)
+            page = app.open("topics")
+            measure("Topics", lambda _: load("topics"))
         for days, a_day in ((21, 100), (100, size // 100)):
             print(f"{days * a_day:,} conversations over {days} days", flush=True)
             with TemporaryDirectory() as folder:
@@ -127,6 +132,9 @@ def speed(size: int = 500_000) -> None:
                     page = app.open("logs")
                     measure("Trends", lambda _: load(""))
                     measure("Live traffic", lambda _: load("logs"))
+                    measure("Topics", lambda _: load("topics"))
+                    measure("Search for a rare word", lambda _: load("logs?q=ABCDEw"))
+                    measure("Search for a common word", lambda _: load("logs?q=returns"))
                     measure("POST 1,000 new conversations", lambda round: post(bodies[round]))
                     measure("POST them again", lambda round: post(bodies[round]))
 

@@ -1,9 +1,8 @@
-"""Topics: a model's agreement with people's labels, the marks' power and false alarms, and speed on a large log.
+"""Topics: a model's agreement with people's labels, and the marks' power and false alarms.
 
 python -m benchmarks.topics agreement FILE.csv URL MODEL     its columns: question, intent and perhaps session_id
 python -m benchmarks.topics marks
 python -m benchmarks.topics blame
-python -m benchmarks.topics speed [CONVERSATIONS]
 """
 
 import csv

@@ -25,6 +25,7 @@ VIEWS = {
     "": View("trends.home", Message("Trends")),  # a link to the root has an empty address, which no new tab can open
     "trends": View("trends.home", Message("Trends"), "monitoring", WATCH),
     "logs": View("logs.log", Message("Live traffic"), "forum", WATCH),
+    "topics": View("topics.topics", Message("Topics"), "category", WATCH),
     "traces": View("logs.traces", Message("Last traces")),
     "forecasts": View("forecasts.listing", Message("Forecasts"), "query_stats", WATCH),
     "new_forecast": View("forecasts.new", Message("New forecast")),

@@ -26,6 +26,7 @@ from turnscore.core.api.routes import (
     sessions,
     sets,
     tasks,
+    topics,
     traces,
 )
 from turnscore.core.files.sheet import MAX_MEGABYTES
@@ -34,7 +35,7 @@ from turnscore.core.store.settings import get_setting
 from turnscore.core.values.i18n import UserError
 from turnscore.core.workspace import shared_store
 
-RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports, logs, forecasts, schedules)
+RESOURCES = (sets, rules, endpoints, tasks, sessions, comparisons, exports, logs, topics, forecasts, schedules)
 NO_TELEMETRY: Any = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 

@@ -162,9 +162,10 @@ def days_in(span: str) -> Selection | None:
     """Reads `Period.span`."""
     first, _, last = span.partition("..")
     try:
-        return Selection(date.fromisoformat(first), date.fromisoformat(last))
+        start, end = date.fromisoformat(first), date.fromisoformat(last)
     except ValueError:
         return None
+    return Selection(start, end) if start <= end else None
 
 
 def start_of(day: date, by: By) -> date:

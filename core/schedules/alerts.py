@@ -21,6 +21,7 @@ from turnscore.core.schedules.channels import Alert
 from turnscore.core.store.database import Store
 from turnscore.core.store.log_scores import day_range
 from turnscore.core.store.logs import get_log, list_logs
+from turnscore.core.topics.ranking import top_topics
 from turnscore.core.values.failures import Failure
 from turnscore.core.values.i18n import Message
 from turnscore.core.values.logs import Log, Selection
@@ -102,18 +103,19 @@ def fall_in(change: Change, runs_a_month: int) -> Message | None:
 def weekly_summary(store: Store, monday: datetime) -> Alert:
     """The summary of the week that ended at that moment, by the judge's scores, as on the page that it links to."""
     start, lines = monday - timedelta(7), []
-    for point in latest_points(each for each in all_points(store) if start <= each.task.created_at < monday):
-        if not point.task.demo:
-            rates, *rest = _rates(readings(store, [point])[point.scoring.id].judged)
-            lines += [Message("{party}: {cause}", party=point.task.name, cause=rates), *rest]
     first, last = start.date(), monday.date() - timedelta(1)
     for log in (each for each in list_logs(store) if not each.demo):
         week = period_of(store, log, Selection(first, last))
         if week and (week.scored or week.missing):
             lines += [Message("{party}: {cause}", party=log.name, cause=traffic_rates(week)), *caveats(week)]
+            lines += top_topics(store, log, Selection(first, last))
         silence = silence_in(store, log, last, last)
         if silence and (week or silence.after == first - timedelta(1)):  # a log long given up is left out
             lines.append(Message("{party}: {cause}", party=log.name, cause=silence.message))
+    for point in latest_points(each for each in all_points(store) if start <= each.task.created_at < monday):
+        if not point.task.demo:
+            rates, *rest = _rates(readings(store, [point])[point.scoring.id].judged)
+            lines += [Message("{party}: {cause}", party=point.task.name, cause=rates), *rest]
     title = Message("Your bots from {first} to {last}", first=first, last=last)
     return Alert(title, lines or [Message("Nothing was scored that week.")], "trends")
 

@@ -30,6 +30,7 @@ from turnscore.core.values.records import Scoring
 from turnscore.core.values.topics import TOPIC
 
 Trait = Literal["labels", "causes", "failed_checks"]
+SEARCH_CHARS = 500
 
 
 class Traffic(Value, frozen=True):
@@ -153,7 +154,7 @@ def common_values(store: Store, log: Log, field: str, most: int) -> list[str]:
 
 def _says(text: str) -> ColumnElement[bool]:
     """One pass over the stored JSON, which is several times quicker than parsing it. Letter case is ignored."""
-    written = json.encode(storable(text)).decode()[1:-1]
+    written = json.encode(storable(text[:SEARCH_CHARS])).decode()[1:-1]
     plain = "".join(f"\\x{{{ord(char):x}}}" for char in written)
     pattern = rf'"(?:question|historical_reply|id)":"(?:[^"\\]|\\.)*(?i:{plain})'
     return func.regexp_matches(type_coerce(stored.content, String), pattern)

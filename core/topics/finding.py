@@ -1,19 +1,18 @@
 """Starting and stopping a run that sorts into topics, and what it will cost."""
 
 from bisect import bisect_right
-from datetime import timedelta
 from math import ceil
 
 from msgspec.structs import asdict
 
 from turnscore.core.analysis.formats import money
 from turnscore.core.background.work import Work
-from turnscore.core.logs.scoring import today
 from turnscore.core.store import sortings
 from turnscore.core.store.database import Store
-from turnscore.core.store.topics import last_day, unsorted_cases
+from turnscore.core.store.topics import unsorted_cases
 from turnscore.core.topics.asking import SKETCH_CHARS, TOPICS
 from turnscore.core.topics.coverage import linked_sets
+from turnscore.core.topics.ranking import usual_days
 from turnscore.core.topics.runner import KIND, MOST_CASES, samples_of
 from turnscore.core.values.base import Value
 from turnscore.core.values.i18n import Message, UserError
@@ -22,7 +21,7 @@ from turnscore.core.values.records import Version
 from turnscore.core.values.sessions import Usage
 from turnscore.core.values.topics import Sorting, SortingPlan
 
-USUAL_DAYS, USUAL_TOTAL = 90, 5_000
+DAYS_SORTED, USUAL_TOTAL = 90, 5_000
 NAMING_CALLS = 2
 LIST_CHARS = 4_000  # of a call's instructions and topics
 CALL_USAGE, ITEM_USAGE = Usage(1, 1_200, 10), Usage(0, 40, 6)
@@ -65,14 +64,14 @@ def plan_sorting(
     """By default the last 90 days, with the same sample of each, as large as 5,000 in all allow."""
     if sample is not None and sample < 1:
         raise UserError("A sample needs at least 1 conversation a day.")
-    last = days.last or last_day(store, log, today(log)) or today(log)
-    first = days.first or last - timedelta(USUAL_DAYS - 1)
+    days = usual_days(store, log, days, DAYS_SORTED)
+    assert days.first and days.last
     if sample is None:
-        sizes = sortings.pool_sizes(store, log, Selection(first, last))
+        sizes = sortings.pool_sizes(store, log, days)
         totals = range(1, USUAL_TOTAL + 1)
         sample = max(1, bisect_right(totals, USUAL_TOTAL, key=lambda most: sum(min(size, most) for size in sizes)))
     set_ids = [set_id] if set_id else [each.id for each in linked_sets(store, log)]
-    return SortingPlan(first, last, min(sample, 10**9), tuple(set_ids))
+    return SortingPlan(days.first, days.last, min(sample, 10**9), tuple(set_ids))
 
 
 def estimate(

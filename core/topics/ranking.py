@@ -16,6 +16,7 @@ from turnscore.core.topics.growth import Mark, effective_size, marks_of, shares_
 from turnscore.core.values.base import Value
 from turnscore.core.values.i18n import Message
 from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.times import YEARS
 from turnscore.core.values.topics import TOPIC
 
 MARKS: dict[Mark, Message] = {"new": Message("New"), "growing": Message("Growing")}
@@ -128,10 +129,14 @@ def about(number: float) -> str:
     return f"{number:,.0f}" if number >= 9.95 else f"{number:.1f}"
 
 
-def usual_days(store: Store, log: Log, days: Selection = Selection()) -> Selection:
-    """With what is left open filled in: seven days, up to the last with traffic."""
-    last = days.last or max(last_day(store, log, today(log)) or today(log), days.first or date.min)
-    return Selection(days.first or last - timedelta(6), last)
+def usual_days(store: Store, log: Log, days: Selection = Selection(), length: int = 7) -> Selection:
+    """With what is left open filled in: so many days, up to the last with traffic."""
+
+    def possible(day: date) -> date:
+        return min(max(day, date(YEARS[0], 1, 1)), date(YEARS[-1], 12, 31))
+
+    last = possible(days.last or max(last_day(store, log, today(log)) or today(log), days.first or date.min))
+    return Selection(possible(days.first or last - timedelta(length - 1)), last)
 
 
 def rank(store: Store, log: Log, days: Selection = Selection()) -> Ranking:

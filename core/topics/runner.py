@@ -54,7 +54,7 @@ class _Run:
         for days, sample in samples_of(plan):
             sortings.draw(store, log, days, sample)
         if not self._topics():
-            self._name(TOPICS, sortings.waiting(store, log, Selection(plan.first, plan.last))[: TOPICS.most_shown])
+            self._name(TOPICS, self._waiting()[: TOPICS.most_shown])
         self._sort_conversations()
         week = Selection(min(plan.first, plan.last - timedelta(6)), plan.last)
         misfits = sortings.misfits(store, log, week, NEW_TOPICS.most_shown)
@@ -80,10 +80,13 @@ class _Run:
         named = self._grouper.name(subject, sketches, language_of(" ".join(sketches)), known)
         return add_named(self._store, self._log, [Topic(each.name, each.description) for each in named])
 
-    def _sort_conversations(self) -> None:
+    def _waiting(self) -> list[int]:
+        """Those of its own days come first."""
         samples = samples_of(self._sorting.plan)
-        keys = [key for days, _ in samples for key in sortings.waiting(self._store, self._log, days)]
-        self._sort(self._sketches(keys), partial(sortings.record_topics, self._store))
+        return [key for days, _ in samples for key in sortings.waiting(self._store, self._log, days)]
+
+    def _sort_conversations(self) -> None:
+        self._sort(self._sketches(self._waiting()), partial(sortings.record_topics, self._store))
 
     def _sort(self, sketches: Mapping[K, str], record: Callable[[dict[K, str | None]], None]) -> None:
         groups = [Group(each.name, each.description) for each in self._topics()]

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from turnscore.core.actions.topics import usual_model
 from turnscore.core.analysis.formats import EMPTY
 from turnscore.core.logs.wording import caveats
+from turnscore.core.store.endpoints import list_versions
 from turnscore.core.store.log_scores import ListFilter, count_listed
 from turnscore.core.store.logs import saved_topics
 from turnscore.core.store.topics import problems_of
@@ -44,7 +45,7 @@ def show(log: Log, ranking: Ranking, topic: RankedTopic) -> None:
     with row():
         st.button(t("All topics"), icon=":material/arrow_back:", size="small", on_click=url.put, kwargs=CLOSED)
         st.subheader(marked(topic), anchor=False)
-        if topic.name and st.button(t("Edit"), icon=":material/edit:", size="small"):
+        if topic.name and st.button(t("Edit the topic"), icon=":material/edit:", size="small"):
             actions.offer_editing(log, topic.name)
     if described := next((each for each in saved_topics(store, log.bot_id) if each.name == topic.name), None):
         st.caption(escape(described.description))
@@ -80,7 +81,8 @@ def _problems(log: Log, name: str, selection: Selection) -> ListFilter:
         st.warning(f"{t('The grouping failed.')} {say(latest.failure.message)}")
     found = problems_of(store, log, name, finished=True)
     wanted = _show_problems(log, found, selection) if found else ListFilter()
-    if not (model := usual_model(store, log)).is_model:
+    models, usual = list_versions(store, "judge"), usual_model(store, log).endpoint_id
+    if not (model := min(models, key=lambda each: each.endpoint_id != usual, default=None)):
         routes.link("judges", t("Add a judge model, to have it name this topic's problems"), "arrow_forward")
         return wanted
     with row(), explained():

@@ -14,9 +14,12 @@ from turnscore.core.logs.scoring import today
 from turnscore.core.logs.trend import By, Counts, Period
 from turnscore.core.logs.wording import gaps
 from turnscore.core.store.logs import list_logs
-from turnscore.core.values.logs import Log
+from turnscore.core.topics.ranking import about, rank
+from turnscore.core.values.logs import Log, Selection
+from turnscore.core.values.topics import TOPIC
 from turnscore.core.workspace import shared_store
 from turnscore.pages import routes
+from turnscore.pages.topics.table import link_to, marked
 from turnscore.pages.trends.chart import Dot, Level
 from turnscore.pages.widgets.change import show_verdict, since
 from turnscore.pages.widgets.layout import demo_mark
@@ -64,9 +67,20 @@ def show_live_card(live: Live) -> None:
         routes.link(
             "logs", since(change, str(change.a)), "compare_arrows", bot=log.bot_id, by="week", period=week.start
         )
+    if TOPIC in log.fields:
+        _show_top_topics(log, week)
     if begun := live.begun:
         label = t("From {day} on: {size}", day=begun.start, size=_size(begun))
         routes.link("logs", label, "arrow_forward", bot=log.bot_id, by="week", period=begun.start)
+
+
+def _show_top_topics(log: Log, week: Period) -> None:
+    ranking = rank(shared_store(), log, Selection(week.start, week.end))
+    if ranking.top:
+        routes.link("topics", f"**{t('What to fix first')}**", "category", bot=log.bot_id, period=week.span)
+    for topic in ranking.top:
+        cost = t("about {n} unusable a day", n=about(ranking.a_day(topic) or 0))
+        link_to(log, topic.name, f"{marked(topic)} :gray[{cost}]", period=week.span)
 
 
 def show_rates(period: Period) -> None:

@@ -19,7 +19,7 @@ from turnscore.core.logs.posting import add_posted, read_posted
 from turnscore.core.logs.reading import DateOrderError, dated, days_between, label_of, zone_named
 from turnscore.core.logs.trend import By, trend
 from turnscore.core.store import logs
-from turnscore.core.store.log_scores import listed
+from turnscore.core.store.log_scores import ListFilter, count_listed, listed
 from turnscore.core.testsets.importing import Choices
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.logs import Log, Selection
@@ -136,8 +136,9 @@ def get_log_trend(store: TheStore, log: TheLog, selection: TheSelection, by: By 
 
 
 @router.get("/{name:path}/conversations", response_model=Page[Conversation])
-def list_conversations(store: TheStore, log: TheLog, selection: TheSelection, paging: Paging) -> Any:
-    """The latest first. `usability` is the score, where there is one."""
-    rows = listed(store, log, selection, offset=paging.offset, limit=paging.limit)
-    total = logs.log_size(store, log, selection)
+def list_conversations(store: TheStore, log: TheLog, selection: TheSelection, paging: Paging, search: str = "") -> Any:
+    """The latest first. `usability` is the score, where there is one. `search` looks at what was said, and the ID."""
+    wanted = ListFilter(search=search)
+    rows = listed(store, log, selection, wanted, paging.offset, paging.limit)
+    total = count_listed(store, log, selection, wanted) if search else logs.log_size(store, log, selection)
     return {"items": to_builtins(list(records(store, log, rows))), "total": total, **vars(paging)}
