@@ -114,8 +114,7 @@ def gaps_allow(missing: int, usable: Interval | None, high_usable: Interval | No
 
 
 def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
-    figures, costs = figures_of(store, scoring), costs_of(store, scoring)
-    spent, failure = spending(store, task, scoring, costs), scoring.failure
+    figures, costs, failure = figures_of(store, scoring), costs_of(store, scoring), scoring.failure
     return {
         "task": str(task.id),
         "name": task.name,
@@ -136,15 +135,22 @@ def task_summary(store: Store, task: Task, scoring: Scoring) -> dict[str, Any]:
         "checks": check_counts(store, scoring),
         "causes": cause_counts(store, scoring),
         "pass_k": figures.sessions.usable.pass_k(task.repeats),
-        "cost": {party: each.cost for party, each in spent.items() if party != "simulator" or task.simulator},
+        **cost_record(store, task, scoring, costs),
         "reused": costs.reused,
         "failures": [
             {"party": example.party, "cause": example.cause, "sessions": count, "example": str(example.message)}
             for example, count in failure_counts(store, scoring)
         ],
-        "response_seconds": costs.response,
         "first_token_seconds": costs.first_token,
+    }
+
+
+def cost_record(store: Store, task: Task, scoring: Scoring, costs: Costs) -> dict[str, Any]:
+    spent = spending(store, task, scoring, costs)
+    return {
+        "cost": {party: each.cost for party, each in spent.items() if party != "simulator" or task.simulator},
         "usage": {party: each.usage for party, each in spent.items()},
+        "response_seconds": costs.response,
     }
 
 

@@ -7,7 +7,7 @@ from turnscore.core.analysis.comparing.comparison import MOST_TAGS, compare
 from turnscore.core.analysis.comparing.paired_change import EARLIER_AND_LATER, evidence, paired_change
 from turnscore.core.analysis.figures import Figures, figures_by_tag, figures_of, weakest_first
 from turnscore.core.analysis.formats import money, percent, percent_range, percent_within
-from turnscore.core.analysis.summary import CAUSES, PASS_K, how_counted, must_pass_failures, spending
+from turnscore.core.analysis.summary import CAUSES, PASS_K, how_counted, must_pass_failures, revision_words, spending
 from turnscore.core.analysis.trends import Point, all_points, previous_point
 from turnscore.core.findings.summary import grouped
 from turnscore.core.judging.checks import label
@@ -238,7 +238,7 @@ def _run(store: Store, task: Task, scoring: Scoring, figures: Figures) -> Sectio
     spent = spending(store, task, scoring, costs_of(store, scoring))
     played, scored = figures.test_success, figures.scoring_success
     facts: list[tuple[Text, Text | None]] = [
-        (Message("Bot version"), task.bot.label if task.bot else None),
+        (Message("Bot version"), " · ".join([task.bot.label, *revision_words(task)]) if task.bot else None),
         (Message("Test set"), task.set_name),
         (Message("Rule"), scoring.rule.label),
         (Message("Judge"), judge_text(scoring)),

@@ -8,6 +8,7 @@ from duckdb_engine import ConnectionWrapper, Dialect
 from sqlalchemy import URL, Engine, create_engine, event
 from sqlalchemy.dialects import registry
 from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.util import LRUCache
 
 from turnscore.core.store.memory import THREADS, VECTOR_ROWS
 
@@ -23,16 +24,26 @@ CONFIG: dict[str, bool | int | str] = {
 
 
 class CachingDialect(Dialect):
-    supports_statement_cache = True  # compiling a statement takes longer than running it
+    """Compiling a statement takes longer than running it. All are equal, so a reopened store compiles none anew."""
+
+    supports_statement_cache = True
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is CachingDialect
+
+    def __hash__(self) -> int:
+        return hash(CachingDialect)
 
 
 registry.register("duckdb", __name__, "CachingDialect")
+COMPILED = LRUCache[object, object](500)
 
 
 def engine_of(path: Path) -> Engine:
     url = URL.create("duckdb", database=path.name)
     # Parameters hold conversations, which must stay out of error messages and logs.
     engine = create_engine(url, creator=lambda: ConnectionWrapper(connect(path)), max_overflow=-1, hide_parameters=True)
+    engine.update_execution_options(compiled_cache=COMPILED)
     event.listen(engine, "handle_error", _drop_if_invalidated)
     return engine
 

@@ -8,7 +8,7 @@ from turnscore.core.actions.references import reference_to
 from turnscore.core.actions.specs import for_bots, plan_like, plan_of, simulated_by
 from turnscore.core.judging.checks import label
 from turnscore.core.store.sets import CaseSet
-from turnscore.core.store.tasks import get_task
+from turnscore.core.store.tasks import get_scoring, get_task
 from turnscore.core.tasks.planning import check_plan
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.plans import (
@@ -33,13 +33,16 @@ from turnscore.pages.widgets import fields, url
 from turnscore.pages.widgets.layout import explained, heading, row
 from turnscore.pages.widgets.once import once
 from turnscore.pages.widgets.pickers import identity
-from turnscore.pages.widgets.task_actions import ask_cap
+from turnscore.pages.widgets.task_actions import ask_cap, why_not_from_here
 from turnscore.pages.widgets.text import t, t_plain
 
 
 def show() -> None:
     earlier = get_task(shared_store(), url.number("again")) if url.number("again") else None
     heading(t("Run “{name}” again", name=earlier.name) if earlier else t("New task"))
+    if earlier and (why := why_not_from_here(earlier.bot, get_scoring(shared_store(), earlier.scoring_id))):
+        st.info(why)
+        return
     form, specs, plans, changed = f"new-task-{url.number('again')}", list[Spec](), list[Plan](), False
     left, right = st.columns([3, 2], gap="large")
     with left, explained():

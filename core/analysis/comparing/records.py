@@ -10,8 +10,9 @@ from turnscore.core.analysis.comparing.comparison import Comparison, Pair
 from turnscore.core.analysis.comparing.paired_change import NOT_COMPARABLE, paired_change
 from turnscore.core.analysis.comparing.sides import Side, comparable
 from turnscore.core.analysis.figures import Reading, read_both_ways
-from turnscore.core.analysis.summary import judge_name, revision_record, task_summary
+from turnscore.core.analysis.summary import cost_record, judge_name, revision_record
 from turnscore.core.store.database import Store
+from turnscore.core.store.tallies import check_counts, costs_of
 from turnscore.core.values.i18n import Language
 
 
@@ -54,7 +55,6 @@ def _side(store: Store, side: Side, reading: Reading) -> dict[str, Any]:
     """One task of a comparison, over all its sessions."""
     task, scoring = side.task, side.scoring
     judged, verified = reading.judged, reading.verified
-    summary = task_summary(store, task, scoring)
     return {
         "task": str(task.id),
         "name": task.name,
@@ -64,7 +64,8 @@ def _side(store: Store, side: Side, reading: Reading) -> dict[str, Any]:
         "usable_rate": judged.sessions.usable.value,
         "missing": judged.missing,
         "usable_bounds": judged.sessions.usable.bounds,
-        **{name: summary[name] for name in ("checks", "cost", "usage", "response_seconds")},
+        "checks": check_counts(store, scoring),
+        **cost_record(store, task, scoring, costs_of(store, scoring)),
         "verified": verified.verified,
         "verified_usable_rate": verified.sessions.usable.value,
     }
