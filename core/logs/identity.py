@@ -4,6 +4,7 @@ A conversation is its ID. Without one, it is its time and its words, and equal o
 count from 1 again, so there a short ID starts a new conversation unless it joins on to the one that had it.
 """
 
+from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -12,6 +13,7 @@ from itertools import count, product
 from msgspec.structs import replace
 
 from turnscore.core.calls.completions import without_thinking
+from turnscore.core.files.sheet import MAX_TURNS
 from turnscore.core.logs.masking import TOKEN, masked, outline, secrets_of
 from turnscore.core.store import log_identities, logs
 from turnscore.core.store.database import Store
@@ -97,31 +99,39 @@ def _by_short_id(store: Store, log: Log, deliveries: dict[int, Delivery]) -> Ite
     holders: dict[int, list[Identity]] = defaultdict(list)
     for each in log_identities.with_ids(store, set(id_keys.values())):
         holders[each.id_key or each.key].append(each)
-    near = {i: _nearest(holders[key], deliveries[i].content.time) for i, key in id_keys.items() if key in holders}
-    sketches = {each.key: sketch for each, sketch in _sketched(store, log, [e for own in near.values() for e in own])}
-    added: dict[int, list[Identity]] = defaultdict(list)
+    taken = {each.key for own in holders.values() for each in own}
+    near = (each for index, key in id_keys.items() for each in _nearest(holders[key], deliveries[index].content))
+    sketches = {each.key: sketch for each, sketch in _sketched(store, log, near)}
     unsketched: dict[int, Conversation] = {}  # most IDs come once, and need no sketch
     for index, id_key in id_keys.items():
-        content, others = deliveries[index].content, [*near.get(index, ()), *added[id_key]]
-        sketches |= {e.key: _sketch(log, unsketched.pop(e.key)) for e in others if e.key in unsketched}
-        if others and (found := _joined(others, sketches, own := _sketch(log, content))):
-            sketches[found.key] = replace(own, turns=tuple(dict.fromkeys(sketches[found.key].turns + own.turns)))
+        content, own = deliveries[index].content, holders[id_key]
+        others = _nearest(own, content)
+        sketches |= {each.key: _sketch(log, unsketched.pop(each.key)) for each in others if each.key in unsketched}
+        if others and (found := _joined(others, sketches, new := _sketch(log, content))):
+            turns = tuple(dict.fromkeys(sketches[found.key].turns + new.turns))
+            sketches[found.key] = replace(sketches[found.key], turns=turns[-MAX_TURNS:])
         else:
-            taken = {each.key for each in (*holders.get(id_key, ()), *added[id_key])}
-            key = next(key for n in count(len(taken)) if (key := key_of(log, id_key, n) if n else id_key) not in taken)
-            added[id_key].append(found := Identity(key, id_key if taken else None))
-            unsketched[key] = content
+            keys = (key_of(log, id_key, n) if n else id_key for n in count(len(own)))
+            found = Identity(next(key for key in keys if key not in taken), id_key if own else None, _began(content))
+            insort(own, found, key=_time)
+            taken.add(found.key)
+            unsketched[found.key] = content
         yield index, Place(found.key, found.id_key, found.sketch is not None)
 
 
-def _nearest(holders: list[Identity], time: datetime | None) -> list[Identity]:
-    """Those that began at about that time, and the last one before them, which may have gone on since."""
-    if time is None:
-        return holders
-    earlier = [each for each in holders if each.time and each.time < time - NEARBY]
-    later = [each for each in holders if each.time and each.time > time + NEARBY]
-    about = [each for each in holders if each.time and abs(each.time - time) <= NEARBY]
-    return [*earlier[-1:], *about, *later[:1]]
+def _nearest(holders: list[Identity], new: Conversation) -> list[Identity]:
+    """Those that began at about its time, and one more on each side, which may be a long one."""
+    first, last = (bisect(holders, _began(new) + side, key=_time) for side in (-NEARBY, NEARBY))
+    return holders[max(first - 1, 0) : last + 1]
+
+
+def _began(conversation: Conversation) -> datetime:
+    assert conversation.time  # a file's has one, and so has a stored one
+    return conversation.time
+
+
+def _time(identity: Identity) -> datetime:
+    return identity.time
 
 
 def _joined(others: list[Identity], sketches: dict[int, Sketch], new: Sketch) -> Identity | None:
@@ -220,5 +230,4 @@ def _sketch(log: Log, conversation: Conversation) -> Sketch:
         SketchedTurn(turn.time, turn.number, *map(hashed, words))
         for turn, words in zip(conversation.turns, masked(texts, secrets_of(said, conversation.fields)), strict=True)
     )
-    assert conversation.time  # a file's has one, and so has a stored one
-    return Sketch(conversation.time, tuple(turns), hash_of(log.seed, conversation.fields))
+    return Sketch(_began(conversation), tuple(turns), hash_of(log.seed, conversation.fields))

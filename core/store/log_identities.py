@@ -23,7 +23,7 @@ TABLES = log_erased, log_conversations  # one that is in both has been let in ag
 class Identity(Value, frozen=True):
     key: int
     id_key: int | None
-    time: datetime | None = None
+    time: datetime
     clock: datetime | None = None
     sketch: Sketch | None = None  # only of an erased one
 
@@ -75,10 +75,7 @@ def selected_batches(store: Store, log: Log, selection: Selection) -> Iterator[l
 
 
 def add_erased(store: Store, log: Log, identities: Sequence[Identity]) -> None:
-    rows = (
-        asdict(each) | {"bot_id": log.bot_id, "time": each.time and each.time.replace(tzinfo=None)}
-        for each in identities
-    )
+    rows = (asdict(each) | {"bot_id": log.bot_id, "time": each.time.replace(tzinfo=None)} for each in identities)
     store.insert_many(log_erased, rows)
 
 
