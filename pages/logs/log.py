@@ -38,6 +38,7 @@ def show() -> None:
         routes.link("logs", t("Show the other logs"), "arrow_forward")
         return
     with heading(t("Live traffic") + demo_mark(log.demo)):
+        routes.link("traces", t("Last traces"), "account_tree", sender=log.name.lower())
         st.button(t("Add conversations"), icon=":material/upload:", on_click=url.put, kwargs={"add": 1})
         if st.button(t("Delete conversations"), icon=":material/delete:"):
             actions.offer_deletion(log)

@@ -208,7 +208,8 @@ def test_the_page_shows_what_was_read_and_the_answer_is_picked_by_name(store, ta
     deliver(store, trace(plain(ANSWER, TITLE)) + trace(call("Title: tents", "Tents", name="title")))
     deliver(store, trace(plain(name="GET /health")) + trace(span("chat", {"gen_ai.operation.name": "chat"})))
     deliver(store, trace(plain(name="SELECT")), {"service.name": "database"})
-    page = tab("traces")
+    assert "Last traces" in tab("logs").text
+    page = tab("traces", sender="shop")
     for words in ("do not tell which call", "title ← the answer", "GET /health", "capture of message content"):
         assert words in page.text
     page.choose("The span that holds the answer", "chat").click("Save and read the traces again")
