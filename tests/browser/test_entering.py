@@ -37,7 +37,7 @@ def figures_are_whole(page):
 
 
 def choices_outlive_the_language_and_a_name_a_scroll(page):
-    page.get_by_text("The bot should correct what the user").click()
+    page.get_by_test_id("stRadio").locator("label").nth(4).click()
     settle(page)
     choose(page, "Language", "简体中文")
     expect(page.get_by_role("radio").nth(3)).to_be_checked()
