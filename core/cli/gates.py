@@ -19,7 +19,7 @@ from turnscore.core.cli.parsing import ReadsFile, WritesFile
 from turnscore.core.store.sessions import Session, iter_sessions
 from turnscore.core.store.tasks import get_task
 from turnscore.core.values import gates
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.records import RuleVersion, Scoring, Version
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Gates:
         store = self._console.store
         if last := previous_run(store, get_task(store, scoring.task_id)):
             return TaskBaseline(store, last)
-        self._console.note("turnscore: warning: this bot has no earlier run on this set, so there is no baseline yet.")
+        self._console.warn(Message("warning: this bot has no earlier run on this set, so there is no baseline yet."))
         return None
 
     def _write_junit(self, results: dict[str, GateResult], sessions: Iterable[Session]) -> None:

@@ -10,7 +10,7 @@ from turnscore.core.analysis.formats import money, percent, percent_range, perce
 from turnscore.core.analysis.summary import CAUSES, PASS_K, how_counted, must_pass_failures, revision_words, spending
 from turnscore.core.analysis.trends import Point, all_points, previous_point
 from turnscore.core.findings.summary import grouped
-from turnscore.core.judging.checks import label
+from turnscore.core.judging.checks import CheckName, label
 from turnscore.core.reports.blocks import (
     INTERVALS,
     QUALITY_HEAD,
@@ -165,7 +165,7 @@ def _checks(store: Store, scoring: Scoring) -> Section:
         talks = _talks(get_sessions(store, scoring, numbers[:MOST_FAILURES]))
         title = Message(
             "Where “{check}” failed: {shown} of {n:,} {n:session|sessions}",
-            check=check,
+            check=CheckName(check),
             shown=len(talks),
             n=len(numbers),
         )

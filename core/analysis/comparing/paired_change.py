@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from turnscore.core.analysis.change import TWO_RATES, Change, Name
 from turnscore.core.analysis.comparing.comparison import Comparison, Pair
-from turnscore.core.analysis.formats import some_of
-from turnscore.core.values.i18n import Message
+from turnscore.core.analysis.formats import MOST_NAMED, some_of
+from turnscore.core.judging.checks import CheckName
+from turnscore.core.values.i18n import Joined, Message, Text
 
 EARLIER_AND_LATER = Message("the earlier task"), Message("the later task")
 NOT_COMPARABLE = Message(
@@ -121,7 +122,7 @@ def _on_tries(comparison: Comparison, a: Name, b: Name) -> Iterator[Message]:
 
 def _broken(comparison: Comparison) -> Iterator[Message]:
     for check, pairs in comparison.broken.checks.items():
-        yield Message("The check “{check}” newly fails in {n:,} {n:case|cases}.", check=check, n=len(pairs))
+        yield Message("The check “{check}” newly fails in {n:,} {n:case|cases}.", check=CheckName(check), n=len(pairs))
     if pairs := comparison.broken.must_pass:
         yield Message(
             "{n:,} must-pass {n:case newly fails|cases newly fail}: {names}.", n=len(pairs), names=_names(pairs)
@@ -141,10 +142,11 @@ def _fallen(comparison: Comparison) -> Iterator[Message]:
 def _mended(comparison: Comparison) -> Iterator[Message]:
     """The checks are one sentence, so that a headline can name them all."""
     if checks := comparison.mended.checks:
+        named: list[Text] = [Message("“{check}”", check=CheckName(check)) for check in list(checks)[:MOST_NAMED]]
         yield Message(
             "{checks:The check|The checks} {names} newly {checks:holds|hold} in {n:,} {n:case|cases}.",
             checks=len(checks),
-            names=some_of([f"“{check}”" for check in checks]),
+            names=Joined(", ", named + ["…"] * (len(checks) > MOST_NAMED)),
             n=len({pair.b.case_key for pairs in checks.values() for pair in pairs}),
         )
     if pairs := comparison.mended.must_pass:

@@ -14,6 +14,7 @@ from turnscore.core.schedules.settings import add_with, edit_with, settings_of
 from turnscore.core.schedules.wording import RESULTS, plan_terms, times_of
 from turnscore.core.store.database import Store
 from turnscore.core.store.schedules import list_schedules
+from turnscore.core.values.i18n import Joined, Language, Message, Text
 from turnscore.core.values.schedules import Schedule
 from turnscore.core.workspace import team_zone
 
@@ -110,8 +111,8 @@ def _add(options: Namespace, console: Console) -> int:
 def _list(_: Namespace, console: Console) -> int:
     """list the schedules, with their plans and last results"""
     store, found = console.store, list_schedules(console.store)
-    text = "\n\n".join(_described(store, each) for each in found)
-    console.show([settings_of(store, each) for each in found], text or "There are no schedules.")
+    text = Joined("\n\n", (_described(store, each, console.language) for each in found))
+    console.show([settings_of(store, each) for each in found], text if found else Message("There are no schedules."))
     return 0
 
 
@@ -148,7 +149,7 @@ def _delete(options: Namespace, console: Console) -> int:
     """delete a schedule; its tasks stay"""
     schedule = editing.find_schedule(console.store, options.schedule)
     editing.remove_schedule(console.store, schedule.id)
-    console.show({"deleted": schedule.id}, f"Deleted “{schedule.name}”. Its tasks stay.")
+    console.show({"deleted": schedule.id}, Message("Deleted “{name}”. Its tasks stay.", name=schedule.name))
     return 0
 
 
@@ -157,15 +158,17 @@ def _change(options: Namespace, console: Console, given: dict[str, Any]) -> int:
 
 
 def _show(console: Console, schedule: Schedule) -> int:
-    console.show(settings_of(console.store, schedule), _described(console.store, schedule))
+    console.show(settings_of(console.store, schedule), _described(console.store, schedule, console.language))
     return 0
 
 
-def _described(store: Store, schedule: Schedule) -> str:
-    due = schedule.next_run_at and f"next on {schedule.next_run_at.astimezone(team_zone(store)):%Y-%m-%d %H:%M %Z}"
-    lines = [f"{times_of(schedule.cron)}, {due or 'paused'}", *map(str, plan_terms(store, schedule))]
+def _described(store: Store, schedule: Schedule, language: Language) -> Message:
+    at = schedule.next_run_at and schedule.next_run_at.astimezone(team_zone(store))
+    due = Message("next on {time:%Y-%m-%d %H:%M %Z}", time=at) if at else Message("paused")
+    lines: list[Text] = [Joined(", ", [times_of(schedule.cron), due]), *plan_terms(store, schedule)]
     if schedule.awaited_task_id:
-        lines.append(f"Running as task {schedule.awaited_task_id}")
+        lines.append(Message("Running as task {id}", id=schedule.awaited_task_id))
     elif schedule.result and schedule.outcome:
-        lines += [f"Last run: {RESULTS[schedule.result]}", *schedule.outcome["en"].splitlines()]
-    return "\n  ".join([f"Schedule {schedule.id}: {schedule.name}", *lines])
+        lines.append(Message("Last run: {result}", result=RESULTS[schedule.result]))
+        lines += schedule.outcome[language].splitlines()
+    return Joined("\n  ", [Message("Schedule {id}: {name}", id=schedule.id, name=schedule.name), *lines])

@@ -23,7 +23,7 @@ from turnscore.core.logs.wording import caveats, traffic_rates
 from turnscore.core.store.database import Store
 from turnscore.core.store.log_scores import day_range, latest_task
 from turnscore.core.store.tasks import get_scoring, get_task, scorings_of
-from turnscore.core.values.i18n import UserError
+from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.logs import Log, Selection
 from turnscore.core.values.plans import Plan
 from turnscore.core.values.records import Scoring
@@ -45,7 +45,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, console: Console) -> int:
     def weighted(limit: float) -> UsableGate:
         gate = usable_gate(store, log, task_id, limit, days)
-        return replace(gate, passed=False, message=str(silence.message), silence=silence.kind) if silence else gate
+        return replace(gate, passed=False, message=silence.message, silence=silence.kind) if silence else gate
 
     gates, store, cluster = Gates(console, options, weighted), console.store, flags.cluster_of(options)
     log, days = selection_of(console, options)
@@ -73,8 +73,13 @@ def run(options: Namespace, console: Console) -> int:
                 )
             last = get_scoring(store, get_task(store, task_id).scoring_id)
             console.note(
-                f"Nothing is left to score. This is task {task_id}, which scored those days last, "
-                f"by {last.rule.label} and {judge_name(last.judge)}."
+                Message(
+                    "Nothing is left to score. This is task {task}, which scored those days last, "
+                    "by {rule} and {judge}.",
+                    task=task_id,
+                    rule=last.rule.label,
+                    judge=judge_name(last.judge),
+                )
             )
     silence = _silence(store, log, days, task_id)
     status = finish(console, task_id, gates)
@@ -82,11 +87,11 @@ def run(options: Namespace, console: Console) -> int:
         await_sorting(console, log)
     period = period_of(store, log, day_range(store, log, task_id) if days == Selection() else days)
     if period and period.usable:
-        console.note(str(traffic_rates(period)))
+        console.note(traffic_rates(period))
     for caveat in caveats(period) if period else ():
-        console.note(str(caveat))
+        console.note(caveat)
     if silence and options.min_usable is None:
-        console.note(str(silence.message))
+        console.note(silence.message)
     return status
 
 
