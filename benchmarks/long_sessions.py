@@ -49,7 +49,6 @@ def measure(sessions: int, bot_url: str, judge_url: str) -> Iterator[tuple[str, 
         with Path(folder, "set.csv").open("w", newline="", encoding="utf-8") as file:
             workload.write(file, workload.sessions(sessions, 3))
         yield "run", on_its_own(command, *run)
-        yield "backup", on_its_own(command, "backup", "-o", "backup.zip")
         yield "export to CSV", on_its_own(command, "export", 1, "-o", "results.csv")
         with serving(command) as (server, api):
             api.get("/tasks")  # the first request loads the API

@@ -27,11 +27,13 @@ from tests.support import Command
 from turnscore.core.logs.intake import add_to_log, find_log
 from turnscore.core.logs.scoring import delete_conversations
 from turnscore.core.store.archive import DATABASE
+from turnscore.core.store.settings import set_setting
+from turnscore.core.store.tables.tasks import transcripts
 from turnscore.core.values.cases import ScriptTurn
 from turnscore.core.values.logs import Conversation, LogTurn, Selection
 from turnscore.core.workspace import set_team_zone
 
-DAYS, SENDERS, REQUESTS = 100, 8, 800
+DAYS, SENDERS, REQUESTS = 100, 8, 400
 FIRST_DAY = datetime(2026, 1, 5, 9, tzinfo=UTC)
 
 pick = random.Random(0)
@@ -51,6 +53,7 @@ def fill(command: Command, size: int) -> None:
 
     with store_of(command) as store:
         set_team_zone(store, "UTC")
+        set_setting(store, "demo_offered", True)
         add_to_log(store, "Shop", [talk(number) for number in range(size // DAYS)])
         for n in range(1, DAYS):
             moved = f"hash(key, {n}) >> 1 AS key, day + {n} AS day, time + to_days({n}) AS time"
@@ -150,11 +153,29 @@ def measure(command: Command) -> Iterator[tuple[str, str]]:
         yield "The longest wait of a sender meanwhile, by the clock", f"{max(waits):.1f} s"
 
 
+def back_up_long_sessions(sessions: int) -> str:
+    """Tasks of 1,000 transcripts of 18 KB, as `benchmarks.long_sessions` plays them."""
+    with TemporaryDirectory() as folder:
+        with store_of(command := Command(Path(folder))) as store:
+            store.insert_many(
+                transcripts, ({"task_id": 0, "number": n, "content": prose(18_000)} for n in range(1_000))
+            )
+            for n in range(1, sessions // 1_000):
+                copies = (
+                    f"SELECT * REPLACE ({n} AS task_id, '{n}' || content AS content) FROM transcripts WHERE task_id = 0"
+                )
+                store.execute(text(f"INSERT INTO transcripts {copies}"))
+        cost = on_its_own(command, "backup", "-o", "backup.zip")
+    return f"{cost.seconds:.1f} s, {cost.megabytes} MB of memory"
+
+
 def main(size: str = "200000") -> None:
     with TemporaryDirectory() as folder:
         fill(command := Command(Path(folder)), int(size))
         for name, figure in measure(command):
             print(f"| {name} | {figure} |", flush=True)
+    for sessions in (int(size) // 20, int(size) // 2):
+        print(f"| A backup of {sessions:,} long sessions | {back_up_long_sessions(sessions)} |", flush=True)
 
 
 if __name__ == "__main__":
