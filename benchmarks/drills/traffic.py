@@ -21,7 +21,7 @@ SENDERS = 8
 
 
 def kill_taking_traffic(command: Command, pick: random.Random) -> str:
-    """The kill comes within moments of a copy's start, so before, during or after the swap of files."""
+    """The kill comes just after the copy has begun, or just after it has taken the store's place."""
     name, secret, home = f"Log {pick.getrandbits(32):x}", uuid.uuid4().hex, command.folder / "home"
     acknowledged, sending = [], threading.Event()
 
@@ -39,8 +39,9 @@ def kill_taking_traffic(command: Command, pick: random.Random) -> str:
             assert sending.wait(60)
             set_id = api.post("/sets", json={"name": secret}).raise_for_status().json()["id"]
             api.delete(f"/sets/{set_id}").raise_for_status()
-            until(lambda: any(home.glob(".turnscore-*")) or not on_disk(command, secret))
-            time.sleep(pick.uniform(0, 2))
+            early = pick.random() < 0.5
+            until(lambda: (early and any(home.glob(".turnscore-*"))) or not on_disk(command, secret))
+            time.sleep(pick.uniform(0, 0.5))
         finally:
             process.kill()
         list(senders)

@@ -49,7 +49,8 @@ def _retention() -> None:
     submitted = st.button(t("Save"), "retention-save", disabled=days == saved)
     if submitted and (expired := count_expired(store, days)):
         what = t(
-            "Conversations that are older already, and go now: {n:,}. So do their scores and their copies in tasks.",
+            "{n:,} {n:conversation is|conversations are} older already, and will go now. "
+            "Scores and copies in tasks go too.",
             n=expired,
         )
         confirm_delete(what, partial(set_retention, store, days))

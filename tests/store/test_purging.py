@@ -168,7 +168,7 @@ def test_the_setting_says_what_goes_first(store, tab):  # noqa: F811
     page = tab("settings").fill("Delete old conversations", True).fill("Days to keep a conversation", 0)
     assert page.errors == ["Enter a number from 1 to 36,500."]
     page.fill("Days to keep a conversation", 100).app.button("retention-save").click()
-    assert "older already, and go now: 1." in page.run().text
+    assert "1 conversation is older already" in page.run().text
     assert (retention_days(store), len(stored(store, log))) == (None, 1)
     page.fill("Days to keep a conversation", 365).app.button("retention-save").click()
     assert "deleted after 365 days" in page.run().text
