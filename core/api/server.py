@@ -86,7 +86,7 @@ def health(_: Request) -> JSONResponse:
 JSON_MEGABYTES = 5
 
 
-def known_parameters(request: Request) -> None:
+async def known_parameters(request: Request) -> None:
     """A misspelt filter would otherwise give everything, as if it had matched."""
     if request.query_params:
         route = request.app.openapi()["paths"][request.scope["route"].path_format][request.method.lower()]

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, InterruptException
 from sqlalchemy import select
 
 from turnscore.core.files.replacing import DRAFT
@@ -36,10 +36,10 @@ def latest_erasure(store: Store) -> str | None:
 
 
 def purge(store: Store) -> bool:
-    """Whether it was done. It is not where the disk has no room, or a reader such as a backup goes on for long."""
+    """Whether it was done. It gives way to a lack of room, a shutdown, and a long read such as a backup."""
     if not (mark := latest_erasure(store)):
         return True
-    with suppress(OSError, StoreError):
+    with suppress(OSError, StoreError, InterruptException):
         if shutil.disk_usage(store.home).free > 2 * (store.home / DATABASE).stat().st_size:
             with TemporaryDirectory(dir=store.home, prefix=DRAFT) as folder:
                 return _replace_with_copy(store, Path(folder, DATABASE), mark)
