@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from turnscore.core import paths
 from turnscore.core.store import rules
+from turnscore.core.store.abandoned import stop_abandoned
 from turnscore.core.store.database import Store
 from turnscore.core.store.settings import get_setting, set_setting
 from turnscore.core.values.authors import require_admin
@@ -32,6 +33,11 @@ def open_store(home: Path, wait: bool = True) -> Store:
 def shared_store() -> Store:
     """This process's store. DuckDB admits one process at a time."""
     return open_store(paths.home())
+
+
+def take_over(store: Store) -> None:
+    """For a command that finds no server running: it clears up after a process that died."""
+    stop_abandoned(store)
 
 
 def default_rule(store: Store, language: Language = "en") -> RuleVersion:

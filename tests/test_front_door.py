@@ -10,7 +10,6 @@ from turnscore.core.paths import ROOT
 STORE = "turnscore.core.store"
 WRITES = {"write", "write_or_keep", "after_commit", "execute", "erase", "insert", "insert_many"}
 QUERIES = {"rows", "scalar", "all", "first"}
-ALLOWED = {}
 
 
 def references(tree, module=""):
@@ -56,7 +55,7 @@ def breaches(source, writers):
 def test_no_page_command_or_route_writes_to_the_store_or_touches_a_table(writers):
     paths = [path for folder in ("pages", "core/cli", "core/api") for path in (ROOT / folder).rglob("*.py")]
     found = {module_of(path): breaches(path.read_text("utf-8"), writers) for path in paths}
-    assert {module: new for module, names in found.items() if (new := names - ALLOWED.get(module, set()))} == {}
+    assert {module: names for module, names in found.items() if names} == {}
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,6 @@ from turnscore.core.cli.parsing import NeedsAdmin, declared
 from turnscore.core.cli.terminal import CONTROL_CHARACTERS, Terminal
 from turnscore.core.endpoints.keys import Keys, bringing, brought_key
 from turnscore.core.functions.caller import Caller, called_by
-from turnscore.core.store.abandoned import stop_abandoned
 from turnscore.core.store.archive import database_files
 from turnscore.core.store.database import Store, StoreError
 from turnscore.core.store.purging import latest_erasure, purge
@@ -24,7 +23,7 @@ from turnscore.core.values.authors import ForbiddenError, current_person
 from turnscore.core.values.endpoints import Endpoint
 from turnscore.core.values.i18n import Joined, Language, Message, Text, UserError, in_language
 from turnscore.core.values.records import Scoring, Task
-from turnscore.core.workspace import open_store, shared_store
+from turnscore.core.workspace import open_store, shared_store, take_over
 
 
 class Console:
@@ -60,7 +59,7 @@ class Console:
         if self._store is None:
             self._store, self._holds_store = shared_store(), True
             address.withdraw(self._store.home)  # the store was free, so any address there is a dead server's
-            stop_abandoned(self._store)
+            take_over(self._store)
         return self._store
 
     @property
