@@ -43,7 +43,7 @@ JUDGE = pinned(KEY_CONTENT_JUDGE)
 RUN_DAYS_AGO = (33, 26, 19)  # of v1, v2 and v3, each of which then answered the made-up traffic
 DIP_DAYS = 10  # since then, the app's users have had v1 by mistake
 CHANNELS, CONVERSATIONS_A_DAY = ("web", "app"), 12
-NEW_DAYS, NEW_A_DAY = 7, 2  # of questions on a new product, beside those
+NEW_DAYS, NEW_A_DAY = 7, 3  # of questions on a new product, beside those
 CONVERSATIONS = RUN_DAYS_AGO[0] * CONVERSATIONS_A_DAY + NEW_DAYS * NEW_A_DAY
 
 

@@ -75,7 +75,7 @@ def _picked(log: Log) -> set[int]:
 def _pick_box(log: Log, key: int, conversation: Conversation) -> None:
     picked, name = _picked(log), f"pick-conversation-{key}"
     st.session_state[name] = key in picked
-    label = t("Pick “{question}”", question=one_line(_question(conversation), 40))
+    label = t_plain("Pick the conversation of {time}", time=_time(log, conversation))
     st.checkbox(
         label, key=name, label_visibility="collapsed", on_change=picked.symmetric_difference_update, args=([key],)
     )
@@ -121,15 +121,15 @@ def _narrowed(selection: Selection, wanted: ListFilter) -> tuple[Selection, List
     return selection, replace(wanted, **{trait: name})
 
 
-def _question(conversation: Conversation) -> str:
-    return next((turn.said.question for turn in conversation.turns if turn.said.question), "")
+def _time(log: Log, conversation: Conversation) -> str:
+    return f"{(conversation.time or datetime.now(UTC)).astimezone(ZoneInfo(log.zone)):%m-%d %H:%M}"
 
 
 def _show_one(log: Log, conversation: Conversation, listing: ListedConversation) -> None:
     score = t_plain("Not scored") if listing.score is None else score_label(listing.score)
-    time = (conversation.time or datetime.now(UTC)).astimezone(ZoneInfo(log.zone))
-    words = escape(one_line(_question(conversation), 90))
-    title = f":{BADGES[listing.score]}-badge[{score}] :gray[{time:%m-%d %H:%M}] {words}"
+    question = next((turn.said.question for turn in conversation.turns if turn.said.question), "")
+    words = escape(one_line(question, 90))
+    title = f":{BADGES[listing.score]}-badge[{score}] :gray[{_time(log, conversation)}] {words}"
     with st.expander(title, key=f"conversation-{listing.key}"):
         st.caption(escape(" · ".join(filter(None, [conversation.id, *map(label_text, conversation.labels)]))))
         turns = recorded(conversation.case).turns

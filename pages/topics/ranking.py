@@ -17,7 +17,7 @@ from turnscore.pages.widgets import url
 from turnscore.pages.widgets.scores import COLOURS
 from turnscore.pages.widgets.text import one_line, say, t, t_plain
 
-PAGE, MOST_DOTS, MOST_LABELS, MOST_BARS = 12, 60, 6, 35
+PAGE, MOST_DOTS, MOST_LABELS, MOST_BARS = 12, 60, 4, 35
 ARROWS = {"better": ("▲", COLOURS[2]), "worse": ("▼", COLOURS[0])}
 
 
@@ -102,7 +102,7 @@ def _picture(ranking: Ranking) -> None:
             "symbol": ["diamond" if each.mark else "circle" for each, _ in shown],
         },
         text=names[:MOST_LABELS],
-        textposition="middle right",
+        textposition=["top right", "bottom right"] * (MOST_LABELS // 2),
         cliponaxis=False,
         customdata=[each.name for each, _ in shown],
         hovertext=[

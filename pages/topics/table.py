@@ -15,7 +15,8 @@ from turnscore.pages.widgets.text import escape, one_line, say
 NAME_WIDTH = 250
 NONE_TOKEN = "="  # in a link, for the conversations without a topic
 STYLE = """<style>
-.topic-cells { display: grid; gap: 1rem; align-items: center; font-size: .875rem; min-width: 30rem; }
+.topic-cells { display: grid; gap: 1rem; align-items: center; font-size: .875rem; min-width: 30rem;
+  min-height: 2rem; }
 .topic-cells small { opacity: .7; }
 .topic-cells.head { opacity: .7; align-items: end; }
 .topic-bar { display: inline-block; height: .55rem; border-radius: 2px; margin-right: .4rem; }

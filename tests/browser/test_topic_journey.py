@@ -31,7 +31,7 @@ def test_from_unsorted_traffic_to_a_renamed_topic_and_a_corrected_conversation(s
     expect(page.get_by_role("heading", name="Cooling")).to_be_visible()
     settle(page)
 
-    page.get_by_role("checkbox", name="Fans-7-9").press("Space")
+    page.get_by_role("checkbox", name="Pick the conversation").first.press("Space")
     expect(page.get_by_role("button", name="Picked: 1")).to_be_visible()
     click(page, "Change the topic")
     choose(page, "Topic", "Returns")

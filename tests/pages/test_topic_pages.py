@@ -65,7 +65,7 @@ def test_picked_conversations_alone_are_acted_on_and_a_search_covers_every_day(s
     shop(store)
     page = tab("logs", period="2026-12-07", q="NOT, fans-7-1")
     assert "6 conversations" in page.text
-    page.fill("Pick “Fans or not, Fans-7-10?”", True).click("Add to a test set")
+    page.fill("Pick the conversation of 12-14 09:00", True).click("Add to a test set")
     assert "Sessions to add: 1" in page.text
 
 

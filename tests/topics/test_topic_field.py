@@ -1,11 +1,18 @@
 """A topic is a field wherever fields work."""
 
+from contextlib import closing
+
+import duckdb
 import pytest
 
 from tests.logs.support import day, log_with, score, stored, traffic
+from tests.store.releases import Release
 from turnscore.core.logs.drivers import drivers_of
+from turnscore.core.logs.intake import find_log
 from turnscore.core.logs.trend import Counts, period_of
+from turnscore.core.store.archive import DATABASE
 from turnscore.core.values.logs import Selection
+from turnscore.core.workspace import open_store
 
 WEEKS = Selection(day(0), day(6)), Selection(day(7), day(13))
 
@@ -39,3 +46,16 @@ def test_no_topic_is_blamed_against_a_week_that_has_none(store):
     log = log_with(store, traffic(0, 40, 40) + later)
     score(store, log)
     assert drivers_of(store, log, *WEEKS) == []
+
+
+def test_a_topic_field_that_the_last_release_stored_becomes_the_topic(tmp_path):
+    home = Release(2).unpacked(tmp_path)
+    with duckdb.connect(home / DATABASE) as old:
+        old.execute("UPDATE logs SET fields = list_append(fields, 'Topic')")
+        old.execute(
+            "UPDATE log_conversations SET labels = list_append(labels, 'Topic=a=b') WHERE 'channel=app' IN labels"
+        )
+    with closing(open_store(home)) as store:
+        log = find_log(store, "Shop")
+        split = Counts(store, log, field="topic").by_value()
+        assert split == {"a=b": Counts(store, log, field="channel").by_value()["app"]} and "topic" in log.fields
