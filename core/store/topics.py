@@ -11,7 +11,7 @@ from turnscore.core.store.logs import saved_topics, selected, stored
 from turnscore.core.store.results import among
 from turnscore.core.store.tables.logs import log_conversations
 from turnscore.core.store.tables.sets import cases
-from turnscore.core.store.tables.topics import case_topics, topic_problems, topics
+from turnscore.core.store.tables.topics import case_topics, sortings, topic_problems, topics
 from turnscore.core.values.base import Value
 from turnscore.core.values.cases import Case
 from turnscore.core.values.logs import Log, Selection
@@ -106,6 +106,14 @@ def unsorted_cases(store: Store, log: Log, set_ids: Sequence[int], most: int) ->
     query = select(*cases.c["key", "content"]).select_from(_with_topics(log)).order_by(cases.c.id).limit(most)
     unsorted = _given().is_(None), case_topics.c.case_key.is_(None)
     return {row[0]: row[1] for row in store.rows(query.where(cases.c.set_id.in_(set_ids), cases.c.enabled, *unsorted))}
+
+
+def sorted_case_topics(store: Store, set_id: int) -> dict[str, str]:
+    """What a model made of the set's cases, by their keys. Empty where they were sorted for several bots."""
+    keys = select(cases.c.key).where(cases.c.set_id == set_id)
+    by_model = case_topics.c.bot_id.in_(select(sortings.c.bot_id))
+    rows = store.rows(select(case_topics).where(case_topics.c.case_key.in_(keys), by_model))
+    return {row.case_key: row.topic for row in rows if row.topic} if len({row.bot_id for row in rows}) == 1 else {}
 
 
 def add_problems(store: Store, log: Log, topic: str, days: Selection, **values: object) -> int:

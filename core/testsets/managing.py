@@ -13,12 +13,14 @@ from turnscore.core.store.cases import StoredCase, add_cases, change_cases, get_
 from turnscore.core.store.database import Store
 from turnscore.core.store.generations import clear_generations
 from turnscore.core.store.sets import CaseSet, delete_set, describe_set, get_set
+from turnscore.core.store.topics import sorted_case_topics
 from turnscore.core.testsets.importing import field_name
 from turnscore.core.testsets.writing import write_cases
 from turnscore.core.values.authors import StaleEditError
 from turnscore.core.values.base import storable
 from turnscore.core.values.cases import Case, Scenario, ScriptTurn
 from turnscore.core.values.i18n import Message, UserError
+from turnscore.core.values.topics import TOPIC, given_topic
 
 Format = Literal["jsonl", "xlsx", "csv"]
 Flag = Literal["enabled", "flaky", "must_pass"]
@@ -44,7 +46,13 @@ def remove_set(store: Store, set_id: int) -> None:
 
 
 def export_set(store: Store, set_id: int, format: Format) -> bytes:
-    return write_cases({stored.uid: stored.content for stored in get_cases(store, set_id)}, format)
+    topics = sorted_case_topics(store, set_id)
+
+    def with_topic(case: Case) -> Case:
+        topic = None if given_topic(case.fields) or not topics else topics.get(case.key)
+        return replace(case, fields=case.fields | {TOPIC: topic}) if topic else case
+
+    return write_cases({stored.uid: with_topic(stored.content) for stored in get_cases(store, set_id)}, format)
 
 
 def type_case(store: Store, set_id: int, case: Case) -> None:

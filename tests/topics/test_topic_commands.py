@@ -11,6 +11,7 @@ from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
 from turnscore.core.store.cases import add_cases, get_cases
 from turnscore.core.store.sets import create_set
+from turnscore.core.testsets.managing import export_set
 from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.logs import LogTurn
@@ -61,6 +62,7 @@ def test_find_estimates_then_sorts_conversations_and_cases_and_fill_covers_the_r
     estimate = command(*find, "--estimate", "--judge-price", "1,2")
     assert (estimate["conversations"], estimate["cases"], server.requests) == (40, 25, []) and estimate["cost"] > 0
     assert {row["topic"]: row["cases"] for row in command(*find)} == {"Returns": 25, "Fans": 0, None: 0}
+    assert export_set(store, set_id, "jsonl").count(b'"topic":"Returns"') == 25
     command("topics", "fill", "--set", "Own")
     added = [each.content for each in get_cases(store, set_id)][25:]
     outcomes = Counter((each.fields.get("topic"), each.turns[0].historical_reply == GOOD) for each in added)
