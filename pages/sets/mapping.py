@@ -31,18 +31,22 @@ class Answer(NamedTuple):
 
 
 def ask_mapping(sheet: Sheet, key: str, remember: Remember, headless: bool, one_of_many: bool, for_log: bool) -> Answer:
-    """Among several sheets, only one that needs an answer starts open. One with no known header may hold only notes."""
+    """A lone table starts open, as does a sheet that needs an answer. One with no known header may hold only notes."""
     sure = remember(columns.guess).sure
     icon = f":material/{'check_circle' if sure else 'help'}:"
     with st.container(gap="xxsmall"):
-        with st.expander(say(sheet.place()), not (one_of_many and sure), icon=icon, key=f"{key}-open"):
+        with st.expander(
+            say(sheet.place()), not (sure and (one_of_many or sheet.format)), icon=icon, key=f"{key}-open"
+        ):
             wanted: bool | None = True
             if headless:
                 wanted = _ask_if_cases(sheet, key)
             elif one_of_many:
                 wanted = fields.kept(st.toggle, t("Import this sheet"), True, f"{key}-use")
             answer = _ask(sheet, key, remember, for_log) if wanted else Answer(None, wanted is not None)
-        if one_of_many and answer.mapping:
+        if sheet.format:
+            st.caption(t("Recognised as a file of {tool}.", tool=sheet.format))
+        elif one_of_many and answer.mapping:
             names = columns.column_names(sheet, answer.mapping.header_row)
             pairs = (f"{say(field.label)} ← {escape(names[at])}" for field, at in answer.mapping.columns.items())
             st.caption(" · ".join(pairs))
@@ -61,8 +65,6 @@ def _ask_if_cases(sheet: Sheet, key: str) -> bool | None:
 
 def _ask(sheet: Sheet, key: str, remember: Remember, for_log: bool) -> Answer:
     first = remember(columns.guess)
-    if sheet.format:
-        st.caption(t("Recognised as a file of {tool}.", tool=sheet.format))
     header_row = 0 if sheet.keyed else _header_row(sheet, first.mapping.header_row, key)
     best = first if header_row == first.mapping.header_row else remember(columns.guess_under, header_row)
     _raw_rows(sheet, header_row)
