@@ -43,7 +43,13 @@ class Caller:
         names, lent = functions_in(bot, checks), set(self._checks)
         if bot and bot.is_function and self._bot_named(bot.endpoint):
             lent.add(bot.endpoint.model)
-        if missing := [name for name in names if name not in lent]:
+        missing = [name for name in names if name not in lent]
+        if changed := [name for name in missing if any(_unhashed(name) == _unhashed(each) for each in self._checks)]:
+            raise UserError(
+                "The code of “{check}” has changed, so it is another check. Re-score the task with it.",
+                check=changed[0],
+            )
+        if missing:
             raise UserError(
                 "This needs Python code, which runs only in the process of whoever names it: {names}. Name it in "
                 "Python, or with --bot or --check on the command line.",
@@ -97,6 +103,10 @@ class Caller:
         except CancelledError:
             self.leave()
             raise StoppedError from None
+
+
+def _unhashed(check: str) -> str:
+    return check.partition("@")[0]
 
 
 _caller: ContextVar[Caller] = ContextVar("caller")

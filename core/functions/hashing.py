@@ -9,6 +9,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from functools import partial
@@ -40,14 +41,15 @@ class _Walk:
         self._package, self._seen = module.partition(".")[0], dict[int, object]()
 
     def parts(self, value: Any) -> Iterator[str]:
-        if isinstance(value, CONSTANTS):
-            yield repr(value)
-        elif isinstance(value, frozenset):  # whose order differs from one process to the next
-            yield from sorted(part for each in value for part in self.parts(each))
-        elif isinstance(value, tuple) or id(value) not in self._seen:
-            self._seen[id(value)] = value
-            for each in self._inside(value):
-                yield from self.parts(each)
+        with suppress(Exception):  # a lazy object, such as a framework's settings, may refuse to be looked at
+            if isinstance(value, CONSTANTS):
+                yield repr(value)
+            elif isinstance(value, frozenset):  # whose order differs from one process to the next
+                yield from sorted(part for each in value for part in self.parts(each))
+            elif isinstance(value, tuple) or id(value) not in self._seen:
+                self._seen[id(value)] = value
+                for each in self._inside(value):
+                    yield from self.parts(each)
 
     def _inside(self, value: Any) -> tuple[object, ...]:
         match value:
@@ -79,11 +81,11 @@ class _Walk:
         assigned = {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
         read = [step.argval for step in steps if step.opname == "LOAD_GLOBAL" and step.argval not in assigned]
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        found = [function.__globals__.get(name) for name in read]
+        found: list[Any] = [function.__globals__.get(name) for name in read]
         found += [cell.cell_contents for name, cell in cells if name not in assigned and cell != EMPTY]
         attributes = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD"))
         for each in found:
-            if not isinstance(each, ModuleType):
+            if not issubclass(type(each), ModuleType):
                 yield each
             elif self._is_own(each.__name__):
                 yield from (vars(each).get(name) for name in attributes)

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 from msgspec.structs import replace
 
-from turnscore.core.endpoints.profiles import default_judge
+from turnscore.core.endpoints.profiles import default_judge, reachable_bots
 from turnscore.core.schedules.editing import DEFAULT_SAMPLE, MOST_SAMPLE
 from turnscore.core.schedules.wording import ROLES, reference_label, source_label
 from turnscore.core.store import endpoints, rules
@@ -125,7 +125,7 @@ def _ask_parties(store: Store, plan: Spec, form: str) -> Spec:
         first = _token(start) if start else None
         return by_token[pick(say(ROLES[role]), list(labels), labels.__getitem__, first, f"{form}-{role}")]
 
-    bot = None if plan.type == "recorded" else choose("bot", plan.bot, endpoints.list_versions(store, "bot"))
+    bot = None if plan.type == "recorded" else choose("bot", plan.bot, reachable_bots(store))
     left, right = st.columns(2)
     with left:
         rule = choose("rule", plan.rule or latest(default_rule(store, language())), rules.list_versions(store))

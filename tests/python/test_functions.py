@@ -5,7 +5,6 @@ import json
 import signal
 import sys
 import threading
-import time
 import traceback
 from pathlib import Path
 
@@ -102,6 +101,8 @@ def test_changed_code_is_another_check_and_costs_no_judge_call(serve):
         turnscore.run(CASES, bot=answer, checks=[at_most(10)], baseline=first, **by)
     second = turnscore.run(CASES, bot=answer, checks=[at_most(12)], **by)
     assert [list(each.sessions.score) for each in (first, second)] == [[2, 2, 2], [2, 2, 0]]
+    with pytest.raises(turnscore.UserError, match="has changed, so it is another check"):
+        turnscore.resume(first, bot=answer, checks=[at_most(7)])
     assert list(turnscore.rescore(first, checks=[at_most(7)]).sessions.score) == [2, 0, 0]
     assert len(judge.requests) == 3
 
@@ -182,7 +183,7 @@ def test_ctrl_c_stops_the_task_and_reaches_the_caller(where):
     def bot(messages):
         until(lambda: any("progress" in each for each in stack_of(threading.main_thread())))
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        time.sleep(0.5)
+        until(lambda: turnscore.task(1, **where).figures["status"] == "stopped")
         return "Hello"
 
     with pytest.raises(KeyboardInterrupt):

@@ -79,11 +79,13 @@ def cached(n): return n * 2
 class Rule:
     def __init__(self, most): self.most = most
     def holds(self, n): return n in {"x", "y"} or n < self.most
-RULE = Rule(3)
+class Lazy:
+    __class__ = property(lambda self: 1 / 0)
+RULE, SETTINGS = Rule(3), Lazy()
 def check(turn, margin=0.5):
     global calls
     calls += 1
-    seen.append(turn)
+    seen.append(SETTINGS)
     return all(RULE.holds(helper(cached(n))) and PATTERN for n in range(LIMIT))
 """
 
