@@ -132,7 +132,7 @@ class Console:
         """With no server to do it in the background, a command does it before it exits."""
         if latest_erasure(self.store) and not purge(self.store):
             self.note(
-                "Deleted text is still on the disk. To remove it, the next command needs twice the store's size free."
+                Message("Deleted text is still on the disk. Removing it takes free space of twice the store's size.")
             )
 
     def _check_flags(self) -> None:
