@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from turnscore.core.analysis.formats import money
 from turnscore.core.judging.judges import fingerprint_of
 from turnscore.core.logs.scoring import NEEDS_A_MODEL, can_score, conversations_of, today
+from turnscore.core.logs.trend import days_name
 from turnscore.core.store import forecasts
 from turnscore.core.store.database import Store
 from turnscore.core.store.log_scores import traffic
@@ -108,10 +109,10 @@ class Draft:
         if not (acting and with_tools):
             return None
         return Message(
-            "The live bot called tools in {n:,} of these conversations. “{bot}” runs its own tools, so a replay may "
-            "do the same things again, such as refunding an order twice.",
+            "The live bot called tools in {n:,} of these conversations. Replaying them on {bots} may do the same "
+            "things again, such as refunding an order twice.",
             n=with_tools,
-            bot=acting[0].label,
+            bots=", ".join(bot.label for bot in acting),
         )
 
     @cached_property
@@ -163,8 +164,9 @@ class Draft:
         return sides[1]
 
     def _create_sides(self) -> tuple[int, int]:
-        log, plan = self._log, self.plan
-        source = f"{shortened(log.name, LONGEST_NAME // 4)} · {self.selection.first} – {self.selection.last}"
+        log, plan, first, last = self._log, self.plan, self.selection.first, self.selection.last
+        assert first and last
+        source = f"{shortened(log.name, LONGEST_NAME // 4)} · {days_name(first, last)}"
         name_a = task_name(source, self._against) if self._against else f"{source} · live"
         side_a = replace(plan, bot=self._against, name=name_a, max_cost=None, revision=None)
         side_b = replace(plan, name=plan.name or task_name(source, plan.bot))

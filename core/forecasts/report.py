@@ -65,12 +65,13 @@ def topic_blocks(result: ForecastResult) -> list[Block]:
     if not result.topics:
         return []
     note = Message(
-        "The usable rate under each topic, the largest gain first. It covers the {n:,} of {total:,} in the sample "
+        "The usable rate under each topic, the largest change first. It covers the {n:,} of {total:,} in the sample "
         "that have one. Among many topics, one can stand out by chance.",
         n=sum(rate.cases for rate in result.topics.values()),
         total=len(result.comparison.pairs),
     )
-    table = comparison.group_table(result.topics, result.a, result.b, in_doubt=bool(result.change.why_no_verdict))
+    topics = dict(sorted(result.topics.items(), key=lambda item: -abs(item[1].difference) * item[1].cases))
+    table = comparison.group_table(topics, *result.names, in_doubt=bool(result.change.why_no_verdict))
     return [table, Note(note, "faint")]
 
 

@@ -1,5 +1,6 @@
 """What a forecast found: the paired change on its sample, which weighs as the traffic does."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -13,14 +14,19 @@ from turnscore.core.analysis.comparing.records import full_record, rate_record
 from turnscore.core.analysis.comparing.sides import sides_of
 from turnscore.core.analysis.formats import percent, percent_within, signed, signed_range, some_of
 from turnscore.core.analysis.statistics.intervals import Estimate
+from turnscore.core.analysis.summary import checks_only
 from turnscore.core.forecasts.disagreeing import disagreements
 from turnscore.core.logs.trend import days_name, period_of
 from turnscore.core.store import forecasts
 from turnscore.core.store.database import Store
 from turnscore.core.store.logs import get_log
+from turnscore.core.store.sessions import iter_sessions
+from turnscore.core.store.tallies import count_by_checks_alone
 from turnscore.core.store.tasks import get_task
 from turnscore.core.values.forecasts import MOST_SAMPLE, Forecast
 from turnscore.core.values.i18n import Language, Message, UserError
+from turnscore.core.values.recorded import stands_in_for_tools
+from turnscore.core.values.sessions import Turn
 
 UNFINISHED = Message("The forecast has not finished.")
 
@@ -71,7 +77,20 @@ class ForecastResult:
     @cached_property
     def warnings(self) -> list[Message]:
         found = disagreements(self._store, self.forecast, self.a.task, self.b.task, self.change)
-        return [*self.change.warnings, *found]
+        unread = 0 if self.b.scoring.judge.is_model else count_by_checks_alone(self._store, self.b.scoring)
+        return [*self.change.warnings, *found, *self._on_tools(), *[checks_only(unread)] * bool(unread)]
+
+    def _on_tools(self) -> Iterator[Message]:
+        for side, name in zip(self.sides, self.names, strict=True):
+            if side.task.bot and stands_in_for_tools(side.task.bot.endpoint):
+                transcripts = (each.transcript for each in iter_sessions(self._store, side.scoring))
+                if count := sum(any(map(_lacks_result, each.turns)) for each in transcripts if each):
+                    yield Message(
+                        "In {n:,} {n:conversation|conversations}, {bot} called a tool whose result the log does not "
+                        "have, so its reply may fall short of a live one.",
+                        n=count,
+                        bot=name,
+                    )
 
     @property
     def fixed(self) -> list[Pair]:
@@ -128,7 +147,7 @@ class ForecastResult:
             broken=len(self.broken),
         )
         names = some_of([pair.b.session_id for pair in self.broken])
-        return [*found, *self._on_topics(), counts, *[Message("These break: {names}.", names=names)] * bool(names)]
+        return [*found, *self._on_topics(), counts, *[Message("These break: {names}", names=names)] * bool(names)]
 
     def _on_topics(self) -> list[Message]:
         """A topic is named where it moved beyond chance, or leads a change that did."""
@@ -184,6 +203,10 @@ class ForecastResult:
                 {"topic": name, "paired": rate.cases, **rate_record(rate)} for name, rate in self.topics.items()
             ],
         }
+
+
+def _lacks_result(turn: Turn) -> bool:
+    return not turn.evidence.handed_over and any(call.result is None for call in turn.evidence.tools or ())
 
 
 def _gain(a_day: float) -> Message:

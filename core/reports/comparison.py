@@ -22,6 +22,7 @@ from turnscore.core.reports.blocks import (
     Note,
     Section,
     Table,
+    Text,
     TwoLineCell,
     check_cell,
     judge_text,
@@ -118,7 +119,7 @@ def cost_blocks(store: Store, sides: Sequence[Side]) -> list[Block]:
     return [Table(head, rows)]
 
 
-def group_table(changes: Mapping[str, PairedRate], a: Side, b: Side, in_doubt: bool) -> Table:
+def group_table(changes: Mapping[str, PairedRate], a: Text, b: Text, in_doubt: bool) -> Table:
     reach = max(max(-change.interval.low, change.interval.high) for change in changes.values())
     rows: list[list[Cell]] = [
         [
@@ -133,7 +134,7 @@ def group_table(changes: Mapping[str, PairedRate], a: Side, b: Side, in_doubt: b
         ]
         for group, change in changes.items()
     ]
-    return Table(("", Message("Paired cases"), a.letter, b.letter, Message("Difference in points"), ""), rows)
+    return Table(("", Message("Paired cases"), a, b, Message("Difference in points"), ""), rows)
 
 
 def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
@@ -144,7 +145,10 @@ def tag_blocks(comparison: Comparison, a: Side, b: Side) -> list[Block]:
         "stand out by chance.",
         n=MOST_TAGS,
     )
-    return [group_table(changes, a, b, bool(paired_change(comparison).why_no_verdict)), Note(note, "faint")]
+    return [
+        group_table(changes, a.letter, b.letter, bool(paired_change(comparison).why_no_verdict)),
+        Note(note, "faint"),
+    ]
 
 
 def changed_cases(comparison: Comparison) -> dict[str, tuple[Message, list[Pair]]]:

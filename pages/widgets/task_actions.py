@@ -56,7 +56,11 @@ def task_actions(task: Task, scoring: Scoring, figures: Figures) -> None:
             _go_on(control.start, scoring)
         if figures.test_success_rate and pressed(t("Re-score"), "grading", why_not_from_here(None, scoring)):
             offer_rescore([task])
-    if task.status != "ready" and task.scope != "log" and pressed(t("Run again"), "replay", needs_code):
+    if (
+        task.status != "ready"
+        and task.scope not in ("log", "forecast")
+        and pressed(t("Run again"), "replay", needs_code)
+    ):
         if task.business or get_set(store, task.set_id):
             routes.go("new_task", again=task.id)
         st.toast(t("Its test set has been deleted, so it cannot run again."))
@@ -68,7 +72,8 @@ def task_actions(task: Task, scoring: Scoring, figures: Figures) -> None:
             name=task.name,
             n=figures.total,
         )
-        confirm_delete(what, lambda: _delete(task))
+        also = t("The forecast goes too, with its other side.") if task.scope == "forecast" else ""
+        confirm_delete(f"{what} {also}".strip(), lambda: _delete(task))
 
 
 def why_not_from_here(bot: Version | None, scoring: Scoring) -> str | None:
@@ -141,7 +146,8 @@ def show_ended_rescore(task: Task, rescore: Scoring) -> None:
             st.rerun()
     elif discard:
         what = t("The re-score by {judge} goes, with the verdicts that it has.", judge=judge_label(rescore.judge))
-        confirm_delete(what, lambda: control.discard_rescore(store, task.id))
+        also = t("The forecast goes too, with its other side.") if task.scope == "forecast" else ""
+        confirm_delete(f"{what} {also}".strip(), lambda: control.discard_rescore(store, task.id))
 
 
 def offer_rescore(

@@ -65,6 +65,13 @@ def test_a_bot_with_our_tool_loop_gets_the_days_results_and_is_the_same_conversa
     assert MASKED in asked.body["messages"][0]["content"]
 
 
+def test_a_call_that_the_day_has_no_result_for_is_warned_of(store, command, server):
+    log_with(store, [Conversation("c1", at(0), (LogTurn(ScriptTurn("A1?", None, "No idea.")),))])
+    server.handler = agent
+    (warning,) = command.forecast("--bot-tools", json.dumps([{"name": "order"}]))["warnings"]
+    assert warning.startswith("In 1 conversation, Shop v1 called a tool whose result the log does not have")
+
+
 def test_a_bot_with_its_own_tools_is_not_called_until_it_is_confirmed(logged, command, server):
     server.handler = agent
     assert "--test-system" in command.forecast(exits=2)["error"]
