@@ -13,7 +13,7 @@ from turnscore.core.values.endpoints import Endpoint
 
 
 def test_what_was_entered_stays_and_what_is_shown_is_whole(store, dashboard, serve):
-    judged(store, [2, 1, 0])
+    judged(store, [2, 2, 2])
     version_for(store, "judge", Endpoint(url=serve(lambda _: "[]").url, model="writer"), "Writer")
     add_file(store, save_base(store, None, "Manuals"), "tent.txt", manual("tent", 3))
     case = Case(tuple(ScriptTurn(question) for question in ("One", "Two", "Three")), tags=("fees",))
