@@ -116,8 +116,8 @@ class RemoteTerminal(Terminal):
     def note(self, text: str) -> None:
         self._call("note", text)
 
-    def complain(self, error: Exception | str, as_json: bool) -> None:
-        self._call("complain", str(error), as_json)
+    def refuse(self, english: str, said: str, as_json: bool) -> None:
+        self._call("refuse", english, said, as_json)
 
     def alert(self, title: str, body: str) -> None:
         self._call("alert", title, body)

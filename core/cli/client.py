@@ -60,7 +60,7 @@ class Client:
     def _perform(self, name: str, *arguments: Any) -> object:
         terminal = self._terminal
         match name, *arguments:
-            case "columns" | "commit" | "environment" | "note" | "complain" | "alert", *_:
+            case "columns" | "commit" | "environment" | "note" | "refuse" | "alert", *_:
                 return getattr(terminal, name)(*arguments)
             case "is_file", path:
                 return terminal.is_file(self._named(ReadsFile, path))

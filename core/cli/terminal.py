@@ -119,11 +119,16 @@ class Terminal:
         else:
             _log_lines(title, steps, self.language)
 
-    def complain(self, error: Exception | str, as_json: bool) -> None:
-        self.note(f"turnscore: {error.message.text(self.language) if isinstance(error, UserError) else error}")
+    def complain(self, error: Exception, as_json: bool) -> None:
+        said = error.message.text(self.language) if isinstance(error, UserError) else str(error)
+        self.refuse(str(error), said, as_json)
+
+    def refuse(self, english: str, said: str, as_json: bool) -> None:
+        """People read `said`, and programs the English."""
+        self.note(f"turnscore: {said}")
         if as_json:
             with suppress(UserError):  # standard output may be the very trouble
-                self.write(None, [json.dumps({"error": str(error)}, separators=(",", ":")).encode(), b"\n"])
+                self.write(None, [json.dumps({"error": english}, separators=(",", ":")).encode(), b"\n"])
 
 
 def _draw_bar(title: str, steps: Iterable[Sequence[int]]) -> None:

@@ -56,8 +56,12 @@ class PythonTerminal(Terminal):
             self.interrupted = True
             raise
 
-    def complain(self, error: Exception | str, as_json: bool) -> None:
+    def complain(self, error: Exception, as_json: bool) -> None:
         self.error = error if isinstance(error, UserError) else UserError("{cause}", cause=error)
+
+    def refuse(self, english: str, said: str, as_json: bool) -> None:
+        """From a server."""
+        self.error = UserError("{cause}", cause=english)
 
 
 def _plain(value: Any) -> object:

@@ -50,6 +50,11 @@ def write_questions(command, count):
     (command.folder / "set.csv").write_text("question\n" + "".join(f"Question {n}?\n" for n in range(count)))
 
 
+def test_a_server_answers_in_the_language_of_the_machine_that_asks(url, elsewhere):
+    refused = elsewhere("compare", "8", "9", "--json", "--server", url, exits=2, LANG="zh_TW.UTF-8")
+    assert ("任務" in refused.stderr, "task" in json.loads(refused.stdout)["error"]) == (True, True)
+
+
 def test_commands_give_the_same_bytes_and_codes_either_way(url, turnscore, elsewhere):
     steps = [
         (1, "run log.csv --recorded --min-usable 0.9 --junit=gates.xml --json"),
