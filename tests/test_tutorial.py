@@ -16,7 +16,7 @@ from turnscore.core.values.cases import Marks
 
 pytestmark = pytest.mark.slow
 
-OTHER_FAULTS = ("tool: get_order", "grounded", "latency: 3000")
+OTHER_FAULTS = ("tool: get_order", "grounded-numbers", "latency: 3000")
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_the_tutorial(language, refunds, store, tmp_path, monkeypatch, capsys):
     assert "by more than chance" in optimised.out and "Saved as" in optimised.out, optimised.out
 
     worst = {"en": "Refunds", "zh-CN": "退款"}[language]
-    assert worst in topics.out.splitlines()[1]
+    assert worst in topics.out.splitlines()[2]
     assert "v1 is better than the live bot" in forecast.out
     assert f"“{worst}” gains most." in forecast.out
     assert "It came true. Forecast: 100.0%" in releases.out

@@ -38,11 +38,13 @@ class Driver(Value, frozen=True):
 def drivers_of(store: Store, log: Log, before: Selection, after: Selection, least: int = USABLE) -> list[Driver]:
     """Of the share that scored `least` or more: topics first, then the largest. Each is beyond chance, of all tried.
 
-    A field that merely goes with such a topic is left out.
+    A field that merely goes with such a topic is left out: it must account for a change within one, or outside them.
     """
 
-    def breakdowns(by_topic: bool = False, other_than: tuple[str, ...] = ()) -> list[_Breakdown]:
-        sides = (replace(each, other_than=other_than) for each in (before, after))
+    def breakdowns(
+        by_topic: bool = False, other_than: tuple[str, ...] = (), only: tuple[str, ...] = ()
+    ) -> list[_Breakdown]:
+        sides = (replace(each, labels=(*each.labels, *only), other_than=other_than) for each in (before, after))
         return [_Breakdown(store, log, each, least, by_topic) for each in sides]
 
     old, new = breakdowns()
@@ -61,7 +63,9 @@ def drivers_of(store: Store, log: Log, before: Selection, after: Selection, leas
     topics, others = accounting(of_topics, least_z), accounting(of_others, least_z)
     if topics and any(each.trait == "labels" for each in others):
         rest = breakdowns(other_than=tuple(each.name.partition("=")[2] for each in topics))
-        still = {each.name for each in accounting(_candidates(rest, change, rating), least_z=2)}
+        parts = [rest, *(breakdowns(only=(each.name,)) for each in topics)]
+        in_both = (part for part in parts if all(side.whole.weight for side in part))
+        still = {each.name for part in in_both for each in accounting(_candidates(part, change, rating), least_z=2)}
         others = [each for each in others if each.trait != "labels" or each.name in still]
     largest = (topics + others)[:MOST_DRIVERS]
     return [_as_in_the_log(each, old, new) if each.trait == "labels" else each for each in largest]

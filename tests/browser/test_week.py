@@ -66,7 +66,8 @@ def keep_the_failures(page):
     page.locator(".scatterlayer .point").nth(1).click(force=True)
     expect(page.get_by_text("34 conversations")).to_be_visible()
     expect(page.get_by_text("channel: app").first).to_be_visible()
-    click(page, "Show these conversations")
+    page.get_by_role("button", name="Show these conversations").nth(2).click()  # after the two topics
+    settle(page)
     page.get_by_text("Is it worth becoming a member?").first.click()
     expect(page.get_by_text("30% off on their birthday").locator("visible=true")).to_have_count(1)
     click(page, "Add to a test set")

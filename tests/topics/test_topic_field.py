@@ -41,6 +41,17 @@ def test_a_fall_is_put_down_to_a_topic_and_not_to_a_field_that_goes_with_it(stor
     assert (driver.name, driver.shares, driver.rates) == ("topic=Fans", pytest.approx((0, 1 / 3)), (None, 0))
 
 
+def test_a_field_that_accounts_for_the_fall_within_a_topic_is_named_too(store):
+    def day(number, topic, channel):
+        bad = 40 * ((number, topic, channel) == (7, "Returns", "app"))
+        return traffic(number, 40 - bad, bad, topic + channel, topic=topic, channel=channel)
+
+    days = (day(n, topic, channel) for n in (0, 7) for topic in ("Returns", "Fans") for channel in ("app", "web"))
+    log = log_with(store, [each for conversations in days for each in conversations])
+    score(store, log)
+    assert [each.name for each in drivers_of(store, log, *WEEKS)] == ["topic=Returns", "channel=app"]
+
+
 def test_no_topic_is_blamed_against_a_week_that_has_none(store):
     later = traffic(7, 10, 30, "a", topic="Returns") + traffic(7, 0, 40, "b", topic="Fans")
     log = log_with(store, traffic(0, 40, 40) + later)
