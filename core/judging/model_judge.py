@@ -41,7 +41,8 @@ class ModelJudge(Value, frozen=True):
     def score(self, criteria: Criteria, transcript: Transcript, stop: Signal) -> Verdict:
         judging = _Judging(Model(self.target, stop), criteria, transcript)
         try:
-            session = judging.session()
+            with judging.model.meter.reported_if_stopped("judge"):
+                session = judging.session()
         except CallError as error:
             return Verdict(usage=judging.model.usage, failure=error.blame("judge"))
         return Verdict(session, tuple(judging.replies), judging.model.usage, rulings=tuple(judging.rulings))

@@ -15,7 +15,7 @@ from turnscore.pages.widgets.layout import heading, row
 from turnscore.pages.widgets.pickers import choose_scoring, say_not_current, shown_scoring
 from turnscore.pages.widgets.progress import redrawn_if_work_ends
 from turnscore.pages.widgets.task_actions import say_spent, task_actions, why_not_from_here
-from turnscore.pages.widgets.task_card import badges, byline, show_state
+from turnscore.pages.widgets.task_card import FIGURES_EVERY, badges, byline, show_state
 from turnscore.pages.widgets.text import escape, say, t
 
 TABS = {
@@ -43,7 +43,8 @@ def show() -> None:
     if needs_code:
         st.caption(needs_code)
     show_state(task)
-    say_spent(scoring)
+    if scoring.max_cost is not None:
+        st.fragment(say_spent, run_every=FIGURES_EVERY if scoring.status == "running" else None)(scoring)
     with row():
         tab = url.switch(t("View"), "tab", {name: say(title) for name, title in TABS.items()})
         st.space("stretch")
