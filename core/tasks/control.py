@@ -15,6 +15,7 @@ from turnscore.core.store.queue import requeue_failed, requeue_unscored
 from turnscore.core.store.sessions import Filter, session_numbers
 from turnscore.core.tasks.costs import correct_prices, spending_on, take_saved_prices
 from turnscore.core.tasks.planning import check_limits, check_method, judge_limit_of, with_saved_limit
+from turnscore.core.tasks.rescoring import check_history_stays
 from turnscore.core.tasks.runner import KIND, run_with, taking_in_task
 from turnscore.core.values.endpoints import Price
 from turnscore.core.values.i18n import UserError
@@ -163,6 +164,7 @@ def _run(store: Store, scoring: Scoring, keys: Keys, limits: Limits | None, clus
     take_saved_prices(store, scoring)
     _set_limits(store, tasks.get_scoring(store, scoring.id), limits)
     _requeue(store, scoring)
+    check_history_stays(store, scoring)
     return KIND.start(store, scoring.task_id, keys=keys, cluster=cluster)
 
 

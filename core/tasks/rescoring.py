@@ -10,7 +10,7 @@ from turnscore.core.store import tasks
 from turnscore.core.store.database import Store
 from turnscore.core.store.sessions import Filter, get_sessions, session_numbers
 from turnscore.core.values.failures import Failure
-from turnscore.core.values.i18n import Message
+from turnscore.core.values.i18n import Message, UserError
 from turnscore.core.values.records import Scoring, Task, method_of
 
 SCORED = Filter(states=("scored",), excluded=False)
@@ -71,11 +71,27 @@ def _scores_it_lacks(store: Store, task: Task, rescore: Scoring) -> list[int]:
     return [n for n in session_numbers(store, tasks.get_scoring(store, task.scoring_id), SCORED) if n not in kept]
 
 
+def check_history_stays(store: Store, scoring: Scoring) -> None:
+    """Going on after an upgrade has changed the judge scores every session anew, which must not happen unannounced."""
+    is_live = tasks.get_task(store, scoring.task_id).log_bot_id is not None
+    if is_live and scoring.completed_at and _is_outdated(store, scoring):
+        raise UserError(
+            "An upgrade has changed the judge, so this would score every session anew and rewrite the live "
+            "history. To do that, re-score the task."
+        )
+
+
+def _is_outdated(store: Store, scoring: Scoring) -> bool:
+    """It has sessions left, which today's judge would score in another way."""
+    changed = fingerprint_of(scoring.judge) != scoring.fingerprint
+    return changed and bool(session_numbers(store, scoring, Filter(states=("to_play", "to_score"))))
+
+
 def up_to_date(store: Store, scoring: Scoring) -> Scoring:
     """The scoring to go on with. After an upgrade changes the judge's prompt, new verdicts must not join the old."""
-    present = fingerprint_of(scoring.judge)
-    if present == scoring.fingerprint or not session_numbers(store, scoring, Filter(states=("to_play", "to_score"))):
+    if not _is_outdated(store, scoring):
         return scoring
+    present = fingerprint_of(scoring.judge)
     with store.write():
         if not session_numbers(store, scoring, Filter(states=("scored",))):
             tasks.update_scoring(store, scoring.id, fingerprint=present)

@@ -1,11 +1,15 @@
 """What a re-score does to the live history, and that it says so first."""
 
-from tests.logs.support import log_with, score, traffic
-from tests.support import make_task, run_task, scoring_of, scripts
+import pytest
+
+from tests.logs.support import judge, log_with, score, traffic
+from tests.support import error, make_task, run_task, scoring_of, scripts
+from tests.tasks.test_rescoring import outdate
 from turnscore.core.cli.main import execute
 from turnscore.core.cli.terminal import Terminal
 from turnscore.core.logs.trend import trend
 from turnscore.core.tasks import control
+from turnscore.core.values.i18n import UserError
 
 WARNING = "rewrites the live history of “Shop”"
 
@@ -29,3 +33,10 @@ def test_the_command_and_the_api_say_so_first(store, serve, send, capsys):
     assert WARNING in capsys.readouterr().err.splitlines()[0]
     assert WARNING in send("POST", f"/api/tasks/{live}/rescore", 202)["rescore_warning"]
     control.stop(store, live, wait=True)
+
+
+def test_a_retry_after_an_upgrade_does_not_rewrite_it_unannounced(store, serve):
+    server = serve(lambda request: error(400, "No") if "Sorry" in request.last else judge(request))
+    outdate(store, task_id := score(store, log_with(store, traffic(0, 3, 1)), url=server.url))
+    with pytest.raises(UserError, match="rewrite the live history"):
+        control.resume(store, task_id)

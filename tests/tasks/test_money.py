@@ -120,3 +120,14 @@ def test_a_resume_takes_a_corrected_price(store, serve, command):
     assert command("resume", exits=1)["cost"] == {"bot": 4, "judge": 0}
     assert command("resume", "--bot-price", "5000,10000", "--judge-price", "5000,10000")["status"] == "done"
     assert command("resume")["cost"] == pytest.approx({"bot": 0.9, "judge": 0.9})
+
+
+def test_a_judge_that_is_stopped_between_its_calls_counts(store, serve):
+    def handler(request):
+        return "A reply" if request.model == "bot" else until(lambda: control.work_on(store, 1).stop.is_set()) or "?"
+
+    server = serve(handler)
+    control.start(store, make_task(store, scripts(1), server.url, limits=A_CALL_COSTS_1, max_cost=99))
+    until(lambda: server.calls("judge"))
+    control.stop(store, 1, wait=True)
+    assert (len(server.requests), spent(store)) == (2, 2)
