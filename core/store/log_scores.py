@@ -10,6 +10,7 @@ from sqlalchemy import (
     Select,
     String,
     Subquery,
+    case,
     cast,
     func,
     literal,
@@ -157,7 +158,9 @@ def _says(text: str) -> ColumnElement[bool]:
     written = json.encode(storable(text[:SEARCH_CHARS])).decode()[1:-1]
     plain = "".join(f"\\x{{{ord(char):x}}}" for char in written)
     pattern = rf'"(?:question|historical_reply|id)":"(?:[^"\\]|\\.)*(?i:{plain})'
-    return func.regexp_matches(type_coerce(stored.content, String), pattern)
+    content = type_coerce(stored.content, String)
+    # The plain pattern is three times as quick, and rules out most.
+    return case((func.regexp_matches(content, f"(?i){plain}"), func.regexp_matches(content, pattern)), else_=False)
 
 
 def _listing(store: Store, log: Log, selection: Selection, wanted: ListFilter) -> Select[*tuple[Any, ...]]:
