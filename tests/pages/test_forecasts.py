@@ -26,6 +26,10 @@ def test_from_the_form_to_a_release_that_came_true(store, serve, tab):
     page.click("Keep 1 broken conversation as tests")
     assert [each.size for each in list_sets(store)] == [1]
 
+    assert "one side of a forecast" in page.go("task", id=forecast.baseline_task_id).text
+    assert "B is better than A" in page.go("compare", tasks=",".join(map(str, forecast.task_ids))).text
+    assert page.go("task", id=forecast.task_id, tab="findings").errors == []
+
     page.go("schedules", task=forecast.task_id).click("Save")
     plan = list_schedules(store)[0].plan
     assert (plan.is_forecast, plan.against.number, plan.sample) == (True, 1, 20)
