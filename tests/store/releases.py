@@ -68,7 +68,7 @@ def answer(request):
         return write_cases(request)
     if "persona" in request.data:
         return cast()(request)
-    return group_by_reply(request) if "sessions" in request.data else tagged(request)
+    return group_by_reply(request) if "items" in request.data else tagged(request)
 
 
 def differences(found, expected, ignored, path=""):
