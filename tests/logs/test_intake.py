@@ -67,6 +67,7 @@ c,1797833100,Days?,7 days,web,
 """
 
 
+@pytest.mark.slow
 def test_from_a_file_to_a_trend_a_gate_an_export_and_a_deletion(command, serve, store):
     Path("log.csv").write_text(LOG, "gbk")
     assert command("import", "log.csv").items() >= {"added": 3, "masked": 1}.items()

@@ -110,6 +110,7 @@ def spans(request, serve, monkeypatch):
     return list(exporter.get_finished_spans())
 
 
+@pytest.mark.slow
 def test_spans_give_one_conversation_however_they_arrive(spans, server, store):
     exporter = OTLPSpanExporter(f"{server}/v1/traces", compression=Compression.Gzip)
     assert exporter.export(spans) == SpanExportResult.SUCCESS

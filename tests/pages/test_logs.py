@@ -50,6 +50,7 @@ def test_the_import_shows_the_mapping_that_it_uses(store, tab):
     assert shown[0] == "–" and "answer" in shown[1] and "id" in shown[2]
 
 
+@pytest.mark.slow
 def test_a_fall_in_the_high_usable_rate_shows_on_the_card_and_leads_to_its_conversations(store, tab, serve):
     turns = {(week, n): ("Q", "Roughly." if week and n % 2 else GOOD) for week in (0, 7) for n in range(30)}
     log = log_with(store, [conversation(str(k), each, time=at(k[0]), app=str(k[1] % 2)) for k, each in turns.items()])

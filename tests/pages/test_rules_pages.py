@@ -65,6 +65,7 @@ def test_examples_are_edited_left_out_and_added(tab, store, rule):
     assert rules.get_rule(store, rule.rule_id).criteria.examples == (VerifiedExample((Turn("Days?", "Seven"),), 2),)
 
 
+@pytest.mark.slow
 def test_an_optimisation_says_what_it_learned_and_is_used_whole(tab, store, serve):
     scoring = scored(store, labelled(21), serve(literal))
     run = optimise(store, scoring)
@@ -107,6 +108,7 @@ def test_a_failed_rescore_shows_on_its_rule(tab, store, serve):
     assert "Re-score them" not in tab("rule", id=later.rule_id).text
 
 
+@pytest.mark.slow
 def test_checks_that_a_run_added_are_no_change_of_its_rule(tab, store, serve):
     first = default_rule(store)
     scoring = scored(store, labelled(21), serve(literal), rule=first.with_checks(["not-contains: reply 2"]))

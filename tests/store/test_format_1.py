@@ -40,20 +40,6 @@ GIVEN, API = EXPECTED["given"], EXPECTED["api"]
 TASKS = {task["name"]: task["id"] for task in API["/tasks"]["items"]}
 
 
-@pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    """The upgraded store, for tests that change nothing of it."""
-    with closing(open_store(RELEASE.unpacked(tmp_path_factory.mktemp("old")))) as store:
-        yield store
-
-
-@pytest.fixture
-def live(tmp_path, server):
-    """The upgraded store, as if its bots and judges had always been at `server`."""
-    with RELEASE.served_by(server, tmp_path / "live") as store:
-        yield store
-
-
 def fields(value, *names):
     return {name: getattr(value, name) for name in names}
 

@@ -35,19 +35,6 @@ for task in API["/tasks"]["items"]:
 VERIFIED_DAY = "2026-12-10"  # the release counted people's scores in a trend, where now only the judge's count
 
 
-@pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    """The upgraded store, for tests that change nothing of it."""
-    with closing(open_store(RELEASE.unpacked(tmp_path_factory.mktemp("old")))) as store:
-        yield store
-
-
-@pytest.fixture
-def live(tmp_path, server):
-    with RELEASE.served_by(server, tmp_path / "live") as store:
-        yield store
-
-
 def test_the_backup_restores_over_a_new_store(store, command):
     store.close()
     assert command(None, "restore", RELEASE.backup, "--json")["with_keys"]
