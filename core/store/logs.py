@@ -11,6 +11,7 @@ from turnscore.core.store.names import has_any, named
 from turnscore.core.store.results import among
 from turnscore.core.store.tables import all_tables
 from turnscore.core.store.tables.endpoints import endpoints
+from turnscore.core.store.tables.forecasts import releases
 from turnscore.core.store.tables.logs import log_conversations, log_erased, log_sessions, logs
 from turnscore.core.store.tables.reviews import opinions, verifications
 from turnscore.core.store.tables.rules import examples, trials
@@ -188,5 +189,5 @@ def emptied(store: Store, task_ids: Sequence[int]) -> list[int]:
 
 def delete_log(store: Store, bot_id: int) -> None:
     """Tasks keep their own copies, as they do of a bot."""
-    own = log_traces, log_conversations, log_erased, logs, topics, case_topics, sortings, topic_problems
+    own = log_traces, log_conversations, log_erased, logs, topics, case_topics, sortings, topic_problems, releases
     store.erase(*(table.delete().where(table.c.bot_id == bot_id) for table in own))

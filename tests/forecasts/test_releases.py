@@ -5,6 +5,8 @@ from tests.api.hosting import hosted
 from tests.forecasts.support import asked
 from tests.logs.support import day, log_with
 from tests.support import until
+from turnscore.core.store.forecasts import marked_releases
+from turnscore.core.store.logs import delete_log
 
 OLD, NEW = {"version": "1.0"}, {"version": "1.1"}
 
@@ -82,3 +84,10 @@ def test_the_api_goes_from_an_estimate_to_the_outcome(store, command):
         call("DELETE", "/releases?log=Shop&version=2.0", 204)
         assert call("GET", "/releases?log=Shop")["items"] == []
         call("GET", "/forecasts/99", 404)
+
+
+def test_releases_go_with_their_log(store, command):
+    log = log_with(store, asked(0, fine=1))
+    command("releases", "add", "v2", "--bot", "Shop")
+    delete_log(store, log.bot_id)
+    assert marked_releases(store, log.bot_id) == []
