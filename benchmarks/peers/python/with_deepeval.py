@@ -1,5 +1,5 @@
 from deepeval import evaluate
-from deepeval.evaluate import AsyncConfig, DisplayConfig
+from deepeval.evaluate import AsyncConfig, CacheConfig, DisplayConfig
 from deepeval.metrics import BaseMetric, GEval
 from deepeval.models import LocalModel
 from deepeval.test_case import LLMTestCase, SingleTurnParams
@@ -29,5 +29,6 @@ else:
     metric = HasExpected()
 cases = [LLMTestCase(input=asked, actual_output=answer(asked), expected_output=expected) for asked, expected in CASES]
 quiet = DisplayConfig(show_indicator=False, print_results=False)
-result = evaluate(cases, [metric], async_config=AsyncConfig(max_concurrent=CONCURRENCY), display_config=quiet)
+many, uncached = AsyncConfig(max_concurrent=CONCURRENCY), CacheConfig(write_cache=False)  # which is quicker
+result = evaluate(cases, [metric], async_config=many, display_config=quiet, cache_config=uncached)
 print(sum(each.metrics_data[0].score is not None for each in result.test_results))
