@@ -107,7 +107,7 @@ class _Breakdown:
     def __init__(self, store: Store, log: Log, selection: Selection, least: int, by_topic: bool) -> None:
         counts = Counts(store, log, selection, TOPIC if by_topic else None)
         self._store, self._log, self._selection = store, log, selection
-        self._conversations = sum(row.conversations for row in counts.traffic)
+        self._conversations = round(sum(row.conversations * row.weight for row in counts.traffic))
         scores = [row for row in counts.scores if row.score is not None]
         self._weights, self._least = weights_of(counts.traffic, scores), least
         self.whole = self._sums(scores)

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import duckdb
 import pytest
+from sqlalchemy import text
 
 from tests.logs.support import day, log_with, score, stored, traffic
 from tests.store.releases import Release
@@ -50,6 +51,16 @@ def test_a_field_that_accounts_for_the_fall_within_a_topic_is_named_too(store):
     log = log_with(store, [each for conversations in days for each in conversations])
     score(store, log)
     assert [each.name for each in drivers_of(store, log, *WEEKS)] == ["topic=Returns", "channel=app"]
+
+
+def test_shares_under_a_topic_hold_where_only_a_sample_was_sorted(store):
+    web = [each for n in (0, 7) for each in traffic(n, 30, 0, "web", topic="Fans", channel="web")]
+    app = traffic(0, 30, 0, topic="Fans", channel="app") + traffic(7, 0, 30, topic="Fans", channel="app")
+    log = log_with(store, web + app)
+    score(store, log)
+    store.execute(text("UPDATE log_conversations SET topic_weight = 5"))
+    (driver,) = drivers_of(store, log, *(Selection(week.first, week.last, ("topic=Fans",)) for week in WEEKS))
+    assert (driver.name, driver.shares) == ("channel=app", (0.5, 0.5))
 
 
 def test_no_topic_is_blamed_against_a_week_that_has_none(store):
