@@ -38,7 +38,7 @@ def ask_plan(store: Store, start: Spec, form: str) -> Spec | None:
     plan = _ask_parties(store, plan, form)
     numbers: dict[str, float | None] = {}
     if plan.is_forecast:
-        plan = _ask_forecast(store, plan, form)
+        plan = _ask_forecast(store, plan, start, form)
         label, usual = t("Conversations to replay"), (start.is_forecast and start.sample) or forecasts.DEFAULT_SAMPLE
         numbers["sample"] = fields.number(label, 1, forecasts.MOST_SAMPLE, usual, f"{form}-replayed", width=240)
     elif plan.log_id:
@@ -91,7 +91,7 @@ def _ask_source(store: Store, start: Spec, form: str) -> Spec | None:
     return replace(plan, type=kind) if goes_on else replace(plan, type=kind, against=None, where=(), test_system=False)
 
 
-def _ask_forecast(store: Store, plan: Spec, form: str) -> Spec:
+def _ask_forecast(store: Store, plan: Spec, start: Spec, form: str) -> Spec:
     st.caption(t("Each run replays a sample of the last seven whole days on the bot."))
     offered = [*map(pinned, endpoints.list_versions(store, "bot")), *filter(None, [plan.against])]
     by_token: dict[str, Reference | None] = {"": None, **{_token(each): each for each in offered}}
@@ -108,9 +108,10 @@ def _ask_forecast(store: Store, plan: Spec, form: str) -> Spec:
         t("Hold it against"), list(by_token), name, _token(plan.against) if plan.against else "", f"{form}-against"
     )
     about = t("A replay makes a bot run its own tools again. Where it would, the forecast does not start without this.")
-    confirmed = fields.kept(
-        st.checkbox, t("It is a test system, so it may act"), plan.test_system, f"{form}-acts", help=about
-    )
+    # What was confirmed of one bot does not hold for another.
+    held = plan.test_system and (plan.bot, by_token[chosen]) == (start.bot, start.against)
+    key = f"{form}-acts-{plan.bot and _token(plan.bot)}-{chosen}"
+    confirmed = fields.kept(st.checkbox, t("It is a test system, so it may act"), held, key, help=about)
     return replace(plan, against=by_token[chosen], test_system=confirmed)
 
 

@@ -33,6 +33,9 @@ def test_from_the_form_to_a_release_that_came_true(store, serve, tab):
     page.go("schedules", task=forecast.task_id).click("Save")
     plan = list_schedules(store)[0].plan
     assert (plan.is_forecast, plan.against.number, plan.sample) == (True, 1, 20)
+    confirm = "It is a test system, so it may act"
+    page.go("schedules", task=forecast.task_id).fill(confirm, True).choose("Hold it against", "What the live bot said")
+    assert not page.field(confirm).value  # it was confirmed of other bots
 
     assert "v2 has not been released." in page.go("forecasts").text
     score(store, log_with(store, asked(1, {"version": "2"}, fine=19, stuck=1)), url=url)
