@@ -15,6 +15,7 @@ from turnscore.core.logs.intake import find_log, log_of
 from turnscore.core.store.database import Store
 from turnscore.core.store.endpoints import versions_of
 from turnscore.core.store.log_scores import log_scorings
+from turnscore.core.store.logs import as_logged
 from turnscore.core.store.planning import count_sessions
 from turnscore.core.tasks import control
 from turnscore.core.tasks.planning import with_saved_limit
@@ -38,7 +39,7 @@ def draft_of(store: Store, spec: Spec, days: Selection = Selection()) -> Draft:
     plan = plan_of(store, replace(spec, judge=spec.judge or reference_to(store, usual_judge(store, log))))
     against = version_of(store, "bot", spec.against) if spec.against else None
     size = DEFAULT_SAMPLE if spec.sample is None else spec.sample
-    return Draft(store, log, replace(days, labels=spec.where), size, plan, against)
+    return Draft(store, log, replace(days, labels=as_logged(store, log, spec.where)), size, plan, against)
 
 
 def checked_plan(store: Store, spec: Spec) -> Plan:

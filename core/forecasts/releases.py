@@ -16,6 +16,7 @@ from turnscore.core.logs.scoring import today
 from turnscore.core.logs.trend import Period, period_of
 from turnscore.core.store import forecasts
 from turnscore.core.store.database import Store
+from turnscore.core.store.logs import as_logged
 from turnscore.core.store.names import tidy_name
 from turnscore.core.values.base import Value
 from turnscore.core.values.forecasts import Forecast, Release
@@ -175,6 +176,7 @@ def follow_ups(
     store: Store, log: Log, releases: Sequence[Release], release: Release, labels: tuple[str, ...] | None = None
 ) -> Iterator[FollowUp]:
     """Of the forecasts for one of the releases, the latest first. With labels, only those made on that traffic."""
+    labels = labels and as_logged(store, log, labels)
     for forecast in forecasts.list_forecasts(store, log.bot_id):
         wanted = release_of(forecast, releases) == release and labels in (None, forecast.selection.labels)
         if wanted and (outcome := follow_up(store, ForecastResult(store, forecast), releases)):

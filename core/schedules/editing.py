@@ -12,6 +12,7 @@ from turnscore.core.schedules.timing import next_run, tidy_cron
 from turnscore.core.store import schedules
 from turnscore.core.store.database import Store
 from turnscore.core.store.log_scores import listed
+from turnscore.core.store.logs import as_logged
 from turnscore.core.store.names import id_of, tidy_name
 from turnscore.core.tasks.planning import check_limits, check_method, check_plan
 from turnscore.core.values.gates import Gates
@@ -103,6 +104,7 @@ def _settled(store: Store, spec: Spec) -> Spec:
         raise UserError("Only a forecast, which takes a log and a bot, can have --against or --where.")
     if spec.log_id is not None:
         _check_for_log(store, spec, spec.log_id, plan)
+        spec = replace(spec, where=as_logged(store, log_of(store, spec.log_id), spec.where))
     elif spec.sample is not None:
         raise UserError("Only a log is sampled.")
     else:

@@ -78,6 +78,17 @@ def log_size(store: Store, log: Log, selection: Selection = Selection()) -> int:
     return int(store.scalar(select(func.count()).where(*selected(log, selection))))
 
 
+def as_logged(store: Store, log: Log, labels: Iterable[str]) -> tuple[str, ...]:
+    """Fit to be stored: where the log holds a value's pseudonym, that takes the value's place."""
+
+    def safe(label: str) -> str:
+        name, _, value = label.partition("=")
+        hidden = f"{name}={log.pseudonym(value)}"
+        return hidden if log_size(store, log, Selection(labels=(hidden,))) else label
+
+    return tuple(map(safe, labels))
+
+
 def selected(log: Log, selection: Selection) -> list[ColumnElement[bool]]:
     conditions = [stored.bot_id == log.bot_id]
     for name, _, value in (label.partition("=") for label in selection.labels):

@@ -190,3 +190,13 @@ def test_a_schedule_forecasts_and_alerts(store, command, server):
     assert "A forecast on 12" in said
     assert "The forecast is that this version is worse." in said
     assert len(list_forecasts(store)) == 2
+
+
+def test_a_personal_filter_is_stored_as_the_logs_pseudonym(store, command):
+    log = log_with(store, [*asked(0, {"email": "ann@example.com"}, fine=3), *asked(0, stuck=2)])
+    typed = ("--where", "email=ann@example.com", "--where", "topic=fine")
+    kept = [f"email={log.pseudonym('ann@example.com')}", "topic=fine"]
+    found = command.forecast(*typed)
+    assert (found["where"], found["paired"]) == (kept, 3)
+    for name, flags in (("Typed", typed), ("Repeated", ())):
+        assert command("schedules", "add", name, "--task", found["task"], *flags, "--json")["where"] == kept
