@@ -91,8 +91,11 @@ class Caller:
 
     def _bot_named(self, bot: Endpoint) -> str:
         """A task may be resumed by its function with other code, as it may by a bot that changed behind its address."""
-        alike = [each for each in self._bots if each.name == bot.model.rpartition(".")[2]]
-        return self._bots[max(alike, key=lambda each: each.code == bot.options["code"])] if alike else ""
+        alike = [each for each in self._bots if _may_be_one(each.bot.model, bot.model)]
+        best = max(
+            alike, key=lambda each: (each.bot.model == bot.model, each.code == bot.options["code"]), default=None
+        )
+        return self._bots[best] if best else ""
 
     def _call(self, role: Role, named: str, given: object, seconds: float) -> Answer:
         assert self._start
@@ -103,6 +106,11 @@ class Caller:
         except CancelledError:
             self.leave()
             raise StoppedError from None
+
+
+def _may_be_one(name: str, other: str) -> bool:
+    """A function's dotted name lacks its module in a script, and its package when loaded from inside that."""
+    return all(a == b for a, b in zip(reversed(name.split(".")), reversed(other.split(".")), strict=False))
 
 
 def _unhashed(check: str) -> str:

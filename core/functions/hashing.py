@@ -1,14 +1,15 @@
 """A hash of a function's code, so that changed code is never taken for the old.
 
 It covers what has been loaded, which an edited file may not match: the function, the project's own functions and
-classes that it uses, and their constants. Lists, dicts and the like are data, and stay out.
+classes that it uses, and their constants. A list, dict or set counts as it was when this process first met it, since
+a run may fill it. A long one is data, and stays out.
 """
 
 import dis
 import re
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
@@ -22,6 +23,9 @@ CONSTANTS = (str, bytes, int, float, Decimal, Enum, type(None))
 NOT_CODE = ("__module__", "__firstlineno__")
 EMPTY = CellType()  # of a variable that has no value yet
 LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+COLLECTIONS, MOST_ITEMS = (list, dict, set), 1_000
+
+_first_met: dict[int, tuple[object, Any]] = {}  # by ID, with the collection itself, so that its ID is not reused
 
 
 def code_hash(function: Callable[..., object]) -> str:
@@ -48,7 +52,7 @@ class _Walk:
                 yield from sorted(part for each in value for part in self.parts(each))
             elif isinstance(value, tuple) or id(value) not in self._seen:
                 self._seen[id(value)] = value
-                for each in self._inside(value):
+                for each in _as_first_met(value) if type(value) in COLLECTIONS else self._inside(value):
                     yield from self.parts(each)
 
     def _inside(self, value: Any) -> tuple[object, ...]:
@@ -71,9 +75,9 @@ class _Walk:
                 defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
                 return value.__code__, defaults, *self._used_by(value)
             case type() if self._is_own(value.__module__):
-                return value.__bases__, *(part for name, part in vars(value).items() if name not in NOT_CODE)
+                return value.__bases__, *_attributes(vars(value))
         own = getattr(value, "__dict__", {})
-        return (type(value), *own.values()) if self._is_own(type(value).__module__) else (own.get("__wrapped__"),)
+        return (type(value), *_attributes(own)) if self._is_own(type(value).__module__) else (own.get("__wrapped__"),)
 
     def _used_by(self, function: FunctionType) -> Iterator[object]:
         """What it reads from around it. A variable that it assigns, such as a counter, is no constant."""
@@ -95,6 +99,23 @@ class _Walk:
         file = getattr(sys.modules.get(module or ""), "__file__", None)
         is_library = not file or file.startswith(LIBRARIES)
         return not is_library or (module or "").partition(".")[0] in (self._package, "__main__")
+
+
+def _as_first_met(collection: Any) -> tuple[object, ...]:
+    if id(collection) not in _first_met:
+        if len(collection) > MOST_ITEMS:
+            return ()
+        items = collection.items() if isinstance(collection, dict) else collection
+        _first_met[id(collection)] = collection, frozenset(items) if isinstance(items, set) else tuple(items)
+    _, items = _first_met[id(collection)]
+    return len(items), items
+
+
+def _attributes(named: Mapping[str, object]) -> Iterator[object]:
+    """Libraries such as Pydantic keep memory addresses in a class's private collections."""
+    for name, value in named.items():
+        if name not in NOT_CODE and not (name.startswith("_") and type(value) in COLLECTIONS):
+            yield value
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

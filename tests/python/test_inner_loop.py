@@ -1,12 +1,18 @@
 """What changed between two runs, and which code each of them tested."""
 
 import subprocess
+from concurrent.futures import Future
+from types import SimpleNamespace
 
 import pytest
 
 import turnscore
 from tests.python.manual import examples
+from turnscore.core.functions.answers import Answer
+from turnscore.core.functions.caller import Caller
 from turnscore.core.functions.hashing import code_hash
+from turnscore.core.functions.naming import Function
+from turnscore.core.values.sessions import Reply
 
 CASES = [{"session_id": f"c{n}", "question": f"Question {n}?", "expected": "7 days"} for n in range(8)]
 NASTY = "No | idea\n<script> @lead see #12 [x](http://a.example)"
@@ -82,10 +88,11 @@ class Rule:
 class Lazy:
     __class__ = property(lambda self: 1 / 0)
 RULE, SETTINGS = Rule(3), Lazy()
+BANNED, BY_KIND = ["oops"], {"refund": [lambda n: n % 5, {"urgent"}]}
 def check(turn, margin=0.5):
     global calls
     calls += 1
-    seen.append(SETTINGS)
+    seen.append((SETTINGS, BANNED, BY_KIND))
     return all(RULE.holds(helper(cached(n))) and PATTERN for n in range(LIMIT))
 """
 
@@ -93,6 +100,7 @@ def check(turn, margin=0.5):
 def hash_of(source, calls=0):
     exec(source, module := {"__name__": "__main__"})
     for _ in range(calls):
+        code_hash(module["check"])  # as each run does before it starts
         module["check"](None)
     return code_hash(module["check"])
 
@@ -109,6 +117,10 @@ def hash_of(source, calls=0):
         ("(3)", "(4)"),
         ("0.5", "0.6"),
         ('"y"', '"z"'),
+        ("oops", "sorry"),
+        ("refund", "return"),
+        ("n % 5", "n % 6"),
+        ("urgent", "late"),
     ],
 )
 def test_an_edit_of_what_a_check_uses_changes_its_hash(edit):
@@ -117,6 +129,25 @@ def test_an_edit_of_what_a_check_uses_changes_its_hash(edit):
 
 def test_comments_other_code_and_running_it_do_not():
     assert hash_of(f"# A comment\n\ndef other(): ...\n{CODE}", calls=2) == hash_of(CODE)
+
+
+def test_a_librarys_own_bookkeeping_does_not():
+    source = "import pydantic\nclass Order(pydantic.BaseModel): price: int\ndef check(turn): return Order(price=7)"
+    assert hash_of(source) == hash_of(source)
+
+
+def test_bots_of_one_name_and_code_are_told_apart_by_their_modules():
+    def start(role, named, given):
+        (answered := Future()).set_result(Answer(Reply(named, 0)))
+        return answered
+
+    caller, (new, old) = Caller(start), (Function(module, "answer", "same") for module in ("shop.new", "old"))
+    caller.lend_bot(new, "new")
+    with pytest.raises(turnscore.UserError, match="needs Python code"):
+        caller.require(SimpleNamespace(is_function=True, endpoint=old.bot), [])
+    caller.lend_bot(old, "old")
+    in_its_package = Function("new", "answer", "changed")
+    assert [caller.reply(each.bot, []).text for each in (new, old, in_its_package)] == ["new", "old", "new"]
 
 
 @pytest.mark.parametrize("source", examples()[:1] + examples("README.md"))
