@@ -119,10 +119,21 @@ class Ranking(Value, frozen=True):
 
     @property
     def caveats(self) -> list[Message]:
-        if not (self.rest and self.rest.unsorted):
-            return []
-        share = percent(self.rest.unsorted / sum(each.period.conversations for each in self.rows))
-        return [Message("Not sorted into topics: {n:,} ({share}).", n=self.rest.unsorted, share=share)]
+        """What the ranking leaves out, and so may cost more than its first."""
+        notes = []
+        if self.rest and self.rest.unsorted:
+            share = percent(self.rest.unsorted / sum(each.period.conversations for each in self.rows))
+            notes.append(Message("Not sorted into topics: {n:,} ({share}).", n=self.rest.unsorted, share=share))
+        unranked = [each.share.value for each in self.topics if not each.usable]
+        if 0 < len(unranked) < len(self.topics):
+            notes.append(
+                Message(
+                    "Topics with too few scores to rank: {n:,} ({share} of the traffic).",
+                    n=len(unranked),
+                    share=percent(sum(unranked)),
+                )
+            )
+        return notes
 
 
 def about(number: float) -> str:

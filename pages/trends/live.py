@@ -81,6 +81,8 @@ def _show_top_topics(log: Log, week: Period) -> None:
     for topic in ranking.top:
         cost = t("about {n} unusable a day", n=about(ranking.a_day(topic) or 0))
         link_to(log, topic.name, f"{marked(topic)} :gray[{cost}]", period=week.span)
+    for caveat in ranking.caveats if ranking.top else ():
+        st.markdown(f":small[:orange[{say(caveat)}]]")
 
 
 def show_rates(period: Period) -> None:

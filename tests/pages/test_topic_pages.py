@@ -43,6 +43,13 @@ def test_the_page_the_card_the_summary_and_the_report_lead_with_the_costliest(st
     assert "优先修复" in tab("topics").speak("zh-CN").text
 
 
+def test_the_card_says_what_its_top_topics_leave_out(store, tab):
+    shop(store)
+    log_with(store, traffic(7, 0, 20, "u", topic="Lamps") + traffic(7, 0, 25, "n"))
+    card = tab("trends").text
+    assert "Topics with too few scores to rank: 1 (20.0%" in card and "Not sorted into topics: 25 (25.0%)" in card
+
+
 def test_a_topic_opens_on_its_failures_and_a_model_names_their_problems(store, tab, serve):
     shop(store)
     add_model(store, serve(group_by_reply))

@@ -12,6 +12,7 @@ from turnscore.core.cli.terminal import Terminal
 from turnscore.core.store.cases import add_cases, get_cases
 from turnscore.core.store.sets import create_set
 from turnscore.core.testsets.managing import export_set
+from turnscore.core.topics.ranking import top_topics
 from turnscore.core.values.cases import Case, ScriptTurn
 from turnscore.core.values.evidence import Evidence
 from turnscore.core.values.logs import LogTurn
@@ -50,6 +51,14 @@ def test_a_topic_column_needs_no_model(store, command):
     ]
     assert rows[0].keys() == rows[-1].keys()
     assert "Fans (New)" in command("topics", "list") and "needs a judge model" in command("topics", "find", exits=2)
+
+
+def test_the_top_topics_say_when_one_could_not_be_ranked(store, command):
+    score(store, log_with(store, traffic(0, 6, 4, topic="Returns")))
+    assert "too few scores" not in command("topics", "list")
+    log = log_with(store, traffic(1, 0, 30, "f", topic="Fans"))
+    caveat = "Topics with too few scores to rank: 1 (75.0% of the traffic)."
+    assert caveat in command("topics", "list") and str(top_topics(store, log)[-1]) == caveat
 
 
 def test_find_estimates_then_sorts_conversations_and_cases_and_fill_covers_the_rest(store, command, serve):
