@@ -226,8 +226,9 @@ def _sketch(log: Log, conversation: Conversation) -> Sketch:
     def hashed(text: str) -> int:
         return hash_of(log.seed, outline(text) if TOKEN.search(text) else text)
 
+    secrets = secrets_of(said, conversation.fields, conversation.tags)
     turns = (
         SketchedTurn(turn.time, turn.number, *map(hashed, words))
-        for turn, words in zip(conversation.turns, masked(texts, secrets_of(said, conversation.fields)), strict=True)
+        for turn, words in zip(conversation.turns, masked(texts, secrets), strict=True)
     )
     return Sketch(_began(conversation), tuple(turns), hash_of(log.seed, conversation.fields))

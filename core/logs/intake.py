@@ -131,7 +131,7 @@ def save(store: Store, log: Log, conversations: Sequence[StoredConversation], re
 
 
 def _delivery(log: Log, given: Conversation, mask: bool) -> Delivery:
-    found = secrets_of([turn.said for turn in given.turns], given.fields) if mask else set()
+    found = secrets_of([turn.said for turn in given.turns], given.fields, given.tags) if mask else set()
     content = replace(given, fields=with_pseudonyms(log, given.fields)) if mask else given
     return Delivery(given, masked(content, found), found, mask)
 

@@ -13,7 +13,7 @@ TURNS_SHOWN, CHARS_SHOWN = 5, 300
 def as_shown(conversation: Conversation, mask: bool) -> Conversation:
     """What is not to be stored is not to be printed either."""
     said = [turn.said for turn in conversation.turns]
-    return masked(conversation, secrets_of(said, conversation.fields)) if mask else conversation
+    return masked(conversation, secrets_of(said, conversation.fields, conversation.tags)) if mask else conversation
 
 
 def lines_of(conversation: Conversation, zone: tzinfo) -> Iterator[Message]:

@@ -73,4 +73,5 @@ def judge(request):
 
 def on_disk(store):
     """Every text in the log's tables, as it is stored."""
-    return str([store.rows(text(f"SELECT * FROM {table}")) for table in ("log_conversations", "log_traces")])
+    rows = (row for table in ("log_conversations", "log_traces") for row in store.rows(text(f"SELECT * FROM {table}")))
+    return str([tuple(row) for row in rows])  # a row's own text leaves out the middle of long values

@@ -236,3 +236,8 @@ def test_a_dry_run_shows_the_mapping_and_the_first_conversation_and_stores_nothi
     out, err = capsys.readouterr()
     assert "ID a, 2026-12-20 23:50\n  User: Days? [PHONE]\n  Bot: 7 days\n  Fields: 渠道=web" in out
     assert "question=问题" in err and not list_profiles(store, "bot")
+
+
+def test_a_customers_address_in_a_tag_is_masked(store):
+    log = log_with(store, [replace(conversation("a", ONE), tags=("vip", "email:jo@example.org"))])
+    assert stored(store, log)[0].tags == ("vip", "email:[EMAIL]") and "jo@" not in on_disk(store)

@@ -160,6 +160,11 @@ READ_OUT = {
     "Is 415-555-0132 still right?": "Is [PHONE] still right?",
     "您预留的手机是13800138000，有问题请拨打010-62345678。": "您预留的手机是[PHONE]，有问题请拨打010-62345678。",
     "客服会拨打13800138000": "客服会拨打[PHONE]",
+    "Our records show 415-555-0132.": "Our records show [PHONE].",
+    "Our courier will ring 415-555-0132 on arrival.": "Our courier will ring [PHONE] on arrival.",
+    "The email for this account is jo@example.org": "The email for this account is [EMAIL]",
+    "我们查到收件人电话是13800138000": "我们查到收件人电话是[PHONE]",
+    "客服查询到该订单的手机号为13800138000": "客服查询到该订单的手机号为[PHONE]",
     "Refunded to 4111 1111 1111 1111.": "Refunded to [CARD].",
 }
 THE_TEAMS = [

@@ -217,3 +217,18 @@ def test_a_refusal_names_its_cause_in_json(send):
         (b"{}", "text/plain", 415, "Content-Type"),
     ]:
         assert cause in send("POST", "/v1/traces", status, body=body, headers={"Content-Type": media_type})["message"]
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        call("Where is my order?", None, error="No account for jo@example.org or 13800138000"),
+        chain("Hi", "Hello", **{"tag.tags": ["jo@example.org", "13800138000"]}),
+        plain(call("Hi", "Hello"), name="GET /customers/13800138000?email=jo@example.org"),
+    ],
+    ids=["error", "tags", "name"],
+)
+def test_a_spans_error_tags_and_name_are_masked(store, root):
+    assert not deliver(store, trace(root))
+    kept = on_disk(store)
+    assert "[EMAIL]" in kept and "[PHONE]" in kept and "jo@" not in kept and "13800138000" not in kept

@@ -31,8 +31,11 @@ def secrets_in(text: str, asked: str = "") -> set[int]:
     return {_secret(each) for each in personal_in(plain(text), asked)} if is_worth_a_look(text) else set()
 
 
-def secrets_of(turns: Iterable[ScriptTurn], fields: dict[str, str]) -> set[int]:
-    """What users typed, what fields hold, and what the bot looked up or read out, but for the team's own contacts."""
+def secrets_of(turns: Iterable[ScriptTurn], fields: dict[str, str], notes: Iterable[str] = ()) -> set[int]:
+    """What users typed, what fields hold, and what the bot looked up or read out, but for the team's own contacts.
+
+    `notes` are the other texts that are stored with them, such as tags and errors.
+    """
     typed, shown, published, asked = set[int](), set[int](), [], ""
     for turn in turns:
         typed |= secrets_in(turn.question or "", asked)
@@ -43,6 +46,7 @@ def secrets_of(turns: Iterable[ScriptTurn], fields: dict[str, str]) -> set[int]:
         published += [turn.expected or "", *(passage.text for passage in turn.evidence.passages or ())]
     for name, value in fields.items():
         typed |= secrets_in(_as_sentence(name, value))
+    typed.update(*map(secrets_in, notes))
     # The team's documents hold no customer's number.
     return typed | (shown and shown - secrets_in("\n".join(published), asked="phone"))
 

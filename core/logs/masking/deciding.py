@@ -42,7 +42,8 @@ _CARD = re.compile(r"4\d{15}|(?:5[0-8]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d
 # The last of these before a number in the bot's words says whose it is.
 _WHOSE = re.compile(
     r"(?P<customer>\b(?:your (?:\w+ ){0,2}?(?:number|phone|mobile|contact|e-?mail)(?: \w+)?|you (?:at|on)|on file"
-    r"|sent|(?:will|'ll) (?:call|contact|email))\b"
+    r"|sent|records show|(?:for|on) (?:this|your) (?:account|order) is|(?:will|'ll) (?:call|ring|text|contact|email))\b"
+    r"|收[件货貨]人|[该該此](?:[订訂][单單]|[账帳][号號户戶])的"
     r"|[您你]的|[给給]您|[联聯][系繫络絡]您|[预預]留|[绑綁]定|[会會将將已].?[拨撥发發联聯致])"
     r"|\b(?:our|us|their|hotline|helpline|support|customer service|store|office|the (?:\w+ )?number is"
     r'|call|dial|contact|reach(?:ed)?|write to|email)\b(?!")'  # but not as the key of a tool's result

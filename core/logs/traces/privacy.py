@@ -29,7 +29,8 @@ def masked_together(
     """A conversation's traces without the secrets that any holds or that were `known`, and all those secrets."""
     secrets = set(known)
     for step in (step for each in family for step in each.content.steps.values() if mask):
-        secrets |= secrets_of([*step.turns, ScriptTurn(None, evidence=step.evidence)], step.fields)
+        notes = (step.name, step.error or "", *step.tags)
+        secrets |= secrets_of([*step.turns, ScriptTurn(None, evidence=step.evidence)], step.fields, notes)
 
     def hide(step: Step) -> Step:
         return masked(replace(step, fields=with_pseudonyms(log, step.fields)) if mask else step, secrets)
