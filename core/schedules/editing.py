@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from turnscore.core.actions import forecasting
+from turnscore.core.actions.references import version_of
 from turnscore.core.actions.specs import plan_of, spec_of
 from turnscore.core.logs.intake import log_of
 from turnscore.core.logs.scoring import LOOKED_AT, NEEDS_A_MODEL, can_score
@@ -109,6 +110,9 @@ def _settled(store: Store, spec: Spec) -> Spec:
         raise UserError("Only a log is sampled.")
     else:
         check_plan(store, plan)
+    if spec.test_system and plan.bot:  # a later version may be the real system
+        against = spec.against and pinned(version_of(store, "bot", spec.against))
+        spec = replace(spec, bot=pinned(plan.bot), against=against)
     rule, judge = spec.rule or latest(plan.rule), spec.judge or pinned(plan.judge)
     return replace(spec, rule=rule, judge=judge, checks=plan.rule.added_checks)
 

@@ -192,6 +192,13 @@ def test_a_schedule_forecasts_and_alerts(store, command, server):
     assert len(list_forecasts(store)) == 2
 
 
+def test_a_schedule_keeps_to_the_version_that_was_called_a_test_system(store, command):
+    log_with(store, asked(0, fine=3))
+    task = command.forecast()["task"]
+    following = command("schedules", "add", "Latest", "--task", task, "--json")["bot"]
+    assert command("schedules", "add", "Acting", "--task", task, "--test-system", "--json")["bot"] == f"{following}@1"
+
+
 def test_a_personal_filter_is_stored_as_the_logs_pseudonym(store, command):
     log = log_with(store, [*asked(0, {"email": "ann@example.com"}, fine=3), *asked(0, stuck=2)])
     typed = ("--where", "email=ann@example.com", "--where", "topic=fine")
