@@ -23,6 +23,7 @@ CONSTANTS = (str, bytes, int, float, Decimal, Enum, type(None))
 NOT_CODE = ("__module__", "__firstlineno__")
 EMPTY = CellType()  # of a variable that has no value yet
 LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")  # perhaps for the user, or in an environment beneath this one
 COLLECTIONS, MOST_ITEMS = (list, dict, set), 1_000
 
 _first_met: dict[int, tuple[object, Any]] = {}  # by ID, with the collection itself, so that its ID is not reused
@@ -97,7 +98,7 @@ class _Walk:
     def _is_own(self, module: str | None) -> bool:
         """Of the project, which may itself be installed among the libraries."""
         file = getattr(sys.modules.get(module or ""), "__file__", None)
-        is_library = not file or file.startswith(LIBRARIES)
+        is_library = not file or file.startswith(LIBRARIES) or bool(INSTALLED.search(file))
         return not is_library or (module or "").partition(".")[0] in (self._package, "__main__")
 
 

@@ -1,8 +1,9 @@
 """What changed between two runs, and which code each of them tested."""
 
 import subprocess
+import sys
 from concurrent.futures import Future
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import pytest
 
@@ -134,6 +135,16 @@ def test_comments_other_code_and_running_it_do_not():
 def test_a_librarys_own_bookkeeping_does_not():
     source = "import pydantic\nclass Order(pydantic.BaseModel): price: int\ndef check(turn): return Order(price=7)"
     assert hash_of(source) == hash_of(source)
+
+
+def test_nor_does_a_library_that_is_installed_outside_this_environment(monkeypatch):
+    def with_library(file, source):
+        monkeypatch.setitem(sys.modules, "lent", library := ModuleType("lent"))
+        exec(f"__file__ = {file!r}\n{source}", vars(library))
+        return hash_of("from lent import price\ndef check(turn): return price()")
+
+    for file, hashes in (("/user/site-packages/lent.py", 1), ("/project/lent.py", 2)):
+        assert len({with_library(file, f"def price(): return {n}") for n in (7, 8)}) == hashes
 
 
 def test_bots_of_one_name_and_code_are_told_apart_by_their_modules():
