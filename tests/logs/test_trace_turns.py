@@ -228,6 +228,12 @@ def test_calls_of_one_name_are_picked_by_number_and_a_scored_conversation_can_st
     assert delete_conversations(store, log, Selection()) == 2 and task_id and not list_tasks(store)
 
 
+def test_a_pick_keeps_the_traces_that_were_stored_without_span_names(store):
+    deliver(store, trace(call(Q, A, name="")) + trace(call(Q2, A2)) + trace(TITLE))
+    pick_answer_span(store, find_log(store, "Shop").bot_id, "chat")
+    assert said(store) == [[(Q, A)], [(Q2, A2)]]
+
+
 def test_no_shape_of_attributes_or_parents_is_an_error(store):
     pick = random.Random(0)
     keys = [

@@ -28,7 +28,8 @@ def turn_of(trace: Trace, answer_span: str | None = None) -> TracedTurn | None:
     calls = sorted((span for span in spoken if not steps[span].outer), key=lambda span: steps[span].end)
     outers = sorted((span for span in spoken if steps[span].outer), key=lambda span: _outermost_first(tree, span))
     picked = tree.named(answer_span) if answer_span else None
-    if answer_span and not picked and all(step.error is None for step in steps.values()):
+    has_names = any(step.name for step in steps.values())  # format 2 kept none
+    if answer_span and has_names and not picked and all(step.error is None for step in steps.values()):
         return None  # such as the trace of a title alone
     if not (answer := _picked_answer(tree, picked, telling) if picked else _answer(tree, calls, outers)):
         return None
