@@ -13,7 +13,6 @@ from getpass import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from turnscore.core.calls.notifying import send_patiently
 from turnscore.core.files.replacing import overwriting, replacing
 from turnscore.core.values.i18n import Language, Message, UserError, language_of_locale
 
@@ -88,6 +87,8 @@ class Terminal:
 
     def alert(self, title: str, body: str) -> None:
         """To this machine's TURNSCORE_NOTIFY, whose addresses are secrets that a server need not see."""
+        from turnscore.core.calls.notifying import send_patiently
+
         for number, address in enumerate(
             re.split(r"[\s,]+(?=[\w+]+://)", os.environ.get("TURNSCORE_NOTIFY", "").strip()), 1
         ):

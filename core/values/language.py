@@ -39,7 +39,7 @@ def language_of_most(texts: Iterable[str]) -> Language:
     """Each text has one vote, however long it is. One with no words has none."""
     worded = [text for text in texts if any(map(str.isalpha, text))]
     chinese = [text for text in worded if language_of(text) != "en"]
-    return language_of(" ".join(chinese)) if 2 * len(chinese) > len(worded) else "en"
+    return language_of(" ".join(chinese)) if 2 * len(chinese) >= len(worded) else "en"
 
 
 WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")

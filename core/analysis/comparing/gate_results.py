@@ -93,7 +93,7 @@ class BaselineGate(GateResult, frozen=True):
     @property
     def record(self) -> dict[str, Any]:
         own = {"passed": self.passed, "message": str(self.message), "comparable": self.comparable}
-        return own | comparison_summary(self.comparison, self.change) | {"changed_cases": self.changed_cases}
+        return own | comparison_summary(self.comparison, self.change) | {"changed_cases": list(self.changed_cases)}
 
 
 def failed_gates(results: Mapping[str, GateResult]) -> list[str]:
