@@ -80,6 +80,7 @@ def test_a_task_its_export_and_the_contracts_keys_give_one_answer(store, serve):
     for task, passes in zip(tasks, runs.values(), strict=True):
         first, whole, bare = (gate(store, baseline, task) for baseline in baselines)
         assert first["passed"] == passes
+        first["changed_cases"] = []  # only a task shows both sides' replies
         assert whole == first
         assert bare == first | {"message": f"{first['message']} The baseline's rule was checked by its name only."}
     assert "this very task" in gate(store, baselines[0], before)["message"]
