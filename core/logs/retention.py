@@ -1,17 +1,20 @@
 """How long live conversations are kept."""
 
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 from turnscore.core.logs.scoring import delete_conversations, older_than, what_would_go
 from turnscore.core.store.database import Store
 from turnscore.core.store.logs import list_logs
 from turnscore.core.store.settings import get_setting, set_setting
+from turnscore.core.store.traces import drop_waiting_traces
 from turnscore.core.values.authors import require_admin
 from turnscore.core.values.i18n import UserError
 from turnscore.core.values.logs import Log, Selection
 
 SETTING = "retention_days"
 MOST_DAYS = 36_500
+LONGEST_WAIT = timedelta(days=1)  # of a tool's or a retriever's span for the question that it belongs to
 
 
 def retention_days(store: Store) -> int | None:
@@ -33,6 +36,7 @@ def count_expired(store: Store, days: int | None) -> int:
 
 
 def delete_expired(store: Store) -> int:
+    drop_waiting_traces(store, datetime.now(UTC) - LONGEST_WAIT)
     count = 0
     for log, old in _expired(store, retention_days(store)):
         with suppress(UserError):  # a task is scoring some of them, so they go the next time

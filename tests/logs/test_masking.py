@@ -159,6 +159,8 @@ READ_OUT = {
     "Your contact email is jo@example.org": "Your contact email is [EMAIL]",
     "Is 415-555-0132 still right?": "Is [PHONE] still right?",
     "您预留的手机是13800138000，有问题请拨打010-62345678。": "您预留的手机是[PHONE]，有问题请拨打010-62345678。",
+    "The number is 415-555-0132, is that still yours?": "The number is [PHONE], is that still yours?",
+    "I'll have our team email jo@example.org": "I'll have our team email [EMAIL]",
     "客服会拨打13800138000": "客服会拨打[PHONE]",
     "Our records show 415-555-0132.": "Our records show [PHONE].",
     "Our courier will ring 415-555-0132 on arrival.": "Our courier will ring [PHONE] on arrival.",

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+from datetime import timedelta
 
 import httpx2
 import pytest
@@ -20,6 +21,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from tests.logs.spans import call, chain, deliver, plain, request, said, span, tool, trace
 from tests.logs.support import on_disk, stored
 from tests.support import Response
+from turnscore.core.logs import retention
 from turnscore.core.logs.intake import find_log
 from turnscore.core.logs.scoring import delete_conversations
 from turnscore.core.logs.traces import assembling, privacy
@@ -148,6 +150,15 @@ def test_a_span_that_waited_through_a_restart_has_lost_only_its_numbers(store):
     deliver(store, rest)
     (found,) = stored(store, find_log(store, "Shop"))
     assert found.turns[0].said.evidence.tools[0].result == "Order [NUMBER] of [PHONE]"
+
+
+def test_a_span_that_waits_in_vain_expires_with_no_further_traffic(store, monkeypatch):
+    deliver(store, trace(plain(span("tool", CONVENTIONS["genai"]["tool"]), call("Where?", "Here.")))[:1])
+    retention.delete_expired(store)
+    assert "Order" in on_disk(store)
+    monkeypatch.setattr(retention, "LONGEST_WAIT", timedelta(0))
+    retention.delete_expired(store)
+    assert "Order" not in on_disk(store)
 
 
 @pytest.mark.parametrize(

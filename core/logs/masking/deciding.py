@@ -42,7 +42,8 @@ _CARD = re.compile(r"4\d{15}|(?:5[0-8]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d
 # The last of these before a number in the bot's words says whose it is.
 _WHOSE = re.compile(
     r"(?P<customer>\b(?:your (?:\w+ ){0,2}?(?:number|phone|mobile|contact|e-?mail)(?: \w+)?|you (?:at|on)|on file"
-    r"|sent|records show|(?:for|on) (?:this|your) (?:account|order) is|(?:will|'ll) (?:call|ring|text|contact|email))\b"
+    r"|sent|records show|(?:for|on) (?:this|your) (?:account|order) is"
+    r"|(?:will|'ll) (?:have (?:\w+ ){1,3})?(?:call|ring|text|contact|email))\b"
     r"|收[件货貨]人|[该該此](?:[订訂][单單]|[账帳][号號户戶])的"
     r"|[您你]的|[给給]您|[联聯][系繫络絡]您|[预預]留|[绑綁]定|[会會将將已].?[拨撥发發联聯致])"
     r"|\b(?:our|us|their|hotline|helpline|support|customer service|store|office|the (?:\w+ )?number is"
@@ -50,6 +51,7 @@ _WHOSE = re.compile(
     r"|客服|[热熱专專][线線]|我[们們]|本店|[门門][店市]|官方|[拨撥]打|致[电電]|[请請可][联聯洽]|[咨諮][询詢]",
     re.I,
 )
+_STILL_YOURS = re.compile(r"[^.!?。\n]{0,30}(?:\byours\b|\bon file\b|是[您你]的)", re.I)  # after the number
 _TEAM_MAILBOX = re.compile(r"(?:support|help|info|service|sales|hello|contact|care|billing|returns|kefu|cs)\w*@")
 
 
@@ -65,7 +67,7 @@ def personal_in(text: str, asked: str = "") -> Iterator[Span]:
 
 def is_the_teams(text: str, span: Span) -> bool:
     """Of an address or a number in the bot's words."""
-    if span.kind not in (PHONE, EMAIL):
+    if span.kind not in (PHONE, EMAIL) or _STILL_YOURS.match(text, span.end):
         return False
     sentence = re.split(r"[.!?]\s|[。!?\n]", text[max(0, span.start - 2 * REACH) : span.start])[-1]
     if words := list(_WHOSE.finditer(sentence)):

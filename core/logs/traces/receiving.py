@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from turnscore.core.files.sheet import MAX_TURNS
 from turnscore.core.logs.intake import open_log
@@ -17,7 +17,6 @@ from turnscore.core.store.database import Store
 from turnscore.core.values.i18n import LANGUAGES, Message, UserError
 from turnscore.core.values.traces import Notice, Trace
 
-LONGEST_WAIT = timedelta(days=1)  # of a tool's or a retriever's span for the question that it belongs to
 BROKEN = Message("A span cannot be decoded, or lacks its IDs or its start time.")
 NO_SENDER = Message("Set service.name to the bot's name.")
 NO_CONTENT = Message(
@@ -106,7 +105,6 @@ def _add_together(store: Store, sender: str, arrived: Sequence[Trace], mask: boo
     """A service that only sends other spans, such as a database's, gets no log."""
     if any(trace.is_of_a_bot for trace in arrived) or logs.get_log(store, logs.bot_id_named(store, sender)):
         omitted = add_traces(store, open_log(store, sender), arrived, mask)
-        traces.drop_waiting_traces(store, datetime.now(UTC) - LONGEST_WAIT)
     else:
         omitted = dict.fromkeys((trace.id for trace in arrived), ("no_conversation", 0))
     names = {trace.id: list(trace.steps.values())[-1].name for trace in arrived}
